@@ -1,0 +1,66 @@
+/* A source of batches: a file, many files or a stream. Its rows come in numbered parts that can be read at
+ * the same time; their order is that of the parts. */
+#pragma once
+
+#include "io/file.h"
+#include "value/vector.h"
+
+/* Takes a batch that is valid only during the call. GV_STOP ends the read. */
+typedef gv_status (*gv_emit)(gv_context *context, void *state, const gv_batch *batch);
+
+/* What a reader wants. It outlives the reads. */
+typedef struct gv_request {
+    const uint32_t
+        *columns; /* Distinct indexes in the schema, in the order that batches have them. May be none. */
+    uint32_t column_count;
+    const gv_bound *bounds; /* On schema columns. Rows that fail one may be left out. */
+    uint32_t bound_count;
+    uint64_t row_limit; /* A hint: about how many rows will be read before a stop; 0 for all. */
+    /* If set, a row that cannot be read goes here, with the context's error saying why, and the read goes on.
+     */
+    gv_status (*reject)(gv_context *context, void *state, const char *row_text, size_t length);
+    void *reject_state;
+} gv_request;
+
+#define GV_UNKNOWN_PARTS SIZE_MAX
+
+typedef struct gv_source {
+    const struct gv_source_class *class;
+    gv_schema schema;  /* A batch's vectors have exactly these types; under ANY, any type. */
+    bool has_names;    /* False if the names were made up, as for a file with no header. */
+    uint64_t rows;     /* An estimate; 0 if there is none. */
+    uint64_t version;  /* Differs once the data has changed. */
+    size_t part_count; /* Set by `start`. */
+} gv_source;
+
+typedef struct gv_source_class {
+    gv_status (*start)(gv_source *source, gv_context *context, const gv_request *request);
+    /* Emits one part, of some tens of thousands of rows or more. Parts are begun in ascending order, on any
+     * threads. Returns GV_STOP if `emit` did, or if the part is past the end. */
+    gv_status (*read)(gv_source *source, gv_context *context, size_t part, gv_emit emit, void *state);
+    /* For an error message: writes "people.csv, line 7" for a part's `row`th emitted row. May be slow. */
+    void (*locate)(gv_source *source, gv_context *context, size_t part, uint64_t row, gv_buffer *place);
+    void (*close)(gv_source *source);
+} gv_source_class;
+
+/* Formats that a program has registered by name, beside the built-in ones. */
+typedef struct gv_formats gv_formats;
+
+/* What a program has added to the built-in ways of reaching data. Either may be NULL. */
+typedef struct gv_plugins {
+    const gv_schemes *schemes;
+    const gv_formats *formats;
+} gv_plugins;
+
+/* Opens the files that paths, URLs, globs and folders name as one source. It takes the options that it knows.
+ * `expected`, if given, has the types that the reader will cast to, so that text is parsed as those and not
+ * guessed at: by name, or by position for a source that shares no name with it. */
+gv_status gv_source_open(gv_context *context, const gv_plugins *plugins, const char *const *locations,
+                         size_t location_count, gv_options *options, const gv_schema *expected,
+                         gv_source **source);
+
+static inline void gv_source_close(gv_source *source) {
+    if (source) {
+        source->class->close(source);
+    }
+}

@@ -1,0 +1,16 @@
+/* A nameless temporary file for work that does not fit in memory. Thread-safe; gone when closed or on a
+ * crash. */
+#pragma once
+
+#include "base/context.h"
+
+typedef struct gv_scratch gv_scratch;
+
+/* A NULL `folder` means the system's temporary folder. */
+gv_status gv_scratch_create(gv_context *context, const char *folder, gv_scratch **scratch);
+void gv_scratch_close(gv_scratch *scratch);
+
+/* Appends, and says where the bytes went. */
+gv_status gv_scratch_write(gv_scratch *scratch, gv_context *context, const void *data, size_t size,
+                           uint64_t *offset);
+gv_status gv_scratch_read(gv_scratch *scratch, gv_context *context, uint64_t offset, size_t size, void *into);

@@ -1,0 +1,124 @@
+/* The table interface: reading one version of a graph in batches, whatever provides its tables. Any number of
+ * workers may read at once, while nothing writes to the same gv_graph. What a read returns borrows from its
+ * arena and from pinned pages, and is valid until the worker unpins or the graph is written to. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "storage/catalog.h"
+#include "value/vector.h"
+
+/* One transaction's view. */
+typedef struct gv_graph gv_graph;
+
+/* Valid, with its tables, until the next write. */
+const gv_catalog *gv_graph_catalog(const gv_graph *graph);
+
+/* Says that this worker holds nothing from earlier reads, so that the cache may drop it. Called between
+ * morsels. */
+void gv_graph_unpin(gv_graph *graph, gv_context *context);
+
+/* Rows are stored, pruned and rewritten in groups of this many. */
+enum {
+    GV_GROUP_SHIFT = 14,
+    GV_GROUP_ROWS = 1 << GV_GROUP_SHIFT
+};
+
+/* Lists the nodes that exist in [first, first + span), which lies in one group. */
+gv_status gv_graph_scan_nodes(gv_graph *graph, gv_context *context, uint32_t table, uint32_t first,
+                              uint32_t span, gv_node *nodes, uint32_t *count);
+
+/* False only if no row of the group passes the bound. */
+gv_status gv_graph_group_may_match(gv_graph *graph, gv_context *context, uint32_t table, uint32_t group,
+                                   const gv_bound *bound, bool *may_match);
+
+/* Reads a column for nodes of one table, in any order; a run of consecutive rows is the fastest. */
+gv_status gv_graph_read_nodes(gv_graph *graph, gv_context *context, gv_arena *arena, uint32_t table,
+                              uint32_t column, const gv_node *nodes, uint32_t count, gv_vector *result);
+
+/* The same for relationships of one table; forward order is the fastest. */
+gv_status gv_graph_read_rels(gv_graph *graph, gv_context *context, gv_arena *arena, uint32_t table,
+                             uint32_t column, const gv_rel *rels, uint32_t count, gv_vector *result);
+
+/* has[i] says whether nodes[i], of this table, has the label. */
+gv_status gv_graph_test_label(gv_graph *graph, gv_context *context, uint32_t table, const char *label,
+                              const gv_node *nodes, uint32_t count, uint8_t *has);
+
+/* The nodes whose indexed column equals, as Cypher's `=` has it, each of some keys. */
+typedef struct gv_found {
+    uint32_t *keys; /* For each match, in ascending order, the index of its key. */
+    gv_node *nodes;
+    uint32_t count;
+} gv_found;
+
+gv_status gv_graph_find_nodes(gv_graph *graph, gv_context *context, gv_arena *arena, uint32_t table,
+                              uint32_t column, const gv_vector *keys, uint32_t count, gv_found *found);
+
+/* One node's relationships in one table and direction, sorted by neighbour and then by ordinal. GV_PADDING
+ * bytes after the neighbours are readable. */
+typedef struct gv_edges {
+    const uint32_t *neighbours;
+    const uint32_t *ordinals; /* NULL if all are 0. */
+    uint32_t count;
+} gv_edges;
+
+/* The decoded adjacency of one group of nodes. */
+typedef struct gv_edge_group {
+    /* GV_GROUP_ROWS + 1 of them. If NULL, no node has more than one, and `neighbours` has an entry for each
+     * row: its neighbour or GV_NO_ROW. */
+    const uint32_t *offsets;
+    const uint32_t *neighbours;
+    const uint32_t *ordinals;
+    /* NULL in a clean group. Otherwise a bit for each row whose edges are not those above, but
+     * gv_edge_group_patch's. */
+    const uint64_t *patched;
+} gv_edge_group;
+
+gv_edges gv_edge_group_patch(const gv_edge_group *group, uint32_t row_in_group);
+
+static inline gv_edges gv_edge_group_edges(const gv_edge_group *group, uint32_t row) {
+    uint32_t index = row & (GV_GROUP_ROWS - 1);
+    if (GV_UNLIKELY(group->patched != NULL) && gv_bit_test(group->patched, index)) {
+        return gv_edge_group_patch(group, index);
+    }
+    uint32_t first = group->offsets ? group->offsets[index] : index;
+    uint32_t count =
+        group->offsets ? group->offsets[index + 1] - first : group->neighbours[index] != GV_NO_ROW;
+    return (gv_edges){group->neighbours + first, group->ordinals ? group->ordinals + first : NULL, count};
+}
+
+/* A relationship table seen from one end. Valid until the next write. */
+typedef struct gv_adjacency {
+    /* One for each group of the node table at that end; NULL where it is not decoded. */
+    _Atomic(const gv_edge_group *) *groups;
+    gv_graph *graph;
+    uint32_t table;
+    gv_direction direction;
+} gv_adjacency;
+
+/* Takes constant time. */
+gv_status gv_graph_adjacency(gv_graph *graph, gv_context *context, uint32_t table, gv_direction direction,
+                             gv_adjacency *adjacency);
+
+gv_status gv_adjacency_load(const gv_adjacency *adjacency, gv_context *context, uint32_t group,
+                            const gv_edge_group **loaded);
+
+static inline gv_status gv_adjacency_group(const gv_adjacency *adjacency, gv_context *context, uint32_t row,
+                                           const gv_edge_group **group) {
+    *group = atomic_load_explicit(&adjacency->groups[row >> GV_GROUP_SHIFT], memory_order_acquire);
+    return GV_LIKELY(*group != NULL) ? GV_OK
+                                     : gv_adjacency_load(adjacency, context, row >> GV_GROUP_SHIFT, group);
+}
+
+static inline gv_status gv_adjacency_edges(const gv_adjacency *adjacency, gv_context *context, uint32_t row,
+                                           gv_edges *edges) {
+    const gv_edge_group *group;
+    GV_TRY(gv_adjacency_group(adjacency, context, row, &group));
+    *edges = gv_edge_group_edges(group, row);
+    return GV_OK;
+}
+
+/* Whether this transaction has deleted anything; if not, every entity that a query holds still exists. */
+bool gv_graph_has_deletions(const gv_graph *graph);
+gv_status gv_graph_node_exists(gv_graph *graph, gv_context *context, gv_node node, bool *exists);
+gv_status gv_graph_rel_exists(gv_graph *graph, gv_context *context, const gv_rel *rel, bool *exists);
