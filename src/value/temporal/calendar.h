@@ -1,0 +1,52 @@
+/* The proleptic Gregorian calendar and its ISO weeks. Days count from 1970-01-01. */
+#pragma once
+
+#include "base/basics.h"
+
+#define GV_NANOS_PER_SECOND INT64_C(1000000000)
+#define GV_SECONDS_PER_DAY INT64_C(86400)
+#define GV_NANOS_PER_DAY (GV_SECONDS_PER_DAY * GV_NANOS_PER_SECOND)
+
+#define GV_YEAR_LIMIT INT64_C(999999999)
+/* -999999999-01-01 and +999999999-12-31. */
+#define GV_FIRST_DAY INT64_C(-365243219162)
+#define GV_LAST_DAY INT64_C(365241780471)
+
+enum {
+    GV_SECONDS_PER_MINUTE = 60,
+    GV_SECONDS_PER_HOUR = 3600,
+    GV_DAYS_PER_WEEK = 7,
+    GV_MONTHS_PER_QUARTER = 3,
+    GV_MONTHS_PER_YEAR = 12,
+    /* A twelfth of the mean year. */
+    GV_SECONDS_PER_MONTH = 2629746
+};
+
+typedef struct gv_civil_date {
+    int64_t year;
+    int month; /* From 1. */
+    int day;   /* From 1. */
+} gv_civil_date;
+
+/* Division and remainder that round down, for a positive divisor. */
+static inline int64_t gv_floor_divide(int64_t amount, int64_t divisor) {
+    return amount / divisor - (amount % divisor < 0);
+}
+
+static inline int64_t gv_floor_remainder(int64_t amount, int64_t divisor) {
+    int64_t remainder = amount % divisor;
+    return remainder < 0 ? remainder + divisor : remainder;
+}
+
+int gv_days_in_month(int64_t year, int month);
+int64_t gv_days_from_civil(int64_t year, int month, int day);
+gv_civil_date gv_civil_from_days(int64_t days);
+
+/* 1 for Monday to 7 for Sunday. */
+int gv_day_of_week(int64_t days);
+/* The year to which the day's ISO week belongs. */
+int64_t gv_week_year(int64_t days);
+/* The Monday of that year's first ISO week. */
+int64_t gv_week_year_start(int64_t year);
+/* The same day of the month, or the month's last if it is shorter. */
+int64_t gv_add_months(int64_t days, int64_t months);
