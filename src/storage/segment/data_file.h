@@ -1,0 +1,51 @@
+/* A file of immutable extents, appended from many threads and read through a read-only mapping; or, for a
+ * database in memory, the same in budgeted blocks. An extent's checksum is verified before its first use, so
+ * a damaged byte is never returned as data. All of this is thread-safe. */
+#pragma once
+
+#include "base/context.h"
+
+typedef struct gv_data_file gv_data_file;
+
+/* A run of bytes in a file. It does not keep the file alive, and may be copied freely. To store one, keep the
+ * file's id and the three numbers; to restore it, leave `bytes` NULL. All zeros is no extent. */
+typedef struct gv_extent {
+    gv_data_file *file;
+    uint64_t offset;
+    uint64_t size;
+    uint64_t checksum;
+    _Atomic(const uint8_t *) bytes; /* Set once verified. */
+} gv_extent;
+
+/* A NULL `path` is in memory. Replaces whatever a crash left at `path`. The caller holds one reference. */
+gv_status gv_data_file_create(gv_context *context, const char *path, uint64_t id, gv_data_file **file);
+/* Maps the file and reads nothing. It keeps no descriptor, and stays readable if the file is removed. */
+gv_status gv_data_file_open(gv_context *context, const char *path, uint64_t id, gv_data_file **file);
+void gv_data_file_retain(gv_data_file *file);
+/* Never removes the file. `file` may be NULL. */
+void gv_data_file_release(gv_data_file *file);
+
+uint64_t gv_data_file_id(const gv_data_file *file);
+/* With the padding between extents. */
+uint64_t gv_data_file_size(const gv_data_file *file);
+
+/* The extent can be read as soon as this returns. Writing to the disk starts in the background. */
+gv_status gv_data_file_append(gv_data_file *file, gv_context *context, const void *data, size_t size,
+                              gv_extent *extent);
+/* Ends appending and makes the contents durable. The caller syncs the folder. */
+gv_status gv_data_file_seal(gv_data_file *file, gv_context *context);
+
+/* Zeroed memory that lives as long as the file, for what is derived from its extents. NULL if refused. */
+void *gv_data_file_allocate(gv_data_file *file, size_t size);
+
+gv_status gv_extent_verify(const gv_extent *extent, gv_context *context, const uint8_t **bytes);
+
+/* The bytes are aligned to 8, followed by GV_PADDING readable ones, and valid as long as the file. Damage is
+ * GV_CORRUPTION_ERROR. */
+static inline gv_status gv_extent_read(const gv_extent *extent, gv_context *context, const uint8_t **bytes) {
+    *bytes = atomic_load_explicit(&((gv_extent *)extent)->bytes, memory_order_acquire);
+    return GV_LIKELY(*bytes != NULL) ? GV_OK : gv_extent_verify(extent, context, bytes);
+}
+
+/* Appends the same bytes to `file`. Segments and edge segments may be moved so. `copy` may be `extent`. */
+gv_status gv_extent_copy(const gv_extent *extent, gv_context *context, gv_data_file *file, gv_extent *copy);
