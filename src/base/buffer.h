@@ -1,6 +1,8 @@
 /* Growing bytes or text. A refused allocation is remembered, so that a run of appends needs one check. */
 #pragma once
 
+#include <stdarg.h>
+
 #include "base/memory.h"
 
 typedef struct gv_buffer {
@@ -41,6 +43,7 @@ static inline void gv_buffer_append_text(gv_buffer *buffer, const char *text) {
 }
 
 void gv_buffer_printf(gv_buffer *buffer, const char *format, ...) GV_PRINTF(2);
+void gv_buffer_vprintf(gv_buffer *buffer, const char *format, va_list arguments);
 
 /* The contents, ended with a NUL that `size` does not count. Empty text after a failure. */
 const char *gv_buffer_text(gv_buffer *buffer);

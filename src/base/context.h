@@ -48,7 +48,7 @@ typedef struct gv_control {
     int64_t deadline;            /* On gv_clock_now's clock; 0 for none. */
     _Atomic uint64_t rows_done;  /* Progress: rows that the statement's scans have read. */
     _Atomic uint64_t rows_total; /* An estimate of what they will read; 0 if unknown. */
-    /* If set, called now and then from gv_check_interrupt, on worker 0 only. True interrupts. */
+    /* If set, called now and then from gv_check_interrupt, on the caller's thread only. True interrupts. */
     bool (*poll)(void *state);
     void *poll_state;
     int64_t next_poll;
@@ -59,6 +59,7 @@ typedef struct gv_context {
     struct gv_pool *pool; /* NULL runs everything on this thread. */
     gv_control *control;  /* May be NULL. */
     unsigned worker;      /* 0 on the caller's thread; always below gv_pool_size. */
+    bool is_helper;       /* This is one of the pool's threads. */
     gv_error error;
 } gv_context;
 

@@ -2,6 +2,8 @@
  * one. */
 #pragma once
 
+#include <pthread.h>
+
 #include "base/context.h"
 
 typedef struct gv_pool gv_pool;
@@ -19,6 +21,11 @@ typedef gv_status (*gv_task)(gv_context *context, void *state, size_t index);
 /* Runs `task` for each index below `count`, starting them in ascending order, and returns when all that
  * started have ended. After a task returns anything but GV_OK no more start; the status and error are then
  * those of the lowest such index, with GV_STOP becoming GV_OK. Inside a task `context->pool` is NULL, so
- * nested calls run serially, unless `count` is 1. Any number of threads may call this on one pool at once.
- * Checks for interruption between tasks. */
+ * nested calls run serially as worker 0, unless `count` is 1. Any number of threads may call this on one pool
+ * at once. Checks for interruption between tasks. */
 gv_status gv_parallel_for(gv_context *context, size_t count, gv_task task, void *state);
+
+/* Starts a thread outside any pool, with a large stack and with signals left to the program's own threads. */
+bool gv_thread_start(pthread_t *thread, void *(*run)(void *argument), void *argument);
+/* Waits for a signal, but not for so long that the caller would be late to notice an interrupt. */
+void gv_condition_wait_briefly(pthread_cond_t *condition, pthread_mutex_t *lock);

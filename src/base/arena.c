@@ -1,0 +1,167 @@
+/* An arena is a stack of blocks, each as large as all before it, up to a bound. */
+#include "base/arena.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+#define FIRST_BLOCK GV_KIB
+#define LARGEST_BLOCK GV_MIB
+
+enum {
+    ALIGNMENT = 16,
+    FIRST_CAPACITY = 4,
+    /* Left out of a block so that, with the allocator's own bytes, it still fits a round number of pages. */
+    OVERHEAD = 128,
+};
+
+typedef struct gv_arena_block {
+    _Alignas(ALIGNMENT) struct gv_arena_block *previous;
+    size_t size; /* Of what follows; a multiple of ALIGNMENT. */
+} block;
+
+static void free_blocks(gv_arena *arena, block **list) {
+    while (*list) {
+        block *freed = *list;
+        *list = freed->previous;
+        arena->size -= freed->size;
+        gv_free(freed);
+    }
+}
+
+void gv_arena_free(gv_arena *arena) {
+    /* The arena may itself live in one of its blocks. */
+    gv_arena freed = *arena;
+    *arena = gv_arena_make(arena->memory);
+    free_blocks(&freed, &freed.spare);
+    free_blocks(&freed, &freed.block);
+}
+
+void gv_arena_rewind(gv_arena *arena, gv_arena_mark mark) {
+    while (arena->block != mark.block) {
+        block *emptied = arena->block;
+        arena->block = emptied->previous;
+        emptied->previous = arena->spare;
+        arena->spare = emptied;
+    }
+    arena->next = mark.next;
+    arena->end = mark.block ? (char *)(mark.block + 1) + mark.block->size : NULL;
+}
+
+void gv_arena_reset(gv_arena *arena) {
+    gv_arena_rewind(arena, (gv_arena_mark){0});
+}
+
+void gv_arena_adopt(gv_arena *arena, gv_arena *from) {
+    free_blocks(from, &from->spare);
+    if (!from->block) {
+        return;
+    }
+    block *bottom = from->block;
+    while (bottom->previous) {
+        bottom = bottom->previous;
+    }
+    bottom->previous = arena->block;
+    arena->block = from->block;
+    arena->next = from->next;
+    arena->end = from->end;
+    arena->size += from->size;
+    *from = gv_arena_make(from->memory);
+}
+
+static block *take_spare(gv_arena *arena, size_t size) {
+    for (block **link = &arena->spare; *link; link = &(*link)->previous) {
+        block *spare = *link;
+        if (spare->size >= size) {
+            *link = spare->previous;
+            return spare;
+        }
+    }
+    return NULL;
+}
+
+static block *new_block(gv_arena *arena, size_t size) {
+    size_t doubled = gv_power_of_two(GV_MIN(GV_MAX(arena->size, FIRST_BLOCK), LARGEST_BLOCK)) - OVERHEAD;
+    size = GV_MAX(size, doubled);
+    /* None of the spare blocks was large enough, so they would only pile up. */
+    free_blocks(arena, &arena->spare);
+    block *added = gv_allocate(arena->memory, sizeof *added + size);
+    if (added) {
+        added->size = size;
+        arena->size += size;
+    }
+    return added;
+}
+
+void *gv_arena_allocate_block(gv_arena *arena, size_t size) {
+    if (size > SIZE_MAX / 2) {
+        return NULL;
+    }
+    size = gv_divide_up(size, ALIGNMENT) * ALIGNMENT;
+    block *added = take_spare(arena, size);
+    if (!added) {
+        added = new_block(arena, size);
+    }
+    if (!added) {
+        return NULL;
+    }
+    char *start = (char *)(added + 1);
+    added->previous = arena->block;
+    arena->block = added;
+    arena->next = start + size;
+    arena->end = start + added->size;
+    return start;
+}
+
+void *gv_arena_zeroed(gv_arena *arena, size_t size) {
+    void *allocation = gv_arena_allocate(arena, size);
+    return allocation ? memset(allocation, 0, size) : NULL;
+}
+
+void *gv_arena_copy(gv_arena *arena, const void *data, size_t size) {
+    void *copy = gv_arena_allocate(arena, size);
+    return copy && size > 0 ? memcpy(copy, data, size) : copy;
+}
+
+char *gv_arena_text(gv_arena *arena, const char *text, size_t length) {
+    char *copy = gv_arena_allocate(arena, length + 1);
+    if (copy) {
+        if (length > 0) {
+            memcpy(copy, text, length);
+        }
+        copy[length] = '\0';
+    }
+    return copy;
+}
+
+char *gv_arena_printf(gv_arena *arena, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vsnprintf(NULL, 0, format, arguments);
+    va_end(arguments);
+    char *text = length < 0 ? NULL : gv_arena_allocate(arena, (size_t)length + 1);
+    if (text) {
+        va_start(arguments, format);
+        vsnprintf(text, (size_t)length + 1, format, arguments);
+        va_end(arguments);
+    }
+    return text;
+}
+
+bool gv_array_grow(gv_arena *arena, void *items, uint32_t count, uint32_t *capacity, size_t item_size) {
+    if (count > UINT32_MAX / 2) {
+        return false;
+    }
+    uint32_t wanted = GV_MAX(count * 2, FIRST_CAPACITY);
+    void *grown = gv_arena_allocate(arena, gv_array_size(wanted, item_size));
+    if (!grown) {
+        return false;
+    }
+    if (count > 0) {
+        const void *old;
+        memcpy(&old, items, sizeof old);
+        memcpy(grown, old, count * item_size);
+    }
+    memcpy(items, &grown, sizeof grown);
+    *capacity = wanted;
+    return true;
+}

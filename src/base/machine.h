@@ -1,0 +1,7 @@
+/* What this process may use of the machine, within its container's limits. */
+#pragma once
+
+#include "base/basics.h"
+
+size_t gv_machine_memory(void);
+unsigned gv_machine_processors(void);

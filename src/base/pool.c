@@ -1,0 +1,290 @@
+/* The thread pool. A job lives on its caller's stack and is listed while helpers may join it. A helper joins
+ * under the lock, and the caller returns only after unlisting the job and seeing the last helper leave. */
+#include "base/pool.h"
+
+#include <pthread.h>
+#include <signal.h>
+#include <time.h>
+
+#include "base/machine.h"
+
+#define STACK_SIZE (8 * GV_MIB)
+
+enum {
+    NANOSECONDS = 1000 * 1000 * 1000,
+    SPIN_TIME = 60 * 1000,        /* About what it costs to wake a sleeping thread. */
+    WAIT_TIME = NANOSECONDS / 50, /* How often a waiting caller looks for an interrupt. */
+};
+
+typedef struct job {
+    struct job *next;
+    gv_memory *memory;
+    gv_control *control;
+    gv_task task;
+    void *state;
+    size_t count;
+    _Atomic size_t next_index;
+    _Atomic unsigned helpers;
+    size_t ended_at; /* The lowest index that did not return GV_OK. */
+    gv_status status;
+    gv_error error;
+} job;
+
+typedef struct helper {
+    gv_pool *pool;
+    pthread_t thread;
+} helper;
+
+struct gv_pool {
+    pthread_mutex_t lock;
+    pthread_cond_t job_listed;
+    pthread_cond_t helper_left;
+    job *jobs;
+    _Atomic unsigned listings; /* Changes whenever helpers have something new to look at. */
+    _Atomic unsigned forks;    /* `process_forks` when the lock and the threads were made. */
+    unsigned size;
+    unsigned started;
+    bool closing;
+    helper helpers[];
+};
+
+static _Atomic unsigned process_forks;
+static pthread_mutex_t restart_lock = PTHREAD_MUTEX_INITIALIZER;
+
+static void count_fork(void) {
+    process_forks++;
+    pthread_mutex_init(&restart_lock, NULL);
+}
+
+__attribute__((constructor)) static void watch_for_forks(void) {
+    pthread_atfork(NULL, NULL, count_fork);
+}
+
+static void start_afresh(gv_pool *pool) {
+    pthread_mutex_init(&pool->lock, NULL);
+    pthread_cond_init(&pool->job_listed, NULL);
+    pthread_cond_init(&pool->helper_left, NULL);
+    pool->jobs = NULL;
+    pool->started = 0;
+    pool->forks = process_forks;
+}
+
+/* A forked child has none of its parent's threads, and one of them may have held the lock. */
+static void lock_in_this_process(gv_pool *pool) {
+    if (pool->forks != process_forks) {
+        pthread_mutex_lock(&restart_lock);
+        if (pool->forks != process_forks) {
+            start_afresh(pool);
+        }
+        pthread_mutex_unlock(&restart_lock);
+    }
+    pthread_mutex_lock(&pool->lock);
+}
+
+gv_pool *gv_pool_create(gv_memory *memory, unsigned threads) {
+    unsigned size = threads > 0 ? threads : gv_machine_processors();
+    gv_pool *pool = gv_allocate_zeroed(memory, sizeof *pool + size * sizeof(helper));
+    if (pool) {
+        pool->size = size;
+        start_afresh(pool);
+    }
+    return pool;
+}
+
+void gv_pool_destroy(gv_pool *pool) {
+    if (!pool) {
+        return;
+    }
+    lock_in_this_process(pool);
+    pool->closing = true;
+    pool->listings++;
+    pthread_cond_broadcast(&pool->job_listed);
+    pthread_mutex_unlock(&pool->lock);
+    for (unsigned i = 0; i < pool->started; i++) {
+        pthread_join(pool->helpers[i].thread, NULL);
+    }
+    gv_free(pool);
+}
+
+unsigned gv_pool_size(const gv_pool *pool) {
+    return pool ? pool->size : 1;
+}
+
+/* Waits a moment, without sleeping, for `word` to be other than `value`. */
+static void spin_while_equal(const _Atomic unsigned *word, unsigned value) {
+    int64_t deadline = gv_clock_now() + SPIN_TIME;
+    while (atomic_load_explicit(word, memory_order_relaxed) == value && gv_clock_now() < deadline) {
+#if defined(__x86_64__)
+        __builtin_ia32_pause();
+#endif
+    }
+}
+
+static void end_job(gv_pool *pool, job *ended, size_t index, gv_status status, const gv_error *error) {
+    ended->next_index = ended->count;
+    pthread_mutex_lock(&pool->lock);
+    if (index < ended->ended_at) {
+        ended->ended_at = index;
+        ended->status = status;
+        ended->error = *error;
+    }
+    pthread_mutex_unlock(&pool->lock);
+}
+
+static void run_tasks(gv_pool *pool, job *running, gv_context *context) {
+    for (size_t index; (index = running->next_index++) < running->count;) {
+        gv_status status = gv_check_interrupt(context);
+        if (status == GV_OK) {
+            status = running->task(context, running->state, index);
+        }
+        if (status != GV_OK) {
+            end_job(pool, running, index, status, &context->error);
+        }
+    }
+}
+
+static job *find_open_job(const gv_pool *pool) {
+    job *open = pool->jobs;
+    while (open && open->next_index >= open->count) {
+        open = open->next;
+    }
+    return open;
+}
+
+/* Called and returns with the lock held. */
+static void wait_for_listing(gv_pool *pool) {
+    unsigned seen = pool->listings;
+    pthread_mutex_unlock(&pool->lock);
+    spin_while_equal(&pool->listings, seen);
+    pthread_mutex_lock(&pool->lock);
+    while (pool->listings == seen) {
+        pthread_cond_wait(&pool->job_listed, &pool->lock);
+    }
+}
+
+static void *help(void *argument) {
+    helper *self = argument;
+    gv_pool *pool = self->pool;
+    gv_context context = {.worker = (unsigned)(self - pool->helpers) + 1, .is_helper = true};
+    pthread_mutex_lock(&pool->lock);
+    while (!pool->closing) {
+        job *open = find_open_job(pool);
+        if (!open) {
+            wait_for_listing(pool);
+            continue;
+        }
+        open->helpers++;
+        pthread_mutex_unlock(&pool->lock);
+        context.memory = open->memory;
+        context.control = open->control;
+        run_tasks(pool, open, &context);
+        pthread_mutex_lock(&pool->lock);
+        if (--open->helpers == 0) {
+            pthread_cond_broadcast(&pool->helper_left);
+        }
+    }
+    pthread_mutex_unlock(&pool->lock);
+    return NULL;
+}
+
+bool gv_thread_start(pthread_t *thread, void *(*run)(void *argument), void *argument) {
+    sigset_t blocked;
+    sigset_t before;
+    sigfillset(&blocked);
+    sigdelset(&blocked, SIGSEGV);
+    sigdelset(&blocked, SIGBUS);
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_SIZE);
+    pthread_sigmask(SIG_SETMASK, &blocked, &before);
+    bool started = pthread_create(thread, &attributes, run, argument) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    pthread_attr_destroy(&attributes);
+    return started;
+}
+
+/* If the system refuses a thread, the job gets done by those there are. */
+static void list_job(gv_pool *pool, job *listed) {
+    size_t wanted = GV_MIN(listed->count, pool->size) - 1;
+    lock_in_this_process(pool);
+    listed->next = pool->jobs;
+    pool->jobs = listed;
+    for (; pool->started < wanted; pool->started++) {
+        helper *added = &pool->helpers[pool->started];
+        added->pool = pool;
+        if (!gv_thread_start(&added->thread, help, added)) {
+            break;
+        }
+    }
+    pool->listings++;
+    pthread_mutex_unlock(&pool->lock);
+    for (size_t i = 0; i < wanted; i++) {
+        pthread_cond_signal(&pool->job_listed);
+    }
+}
+
+void gv_condition_wait_briefly(pthread_cond_t *condition, pthread_mutex_t *lock) {
+    int64_t until = gv_clock_now() + WAIT_TIME;
+    struct timespec deadline = {until / NANOSECONDS, until % NANOSECONDS};
+    pthread_cond_clockwait(condition, lock, CLOCK_MONOTONIC, &deadline);
+}
+
+static void finish_job(gv_pool *pool, job *finished, gv_context *context) {
+    for (unsigned helpers = finished->helpers; helpers > 0; helpers--) {
+        spin_while_equal(&finished->helpers, helpers);
+    }
+    pthread_mutex_lock(&pool->lock);
+    job **link = &pool->jobs;
+    while (*link != finished) {
+        link = &(*link)->next;
+    }
+    *link = finished->next;
+    while (finished->helpers > 0) {
+        gv_condition_wait_briefly(&pool->helper_left, &pool->lock);
+        pthread_mutex_unlock(&pool->lock);
+        /* Only this thread may poll; the helpers see the flag that polling raises. */
+        if (gv_check_interrupt(context) != GV_OK) {
+            end_job(pool, finished, finished->count, GV_FAILED, &context->error);
+        }
+        pthread_mutex_lock(&pool->lock);
+    }
+    pthread_mutex_unlock(&pool->lock);
+}
+
+static gv_status run_together(gv_pool *pool, gv_context *context, size_t count, gv_task task, void *state) {
+    job shared = {.memory = context->memory,
+                  .control = context->control,
+                  .task = task,
+                  .state = state,
+                  .count = count,
+                  .ended_at = SIZE_MAX};
+    list_job(pool, &shared);
+    run_tasks(pool, &shared, context);
+    finish_job(pool, &shared, context);
+    if (shared.status == GV_FAILED) {
+        context->error = shared.error;
+    }
+    return shared.status;
+}
+
+static gv_status run_alone(gv_context *context, size_t count, gv_task task, void *state) {
+    for (size_t index = 0; index < count; index++) {
+        if (index > 0) {
+            GV_TRY(gv_check_interrupt(context));
+        }
+        GV_TRY(task(context, state, index));
+    }
+    return GV_OK;
+}
+
+gv_status gv_parallel_for(gv_context *context, size_t count, gv_task task, void *state) {
+    gv_pool *pool = context->pool;
+    unsigned worker = context->worker;
+    context->worker = 0;
+    context->pool = count == 1 ? pool : NULL;
+    gv_status status = count > 1 && gv_pool_size(pool) > 1 ? run_together(pool, context, count, task, state)
+                                                           : run_alone(context, count, task, state);
+    context->pool = pool;
+    context->worker = worker;
+    return status == GV_STOP ? GV_OK : status;
+}
