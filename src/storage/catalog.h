@@ -77,3 +77,8 @@ typedef struct gv_catalog {
 uint32_t gv_columns_find(const gv_columns *columns, const char *name);
 /* NULL if no row has it. */
 const gv_label *gv_node_table_label(const gv_node_table *table, const char *name);
+/* The node table of that name, or NULL. */
+const gv_node_table *gv_catalog_node_table(const gv_catalog *catalog, const char *name);
+/* The table of a type between two node tables, or NULL. GV_NO_TABLE stands for any. */
+const gv_rel_table *gv_catalog_rel_table(const gv_catalog *catalog, const char *type, uint32_t source,
+                                         uint32_t target);

@@ -96,7 +96,7 @@ typedef struct gv_adjacency {
     gv_direction direction;
 } gv_adjacency;
 
-/* Takes constant time. */
+/* For the calling worker alone. It stays valid when that worker unpins. */
 gv_status gv_graph_adjacency(gv_graph *graph, gv_context *context, uint32_t table, gv_direction direction,
                              gv_adjacency *adjacency);
 
@@ -117,6 +117,11 @@ static inline gv_status gv_adjacency_edges(const gv_adjacency *adjacency, gv_con
     *edges = gv_edge_group_edges(group, row);
     return GV_OK;
 }
+
+/* The relationships from one row to another. Unlike reading a hub's edges just after writing to them, this
+ * takes logarithmic time. */
+gv_status gv_graph_find_rels(gv_graph *graph, gv_context *context, gv_arena *arena, uint32_t table,
+                             uint32_t source, uint32_t target, gv_edges *edges);
 
 /* Whether this transaction has deleted anything; if not, every entity that a query holds still exists. */
 bool gv_graph_has_deletions(const gv_graph *graph);
