@@ -11,7 +11,9 @@ enum {
 
 /* The zone of a name such as "Europe/Stockholm". An unknown one is GV_ARGUMENT_ERROR. */
 gv_status gv_zone_find(gv_context *context, const char *name, size_t length, gv_zone *zone);
-/* The same, but also reads "Z" and offsets such as "+01:00". */
+/* The same with no message: GV_STOP if it is unknown. */
+gv_status gv_zone_look_up(const char *name, size_t length, gv_zone *zone);
+/* Also reads "Z" and offsets such as "+01:00". */
 gv_status gv_zone_parse(gv_context *context, const char *text, size_t length, gv_zone *zone);
 /* NULL for a plain offset. */
 const char *gv_zone_name(gv_zone zone);

@@ -1,0 +1,58 @@
+/* Civil dates are reckoned in years that start in March, so that the leap day comes last, and in eras of 400
+ * years, after which the calendar repeats. */
+#include "value/temporal/calendar.h"
+
+enum {
+    YEARS_PER_ERA = 400,
+    DAYS_PER_ERA = 146097,
+    DAYS_FROM_YEAR_ZERO = 719468, /* From 0000-03-01 to 1970-01-01. */
+    THURSDAY = 4
+};
+
+int gv_days_in_month(int64_t year, int month) {
+    static const uint8_t lengths[] = {31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
+    return lengths[month - 1] + (month == 2 && year % 4 == 0 && (year % 100 != 0 || year % 400 == 0));
+}
+
+int64_t gv_days_from_civil(int64_t year, int month, int day) {
+    year -= month <= 2;
+    int64_t era = gv_floor_divide(year, YEARS_PER_ERA);
+    unsigned year_of_era = (unsigned)(year - era * YEARS_PER_ERA);
+    unsigned day_of_year = (153U * (unsigned)(month > 2 ? month - 3 : month + 9) + 2) / 5;
+    unsigned day_of_era = year_of_era * 365 + year_of_era / 4 - year_of_era / 100 + day_of_year;
+    return era * DAYS_PER_ERA + day_of_era + (day - 1) - DAYS_FROM_YEAR_ZERO;
+}
+
+gv_civil_date gv_civil_from_days(int64_t days) {
+    days += DAYS_FROM_YEAR_ZERO;
+    int64_t era = gv_floor_divide(days, DAYS_PER_ERA);
+    unsigned day_of_era = (unsigned)(days - era * DAYS_PER_ERA);
+    unsigned year_of_era = (day_of_era - day_of_era / 1460 + day_of_era / 36524 - day_of_era / 146096) / 365;
+    unsigned day_of_year = day_of_era - (365 * year_of_era + year_of_era / 4 - year_of_era / 100);
+    unsigned since_march = (5 * day_of_year + 2) / 153;
+    int month = (int)(since_march < 10 ? since_march + 3 : since_march - 9);
+    return (gv_civil_date){.year = era * YEARS_PER_ERA + year_of_era + (month <= 2),
+                           .month = month,
+                           .day = (int)(day_of_year - (153 * since_march + 2) / 5 + 1)};
+}
+
+int gv_day_of_week(int64_t days) {
+    return (int)gv_floor_remainder(days + THURSDAY - 1, GV_DAYS_PER_WEEK) + 1;
+}
+
+int64_t gv_week_year(int64_t days) {
+    return gv_civil_from_days(days - gv_day_of_week(days) + THURSDAY).year;
+}
+
+int64_t gv_week_year_start(int64_t year) {
+    int64_t in_first_week = gv_days_from_civil(year, 1, 4);
+    return in_first_week - gv_day_of_week(in_first_week) + 1;
+}
+
+int64_t gv_add_months(int64_t days, int64_t months) {
+    gv_civil_date date = gv_civil_from_days(days);
+    int64_t total = date.year * GV_MONTHS_PER_YEAR + date.month - 1 + months;
+    int64_t year = gv_floor_divide(total, GV_MONTHS_PER_YEAR);
+    int month = (int)gv_floor_remainder(total, GV_MONTHS_PER_YEAR) + 1;
+    return gv_days_from_civil(year, month, GV_MIN(date.day, gv_days_in_month(year, month)));
+}
