@@ -1,0 +1,10 @@
+/* The local file system. Its paths may start with "file://" or "~/". */
+#pragma once
+
+#include "io/file.h"
+
+/* There is one for the process; closing it does nothing. */
+gv_file_system *gv_local_file_system(void);
+
+/* Writes a file beside `path`, and renames it on commit. `name` is for messages. */
+gv_status gv_local_output_create(gv_context *context, const char *path, const char *name, gv_output **output);

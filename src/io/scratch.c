@@ -1,0 +1,53 @@
+/* A scratch file is removed as soon as it is made, and lives on through its descriptor. */
+#include "io/scratch.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "io/system.h"
+
+struct gv_scratch {
+    int descriptor;
+    _Atomic uint64_t size;
+    char path[PATH_MAX];
+};
+
+gv_status gv_scratch_create(gv_context *context, const char *folder, gv_scratch **scratch) {
+    if (!folder) {
+        const char *chosen = getenv("TMPDIR");
+        folder = chosen && *chosen ? chosen : P_tmpdir;
+    }
+    gv_scratch *created = gv_new(context->memory, gv_scratch);
+    GV_NEED(created);
+    snprintf(created->path, sizeof created->path, "%s/.gravel-scratch-XXXXXX", folder);
+    created->descriptor = mkostemp(created->path, O_CLOEXEC);
+    if (created->descriptor < 0) {
+        gv_status status = gv_system_fail(context, "make a scratch file in", folder);
+        gv_free(created);
+        return status;
+    }
+    unlink(created->path);
+    *scratch = created;
+    return GV_OK;
+}
+
+void gv_scratch_close(gv_scratch *scratch) {
+    if (scratch) {
+        close(scratch->descriptor);
+        gv_free(scratch);
+    }
+}
+
+gv_status gv_scratch_write(gv_scratch *scratch, gv_context *context, const void *data, size_t size,
+                           uint64_t *offset) {
+    *offset = atomic_fetch_add(&scratch->size, size);
+    return gv_system_write(context, scratch->descriptor, scratch->path, *offset, data, size);
+}
+
+gv_status gv_scratch_read(gv_scratch *scratch, gv_context *context, uint64_t offset, size_t size,
+                          void *into) {
+    return gv_system_read(context, scratch->descriptor, scratch->path, offset, size, into);
+}
