@@ -1,0 +1,1 @@
+"""Gravel beside NeuG, Ladybug and DuckDB; docs/benchmarks.md gives the method."""

@@ -1,0 +1,1 @@
+"""The seeded data sets: their schema, their generators and their files."""
