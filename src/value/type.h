@@ -109,9 +109,24 @@ gv_kinds gv_type_kinds(const gv_type *type);
 /* The type that holds every value of these kinds unchanged; ANY if there are several, null aside. */
 const gv_type *gv_type_for_kinds(gv_kinds kinds);
 
+/* Whether the type holds the value unchanged. Every type holds null. A decimal may gain or lose zeros at its
+ * end. */
+bool gv_type_holds(const gv_type *type, const gv_value *value);
+/* For a type of layout INTEGER: the word that stands for a value, if the type holds it; and the reverse. */
+bool gv_type_encode(const gv_type *type, const gv_value *value, int64_t *word);
+gv_value gv_type_decode(const gv_type *type, int64_t word);
+/* Whether values have the same bytes in both types, where both hold them. */
+bool gv_type_same_encoding(const gv_type *a, const gv_type *b);
+/* The type of the items of a type whose values are lists. It may borrow `fields`. */
+gv_type gv_type_item(const gv_type *type, gv_field fields[2]);
+/* The field of a STRUCT with this name, or NULL. It is looked for first at the index `likely`. */
+const gv_field *gv_type_field(const gv_type *type, const char *name, size_t length, uint32_t likely);
+
 /* The functions that build a type return NULL if the arena is refused memory. */
 const gv_type *gv_type_copy(gv_arena *arena, const gv_type *type);
 const gv_type *gv_type_list_of(gv_arena *arena, const gv_type *item);
+/* DECIMAL64 up to 18 digits and DECIMAL128 above. */
+const gv_type *gv_type_decimal(gv_arena *arena, unsigned precision, unsigned scale);
 /* The closest type that holds the value unchanged. */
 const gv_type *gv_type_of_value(gv_arena *arena, const gv_value *value);
 /* The closest type that holds the values of both unchanged: INT32 and INT64 give INT64, structs unite their
@@ -123,3 +138,7 @@ void gv_type_format(gv_buffer *text, const gv_type *type);
 /* Reads the type at the start of `text`, and says how many bytes it took. */
 gv_status gv_type_parse(gv_context *context, gv_arena *arena, const char *text, size_t length, size_t *used,
                         const gv_type **type);
+/* The same for signatures and type predicates, where INT and FLOAT have 64 bits as they do in Cypher. In DDL
+ * they have 32. */
+gv_status gv_type_parse_standard(gv_context *context, gv_arena *arena, const char *text, size_t length,
+                                 size_t *used, const gv_type **type);

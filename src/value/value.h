@@ -193,6 +193,12 @@ static inline gv_int128 gv_decimal_digits(const gv_value *value) {
 /* As Cypher spells it: "INTEGER", "LOCAL DATETIME". */
 const char *gv_kind_name(gv_kind kind);
 
+/* "INTEGER, FLOAT or STRING". */
+void gv_kinds_format(gv_buffer *text, gv_kinds kinds);
+
+/* Whether lists and maps go no more than `levels` deep in it. */
+bool gv_value_nests_within(const gv_value *value, unsigned levels);
+
 /* NULL if the key is absent. */
 const gv_value *gv_map_find(const gv_map *map, const gv_string *key);
 

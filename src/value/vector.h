@@ -74,6 +74,10 @@ gv_status gv_vector_gather(gv_arena *arena, const gv_vector *vector, const uint3
                            gv_vector *result);
 /* target[rows[i]] = vector[i], for two vectors of one layout. `target` needs `nulls` if `vector` has them. */
 void gv_vector_scatter(const gv_vector *vector, const uint32_t *rows, uint32_t count, gv_vector *target);
+/* The same for vectors of any types. `*target` has `total` rows and starts as nulls of type NULL; it takes a
+ * type that holds what is put in it. */
+gv_status gv_vector_merge(gv_context *context, gv_arena *arena, const gv_vector *vector, const uint32_t *rows,
+                          uint32_t count, uint32_t total, gv_vector *target);
 /* A copy that borrows only from `arena`, and has no dictionary. The type is not copied. */
 gv_status gv_vector_copy(gv_arena *arena, const gv_vector *vector, uint32_t count, gv_vector *result);
 /* The same values in `type`, which holds them unchanged (as one from gv_type_unite does) or it is a type

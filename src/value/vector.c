@@ -1,0 +1,348 @@
+/* Making, reading and rearranging vectors. Each loop is specialised by the width of a row. */
+#include "value/vector.h"
+
+#include "value/number.h"
+#include "value/text.h"
+
+uint64_t gv_dictionary_id(void) {
+    static _Atomic uint64_t last;
+    return ++last;
+}
+
+static size_t row_width(const gv_vector *vector) {
+    return gv_layout_width(gv_type_layout(vector->type));
+}
+
+gv_status gv_vector_allocate(gv_arena *arena, const gv_type *type, uint32_t count, gv_vector *vector) {
+    *vector = (gv_vector){.type = type};
+    GV_NEED(vector->data = gv_arena_allocate(arena, count * row_width(vector)));
+    return GV_OK;
+}
+
+gv_status gv_vector_allow_nulls(gv_arena *arena, gv_vector *vector, uint32_t count) {
+    if (!vector->nulls) {
+        GV_NEED(vector->nulls = gv_arena_zeroed(arena, count));
+    }
+    return GV_OK;
+}
+
+gv_status gv_vector_of_nulls(gv_arena *arena, const gv_type *type, uint32_t count, gv_vector *vector) {
+    GV_TRY(gv_vector_allocate(arena, type, count, vector));
+    GV_NEED(vector->nulls = gv_arena_allocate(arena, count));
+    memset(vector->data, 0, count * row_width(vector));
+    memset(vector->nulls, 1, count);
+    return GV_OK;
+}
+
+gv_status gv_vector_repeat(gv_arena *arena, const gv_value *value, uint32_t count, gv_vector *vector) {
+    const gv_type *type = gv_type_for_kinds(GV_KINDS(value->kind));
+    if (value->kind == GV_NULL || count == 0) {
+        return gv_vector_of_nulls(arena, type, count, vector);
+    }
+    GV_TRY(gv_vector_allocate(arena, type, count, vector));
+    gv_vector_put(vector, 0, value);
+    size_t total = count * row_width(vector);
+    for (size_t filled = row_width(vector); filled < total; filled *= 2) {
+        memcpy(vector->bytes + filled, vector->bytes, GV_MIN(filled, total - filled));
+    }
+    return GV_OK;
+}
+
+gv_status gv_vector_of_values(gv_arena *arena, gv_value *values, uint32_t count, gv_vector *vector) {
+    gv_kinds kinds = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        kinds |= GV_KINDS(values[i].kind);
+    }
+    *vector = (gv_vector){.type = gv_type_for_kinds(kinds), .values = values};
+    bool borrows = gv_type_layout(vector->type) == GV_LAYOUT_VALUE;
+    if (!borrows) {
+        GV_TRY(gv_vector_allocate(arena, vector->type, count, vector));
+    }
+    if (kinds & GV_KINDS(GV_NULL)) {
+        GV_TRY(gv_vector_allow_nulls(arena, vector, count));
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        if (!borrows) {
+            gv_vector_put(vector, i, &values[i]);
+        } else if (values[i].kind == GV_NULL) {
+            vector->nulls[i] = 1;
+        }
+    }
+    return GV_OK;
+}
+
+gv_value gv_vector_get(const gv_vector *vector, uint32_t row) {
+    if (gv_vector_is_null(vector, row)) {
+        return gv_null();
+    }
+    const gv_type *type = vector->type;
+    switch (gv_type_layout(type)) {
+    case GV_LAYOUT_BYTE:
+        return gv_boolean(vector->bytes[row]);
+    case GV_LAYOUT_INTEGER:
+        return gv_type_is_integer(type) ? gv_integer(vector->integers[row])
+                                        : gv_type_decode(type, vector->integers[row]);
+    case GV_LAYOUT_FLOAT:
+        return gv_float(vector->reals[row]);
+    case GV_LAYOUT_STRING:
+        return (gv_value){.kind = type->id == GV_TYPE_STRING ? GV_STRING : GV_BYTES,
+                          .string = vector->strings[row]};
+    case GV_LAYOUT_REL:
+        return gv_rel_value(vector->rels[row]);
+    default:
+        return vector->values[row];
+    }
+}
+
+static bool put_present(gv_vector *vector, uint32_t row, const gv_value *value) {
+    const gv_type *type = vector->type;
+    gv_layout layout = gv_type_layout(type);
+    if (layout == GV_LAYOUT_INTEGER) {
+        int64_t word;
+        if (!gv_type_encode(type, value, &word)) {
+            return false;
+        }
+        vector->integers[row] = word;
+        return true;
+    }
+    if (!gv_type_holds(type, value)) {
+        return false;
+    }
+    gv_int128 digits;
+    if (layout == GV_LAYOUT_BYTE) {
+        vector->bytes[row] = value->boolean;
+    } else if (layout == GV_LAYOUT_FLOAT) {
+        vector->reals[row] = value->real;
+    } else if (layout == GV_LAYOUT_STRING) {
+        vector->strings[row] = value->string;
+    } else if (layout == GV_LAYOUT_REL) {
+        vector->rels[row] = value->rel;
+    } else if (type->id == GV_TYPE_DECIMAL128 && gv_decimal_rescale(value, type->scale, &digits)) {
+        vector->values[row] = gv_decimal(digits, type->scale);
+    } else {
+        vector->values[row] = *value;
+    }
+    return true;
+}
+
+bool gv_vector_put(gv_vector *vector, uint32_t row, const gv_value *value) {
+    bool is_null = value->kind == GV_NULL;
+    if (is_null ? !vector->nulls : !put_present(vector, row, value)) {
+        return false;
+    }
+    if (is_null) {
+        memset(vector->bytes + row * row_width(vector), 0, row_width(vector));
+    }
+    if (vector->nulls) {
+        vector->nulls[row] = is_null;
+    }
+    return true;
+}
+
+gv_vector gv_vector_from(const gv_vector *vector, uint32_t row) {
+    gv_vector view = *vector;
+    view.bytes += row * row_width(vector);
+    view.nulls = view.nulls ? view.nulls + row : NULL;
+    view.codes = view.codes ? view.codes + row : NULL;
+    return view;
+}
+
+GV_INLINE void move_rows_of(size_t width, bool scatter, const char *restrict source,
+                            const uint32_t *restrict rows, uint32_t count, char *restrict target) {
+    for (size_t i = 0; i < count; i++) {
+        memcpy(target + (scatter ? rows[i] : i) * width, source + (scatter ? i : rows[i]) * width, width);
+    }
+}
+
+GV_INLINE void move_rows(size_t width, bool scatter, const void *source, const uint32_t *rows, uint32_t count,
+                         void *target) {
+    switch (width) {
+    case sizeof(uint8_t):
+        move_rows_of(sizeof(uint8_t), scatter, source, rows, count, target);
+        break;
+    case sizeof(uint32_t):
+        move_rows_of(sizeof(uint32_t), scatter, source, rows, count, target);
+        break;
+    case sizeof(int64_t):
+        move_rows_of(sizeof(int64_t), scatter, source, rows, count, target);
+        break;
+    case sizeof(gv_string):
+        move_rows_of(sizeof(gv_string), scatter, source, rows, count, target);
+        break;
+    default:
+        move_rows_of(sizeof(gv_value), scatter, source, rows, count, target);
+    }
+}
+
+/* NULL if memory is refused. */
+static void *gather(gv_arena *arena, size_t width, const void *source, const uint32_t *rows, uint32_t count) {
+    void *target = gv_arena_allocate(arena, count * width);
+    if (target) {
+        move_rows(width, false, source, rows, count, target);
+    }
+    return target;
+}
+
+gv_status gv_vector_gather(gv_arena *arena, const gv_vector *vector, const uint32_t *rows, uint32_t count,
+                           gv_vector *result) {
+    gv_vector gathered = {.type = vector->type, .dictionary = vector->dictionary};
+    GV_NEED(gathered.data = gather(arena, row_width(vector), vector->data, rows, count));
+    if (vector->nulls) {
+        GV_NEED(gathered.nulls = gather(arena, 1, vector->nulls, rows, count));
+    }
+    if (vector->dictionary) {
+        GV_NEED(gathered.codes = gather(arena, sizeof(uint32_t), vector->codes, rows, count));
+    }
+    *result = gathered;
+    return GV_OK;
+}
+
+void gv_vector_scatter(const gv_vector *vector, const uint32_t *rows, uint32_t count, gv_vector *target) {
+    move_rows(row_width(vector), true, vector->data, rows, count, target->data);
+    for (uint32_t i = 0; target->nulls && i < count; i++) {
+        target->nulls[rows[i]] = gv_vector_is_null(vector, i);
+    }
+}
+
+gv_status gv_vector_merge(gv_context *context, gv_arena *arena, const gv_vector *vector, const uint32_t *rows,
+                          uint32_t count, uint32_t total, gv_vector *target) {
+    if (count == 0 || vector->type->id == GV_TYPE_NULL) {
+        return GV_OK;
+    }
+    const gv_type *type = gv_type_unite(arena, target->type, vector->type);
+    GV_NEED(type);
+    if (gv_type_kinds(type) == GV_KINDS(GV_DECIMAL) && target->type->id != GV_TYPE_NULL &&
+        target->type->scale != vector->type->scale) {
+        /* A value's digits must not depend on which others share its batch. */
+        type = gv_type_plain(GV_TYPE_ANY);
+    }
+    gv_vector widened;
+    GV_TRY(gv_vector_widen(context, arena, target, total, type, target));
+    GV_TRY(gv_vector_widen(context, arena, vector, count, type, &widened));
+    gv_vector_scatter(&widened, rows, count, target);
+    return GV_OK;
+}
+
+/* Moves the long strings into one allocation. */
+static gv_status keep_strings(gv_arena *arena, gv_string *strings, uint32_t count) {
+    size_t total = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        total += strings[i].length > GV_STRING_INLINE ? strings[i].length : 0;
+    }
+    char *next = gv_arena_allocate(arena, total);
+    GV_NEED(next);
+    for (uint32_t i = 0; total > 0 && i < count; i++) {
+        if (strings[i].length > GV_STRING_INLINE) {
+            strings[i].pointer = memcpy(next, strings[i].pointer, strings[i].length);
+            next += strings[i].length;
+        }
+    }
+    return GV_OK;
+}
+
+gv_status gv_vector_copy(gv_arena *arena, const gv_vector *vector, uint32_t count, gv_vector *result) {
+    gv_vector copy = {.type = vector->type};
+    GV_NEED(copy.data = gv_arena_copy(arena, vector->data, count * row_width(vector)));
+    if (vector->nulls) {
+        GV_NEED(copy.nulls = gv_arena_copy(arena, vector->nulls, count));
+    }
+    gv_layout layout = gv_type_layout(copy.type);
+    if (layout == GV_LAYOUT_STRING) {
+        GV_TRY(keep_strings(arena, copy.strings, count));
+    }
+    for (uint32_t i = 0; layout == GV_LAYOUT_VALUE && i < count; i++) {
+        GV_TRY(gv_value_keep(arena, &copy.values[i]));
+    }
+    *result = copy;
+    return GV_OK;
+}
+
+/* Whether every value of `narrow` is, byte for byte, one of `wide`. */
+static bool widens_in_place(gv_arena *arena, const gv_type *narrow, const gv_type *wide) {
+    if (!gv_type_same_encoding(narrow, wide)) {
+        return false;
+    }
+    gv_arena_mark mark = gv_arena_position(arena);
+    const gv_type *united = gv_type_unite(arena, wide, narrow);
+    bool within = united && gv_type_equal(united, wide);
+    gv_arena_rewind(arena, mark);
+    return within;
+}
+
+gv_status gv_vector_widen(gv_context *context, gv_arena *arena, const gv_vector *vector, uint32_t count,
+                          const gv_type *type, gv_vector *result) {
+    if (gv_type_equal(vector->type, type) || widens_in_place(arena, vector->type, type)) {
+        *result = *vector;
+        result->type = type;
+        return GV_OK;
+    }
+    if (vector->type->id == GV_TYPE_NULL) {
+        return gv_vector_of_nulls(arena, type, count, result);
+    }
+    gv_vector widened;
+    GV_TRY(gv_vector_allocate(arena, type, count, &widened));
+    if (vector->nulls) {
+        GV_TRY(gv_vector_allow_nulls(arena, &widened, count));
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        gv_value value = gv_vector_get(vector, i);
+        if (!gv_vector_put(&widened, i, &value)) {
+            return gv_fail(context, GV_TYPE_ERROR, "InvalidArgumentValue", "the %s %s does not fit %s",
+                           gv_kind_name(value.kind), gv_value_excerpt(context->memory, &value).text,
+                           gv_type_excerpt(context->memory, type).text);
+        }
+    }
+    *result = widened;
+    return GV_OK;
+}
+
+typedef enum hash_method {
+    HASH_WORDS,
+    HASH_STRINGS,
+    HASH_VALUES
+} hash_method;
+
+GV_INLINE void hash_rows(hash_method method, const gv_vector *vector, uint32_t count, bool combine,
+                         uint64_t *restrict hashes) {
+    const gv_value null = gv_null();
+    const uint64_t null_hash = gv_value_hash(&null);
+    const gv_vector source = *vector;
+    for (uint32_t i = 0; i < count; i++) {
+        uint64_t hash;
+        if (method == HASH_WORDS) {
+            hash = gv_hash_word((uint64_t)source.integers[i]);
+        } else if (method == HASH_STRINGS) {
+            hash = gv_string_hash(&source.strings[i]);
+        } else {
+            gv_value value = gv_vector_get(vector, i);
+            hash = gv_value_hash(&value);
+        }
+        hash = gv_vector_is_null(&source, i) ? null_hash : hash;
+        hashes[i] = combine ? gv_hash_combine(hashes[i], hash) : hash;
+    }
+}
+
+void gv_vector_hash(const gv_vector *vector, uint32_t count, bool combine, uint64_t *hashes) {
+    const gv_type *type = vector->type;
+    if (gv_type_is_integer(type) || type->id == GV_TYPE_NODE || type->id == GV_TYPE_DATE ||
+        type->id == GV_TYPE_LOCAL_TIME) {
+        hash_rows(HASH_WORDS, vector, count, combine, hashes);
+    } else if (gv_type_layout(type) == GV_LAYOUT_STRING) {
+        hash_rows(HASH_STRINGS, vector, count, combine, hashes);
+    } else {
+        hash_rows(HASH_VALUES, vector, count, combine, hashes);
+    }
+}
+
+gv_status gv_batch_copy(gv_arena *arena, const gv_batch *batch, gv_batch *result) {
+    gv_batch copy = *batch;
+    GV_NEED(copy.columns = gv_arena_zeros(arena, gv_vector, batch->column_count));
+    for (uint32_t i = 0; i < batch->column_count; i++) {
+        if (batch->columns[i].type) {
+            GV_TRY(gv_vector_copy(arena, &batch->columns[i], batch->count, &copy.columns[i]));
+            GV_NEED(copy.columns[i].type = gv_type_copy(arena, batch->columns[i].type));
+        }
+    }
+    *result = copy;
+    return GV_OK;
+}
