@@ -24,7 +24,7 @@ def ratio_text(row: RowResult) -> str:
     if row.ratio is None or row.best_peer is None:
         return "-"
     bound = ">" if row.best_peer.status == TIMEOUT else ""
-    return f"{bound}{row.ratio:.2f}x"
+    return f"{bound}{row.ratio:.{2 if row.ratio >= 0.1 else 4}f}x"
 
 
 def conditions(run: Run) -> list[str]:
@@ -141,8 +141,9 @@ def _verdict(run: Run) -> Iterator[str]:
     if (mean := run.mean()) is not None:
         families = ", ".join(f"{name} {value:.2f}x" for name, value in run.family_means().items())
         yield f"Geometric mean, ratios capped at {RATIO_CAP:g}x: {mean:.2f}x ({families})."
-    ratios = sorted((row.ratio, row.name) for row in run.rows if row.ratio is not None)
-    if slow := [f"{name} {ratio:.2f}x" for ratio, name in ratios if ratio < TARGET_RATIO]:
+    behind = [row for row in run.rows if row.ratio is not None and row.ratio < TARGET_RATIO]
+    behind.sort(key=lambda row: row.ratio or 0)
+    if slow := [f"{row.name} {ratio_text(row)}" for row in behind]:
         yield f"Under {TARGET_RATIO:g}x: {', '.join(slow)}."
     if failed := [row.name for row in run.rows if row.gravel_failed]:
         yield f"The mean leaves out rows that Gravel did not answer rightly: {', '.join(failed)}."
