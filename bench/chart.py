@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from html import escape
+from textwrap import wrap
 
 from bench.report import TARGET_RATIO, conditions, ratio_text
 from bench.results import RowResult, Run
@@ -10,6 +11,7 @@ from bench.results import RowResult, Run
 _WIDTH = 860
 _MARGIN = 16
 _LINE = 17
+_CAPTION_CHARACTERS = 130
 _PLOT_LEFT = 230
 _PLOT_RIGHT = 790
 _TICKS = (0.2, 0.5, 1, 2, 5, 10, 20, 50, 100)
@@ -25,7 +27,7 @@ def svg(run: Run) -> str:
         title += f": {mean:.1f}x in geometric mean"
     parts = [_text(_MARGIN, 26, title, 'font-size="16" font-weight="bold"')]
     y = 30
-    for line in conditions(run):
+    for line in wrap(" ".join(conditions(run)), _CAPTION_CHARACTERS):
         y += _LINE
         parts.append(_text(_MARGIN, y, line, 'fill="#666"'))
     top = y = y + 2 * _LINE

@@ -95,4 +95,4 @@ def test_reports_name_failures_and_reused_figures(tmp_path):
     assert "out.a: gravel failed: no file" in text
     drawn = "".join(ElementTree.fromstring(chart.svg(run)).itertext())
     assert "4.00x" in drawn
-    assert "duckdb (yesterday)" in drawn
+    assert "(yesterday)" in drawn
