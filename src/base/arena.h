@@ -81,5 +81,5 @@ bool gv_array_grow(gv_arena *arena, void *items, uint32_t count, uint32_t *capac
 
 /* Loops with `item` pointing to each element of a GV_ARRAY. */
 #define GV_EACH(item, array)                                                                                 \
-    for (__typeof__((array).items) item = (array).items; item && item != (array).items + (array).count;      \
+    for (__typeof__(&*(array).items) item = (array).items; item && item != (array).items + (array).count;    \
          item++)

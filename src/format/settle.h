@@ -19,25 +19,21 @@ typedef struct gv_survey gv_survey;
 /* `schema` outlives it. NULL if refused memory. */
 gv_survey *gv_survey_create(gv_memory *memory, const gv_schema *schema);
 void gv_survey_destroy(gv_survey *survey);
-gv_status gv_survey_add(gv_survey *survey, gv_context *context, const gv_batch *batch);
+/* Parts come in ascending order. Their numbers give a struct's fields the order in which they first appear,
+ * however the parts were shared among surveys. */
+gv_status gv_survey_add(gv_survey *survey, gv_context *context, size_t part, const gv_batch *batch);
 /* Adds what `other`, a survey of the same schema, has seen. */
 gv_status gv_survey_merge(gv_survey *survey, const gv_survey *other);
 
 /* The settled schema, which borrows only from `arena`. `for_arrow` allows two types that Arrow has and files
  * lack: a DURATION of nothing but seconds, and a DATETIME in the one zone that its one field is named for.
  * Each has a `scale`, as a timestamp does. */
-gv_status gv_survey_settle(const gv_survey *survey, gv_arena *arena, bool for_arrow, gv_schema *settled);
+gv_status gv_survey_settle(gv_survey *survey, gv_arena *arena, bool for_arrow, gv_schema *settled);
 
-/* Surveyed values in their settled type. Costs nothing if they are in it already. */
+/* Surveyed values in the layout of their settled type. Values of a nested type or a carrier stay as they are
+ * until they are split: see format/settle/nested.h. */
 gv_status gv_vector_settle(gv_context *context, gv_arena *arena, const gv_vector *vector, uint32_t count,
                            const gv_type *settled, gv_vector *result);
-
-/* For readers. The type of the values that a stored type stands for: `stored` itself if it holds no
- * carrier. NULL if refused memory. */
-const gv_type *gv_type_restore(gv_arena *arena, const gv_type *stored);
-/* The values that a vector of a stored type stands for, in the type that gv_type_restore gave for it. */
-gv_status gv_vector_restore(gv_context *context, gv_arena *arena, const gv_type *restored, uint32_t count,
-                            gv_vector *vector);
 
 /* Opens the sink that settled rows go to. `schema` outlives that sink. */
 typedef gv_status (*gv_sink_opener)(gv_context *context, void *state, const gv_schema *schema,

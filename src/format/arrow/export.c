@@ -1,0 +1,242 @@
+/* Results as Arrow arrays. Rows are cut into chunks, and each column of each chunk is one task. */
+#include "format/arrow/export.h"
+
+#include <errno.h>
+
+#include "base/pool.h"
+#include "format/arrow/builder.h"
+#include "format/scalar.h"
+#include "format/settle.h"
+
+enum {
+    CHUNK_ROWS = 1 << 18,
+    CHUNK_SHRINK = 8,
+    /* Fewer values than this are converted sooner than a thread wakes. */
+    PARALLEL_VALUES = 1 << 16,
+};
+
+/* A run of rows that starts `skip` rows into a batch. */
+typedef struct chunk {
+    const gv_batch *batch;
+    uint32_t skip;
+    size_t rows;
+} chunk;
+
+/* Takes the chunk's next rows, up to `most` and within one batch, as a view of one column. */
+static uint32_t take_rows(chunk *rest, uint32_t column, uint32_t most, gv_vector *vector) {
+    if (rest->rows == 0) {
+        return 0;
+    }
+    while (rest->skip == rest->batch->count) {
+        rest->batch++;
+        rest->skip = 0;
+    }
+    uint32_t count = (uint32_t)GV_MIN(GV_MIN(most, rest->rows), rest->batch->count - rest->skip);
+    if (vector) {
+        *vector = gv_vector_from(&rest->batch->columns[column], rest->skip);
+    }
+    rest->skip += count;
+    rest->rows -= count;
+    return count;
+}
+
+/* The start of the column's numbers, if they lie end to end in just the form that Arrow has. */
+static const void *shareable_numbers(chunk rest, uint32_t column, const gv_type *type) {
+    if (type->id != GV_TYPE_INT64 && type->id != GV_TYPE_UINT64 && type->id != GV_TYPE_FLOAT64 &&
+        (type->id != GV_TYPE_TIMESTAMP || type->scale % GV_MILLISECONDS != 0)) {
+        return NULL;
+    }
+    const int64_t *start = NULL;
+    size_t seen = 0;
+    gv_vector vector;
+    for (uint32_t count; (count = take_rows(&rest, column, UINT32_MAX, &vector)) > 0; seen += count) {
+        start = start ? start : vector.integers;
+        if (vector.integers != start + seen || !gv_type_equal(vector.type, type)) {
+            return NULL;
+        }
+    }
+    return start;
+}
+
+/* A guess, from the first rows, that saves most of the growing. */
+static size_t expected_text(chunk rest, uint32_t column) {
+    size_t rows = rest.rows;
+    gv_vector vector;
+    uint32_t count = take_rows(&rest, column, GV_BATCH_ROWS, &vector);
+    if (count < GV_BATCH_ROWS / CHUNK_SHRINK || gv_type_layout(vector.type) != GV_LAYOUT_STRING) {
+        return 0;
+    }
+    return GV_MIN(gv_strings_size(vector.strings, count) / count + 1, GV_PADDING * 4) * rows;
+}
+
+typedef struct conversion {
+    const gv_schema *schema;
+    const gv_arrow_owner *owner;
+    const chunk *chunks;
+    struct ArrowArray *arrays;
+} conversion;
+
+static gv_status convert_column(gv_context *context, void *state, size_t index) {
+    const conversion *job = state;
+    uint32_t column = (uint32_t)(index % job->schema->count);
+    chunk rest = job->chunks[index / job->schema->count];
+    struct ArrowArray *array = job->arrays[index / job->schema->count].children[column];
+    const gv_field *field = &job->schema->items[column];
+    const void *shared = job->owner ? shareable_numbers(rest, column, field->type) : NULL;
+    gv_arena arena = gv_arena_make(context->memory);
+    gv_status status;
+    GV_TRY_DONE(gv_arrow_array_begin(context->memory, field->type, shared ? 0 : rest.rows, array));
+    if (shared) {
+        gv_arrow_array_share(array, shared, job->owner);
+    } else if (field->type->id == GV_TYPE_STRING) {
+        GV_TRY_DONE(gv_arrow_array_reserve_text(array, expected_text(rest, column)));
+    }
+    gv_vector vector;
+    for (uint32_t count; (count = take_rows(&rest, column, GV_BATCH_ROWS, &vector)) > 0;) {
+        gv_arena_reset(&arena);
+        GV_TRY_DONE(gv_vector_settle(context, &arena, &vector, count, field->type, &vector));
+        GV_TRY_DONE(gv_arrow_array_append(context, &arena, array, &vector, count));
+    }
+    gv_arrow_array_end(array);
+done:
+    if (status == GV_FAILED) {
+        gv_error_prefix(context, "column `%s`: ", field->name);
+    }
+    gv_arena_free(&arena);
+    return status;
+}
+
+static void release_arrays(struct ArrowArray *arrays, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        if (arrays[i].release) {
+            arrays[i].release(&arrays[i]);
+        }
+    }
+}
+
+/* `job->arrays` starts as zeros, and after a failure is all released. */
+static gv_status convert_chunks(gv_context *context, conversion *job, size_t count) {
+    struct gv_pool *pool = context->pool;
+    gv_status status = GV_OK;
+    for (size_t i = 0; i < count; i++) {
+        GV_TRY_DONE(gv_arrow_array_of_columns(context->memory, job->schema->count, job->chunks[i].rows,
+                                              &job->arrays[i]));
+    }
+    if (count == 1 && job->chunks->rows * job->schema->count < PARALLEL_VALUES) {
+        context->pool = NULL;
+    }
+    status = gv_parallel_for(context, count * job->schema->count, convert_column, job);
+done:
+    context->pool = pool;
+    if (status != GV_OK) {
+        release_arrays(job->arrays, count);
+    }
+    return status;
+}
+
+static chunk all_rows(const gv_batch *batches, size_t batch_count) {
+    chunk all = {.batch = batches};
+    for (size_t i = 0; i < batch_count; i++) {
+        all.rows += batches[i].count;
+    }
+    return all;
+}
+
+gv_status gv_arrow_export_array(gv_context *context, const gv_schema *schema, const gv_batch *batches,
+                                size_t batch_count, const gv_arrow_owner *owner, struct ArrowArray *result) {
+    chunk all = all_rows(batches, batch_count);
+    *result = (struct ArrowArray){0};
+    return convert_chunks(context, &(conversion){schema, owner, &all, result}, 1);
+}
+
+typedef struct stream_state {
+    gv_arena arena;
+    gv_schema schema;
+    struct ArrowArray *arrays;
+    size_t array_count;
+    size_t next;
+} stream_state;
+
+static int get_schema(struct ArrowArrayStream *stream, struct ArrowSchema *schema) {
+    stream_state *state = stream->private_data;
+    gv_context context = {.memory = state->arena.memory};
+    return gv_arrow_export_schema(&context, &state->schema, schema) == GV_OK ? 0 : ENOMEM;
+}
+
+static int get_next(struct ArrowArrayStream *stream, struct ArrowArray *array) {
+    stream_state *state = stream->private_data;
+    *array = state->next < state->array_count ? state->arrays[state->next++] : (struct ArrowArray){0};
+    return 0;
+}
+
+static const char *get_last_error(struct ArrowArrayStream *stream) {
+    (void)stream;
+    return "out of memory";
+}
+
+static void release_stream(struct ArrowArrayStream *stream) {
+    stream_state *state = stream->private_data;
+    if (state->arrays) {
+        release_arrays(state->arrays + state->next, state->array_count - state->next);
+    }
+    gv_arena_free(&state->arena);
+    gv_free(state);
+    stream->release = NULL;
+}
+
+static gv_status settle_schema(gv_context *context, stream_state *state, const gv_schema *schema,
+                               const gv_batch *batches, size_t batch_count) {
+    gv_survey *survey = gv_survey_create(context->memory, schema);
+    GV_NEED(survey);
+    gv_status status;
+    for (size_t i = 0; i < batch_count; i++) {
+        GV_TRY_DONE(gv_check_interrupt(context));
+        GV_TRY_DONE(gv_survey_add(survey, context, i, &batches[i]));
+    }
+    status = gv_survey_settle(survey, &state->arena, true, &state->schema);
+done:
+    gv_survey_destroy(survey);
+    return status;
+}
+
+static gv_status convert_all(gv_context *context, stream_state *state, chunk rest, size_t chunk_rows,
+                             const gv_arrow_owner *owner) {
+    size_t count = gv_divide_up(rest.rows, chunk_rows);
+    chunk *chunks = gv_arena_array(&state->arena, chunk, count);
+    struct ArrowArray *arrays = gv_arena_zeros(&state->arena, struct ArrowArray, count);
+    GV_NEED(chunks && arrays);
+    for (size_t i = 0; i < count; i++) {
+        chunks[i] = rest;
+        chunks[i].rows = GV_MIN(rest.rows, chunk_rows);
+        for (size_t left = chunks[i].rows; left > 0;) {
+            left -= take_rows(&rest, 0, (uint32_t)left, NULL);
+        }
+    }
+    GV_TRY(convert_chunks(context, &(conversion){&state->schema, owner, chunks, arrays}, count));
+    state->arrays = arrays;
+    state->array_count = count;
+    return GV_OK;
+}
+
+gv_status gv_arrow_export_stream(gv_context *context, const gv_schema *schema, const gv_batch *batches,
+                                 size_t batch_count, const gv_arrow_owner *owner,
+                                 struct ArrowArrayStream *result) {
+    stream_state *state = gv_new(context->memory, stream_state);
+    GV_NEED(state);
+    state->arena = gv_arena_make(context->memory);
+    *result = (struct ArrowArrayStream){get_schema, get_next, get_last_error, release_stream, state};
+    gv_status status;
+    GV_TRY_DONE(settle_schema(context, state, schema, batches, batch_count));
+    /* Rows so large that a chunk overflows Arrow's offsets are rare enough to be found by trying. */
+    for (size_t chunk_rows = CHUNK_ROWS; chunk_rows > 0; chunk_rows /= CHUNK_SHRINK) {
+        status = convert_all(context, state, all_rows(batches, batch_count), chunk_rows, owner);
+        if (status != GV_FAILED || strcmp(context->error.detail, "ArrayTooLarge") != 0) {
+            break;
+        }
+    }
+done:
+    if (status != GV_OK) {
+        release_stream(result);
+    }
+    return status;
+}
