@@ -2,6 +2,7 @@
  * bound form, in which every name is resolved and shorthand is spelt out. */
 #pragma once
 
+#include "value/compare.h"
 #include "value/function/function.h"
 
 /* A variable's number within its statement. Each is bound in exactly one place, so scopes never matter again.
@@ -44,7 +45,18 @@ typedef enum gv_expression_kind {
     GV_EXPRESSION_SUBQUERY,       /* subquery; also pattern predicates and pattern comprehensions */
     GV_EXPRESSION_AGGREGATE,      /* (none for count(*), else one or two) aggregate; only in a projection's
                                      aggregates */
+    /* Syntax that only the binder sees. To it a VARIABLE has no slot, a CALL names any kind of function, and
+     * what binds variables lists their names in `keys`. */
+    GV_EXPRESSION_SYNTAX,
 } gv_expression_kind;
+
+typedef enum gv_syntax {
+    GV_SYNTAX_ARITHMETIC,  /* (two or more) with an operator in `keys` between each two */
+    GV_SYNTAX_COMPARISONS, /* the same */
+    GV_SYNTAX_LABELS, /* (subject, test) where the test's HAS_LABEL leaves have no argument; no name is % */
+    GV_SYNTAX_SIMPLE_CASE, /* (subject, list of candidates, result, ..., otherwise) */
+    GV_SYNTAX_PATTERN,     /* (an EXISTS subquery) */
+} gv_syntax;
 
 typedef enum gv_graph_function {
     GV_GRAPH_ID,
@@ -88,6 +100,8 @@ typedef enum gv_subquery_kind {
 typedef struct gv_subquery {
     gv_subquery_kind kind;
     struct gv_query *query; /* Uses outer variables by their own slots. */
+    const char *text;       /* As written. With `captures`, it tells whether two are the same. */
+    gv_slots captures;      /* Each mention of an outer variable, in order. */
     /* Set by the planner. */
     gv_slots outer; /* The outer variables that it uses. */
     const struct gv_plan *plan;
@@ -96,10 +110,12 @@ typedef struct gv_subquery {
 struct gv_expression {
     gv_expression_kind kind;
     uint32_t position;
-    gv_kinds kinds; /* What it may be, besides null. */
+    gv_kinds kinds;      /* What it may be, besides null. */
+    gv_kinds item_kinds; /* The same for its items, if it is a list. */
     gv_expressions arguments;
     const char *name;
     gv_slot slot;
+    uint32_t hash; /* The binder's; 0 until it is needed. */
     union {
         gv_value value;
         uint32_t index;
@@ -115,6 +131,12 @@ struct gv_expression {
             gv_aggregate_kind kind;
             bool distinct;
         } aggregate;
+        struct {
+            gv_names names; /* Shares its place with `keys`. */
+            gv_syntax syntax;
+            gv_quantifier quantifier;
+            bool distinct;
+        } parsed;
     };
 };
 
@@ -122,6 +144,21 @@ struct gv_expression {
  * is NULL. */
 gv_expression *gv_expression_make(gv_arena *arena, gv_expression_kind kind, uint32_t position, uint32_t count,
                                   gv_expression *const *arguments);
+/* A copy with its own list of the same arguments. NULL if memory is refused. */
+gv_expression *gv_expression_copy(gv_arena *arena, const gv_expression *expression);
+
+/* Whether it binds `slot` for its arguments after the first. */
+static inline bool gv_expression_iterates(const gv_expression *expression) {
+    return expression->kind == GV_EXPRESSION_COMPREHENSION || expression->kind == GV_EXPRESSION_QUANTIFIER ||
+           expression->kind == GV_EXPRESSION_REDUCE;
+}
+
+/* As queries spell them; NULL past the last that a query can name. */
+const char *gv_aggregate_name(unsigned kind);
+const char *gv_graph_function_name(unsigned function);
+const char *gv_quantifier_name(unsigned quantifier);
+const char *gv_comparison_name(gv_comparison comparison);
+
 /* Whether two bound expressions are the same but for their positions and the slots that they bind themselves.
  */
 bool gv_expression_equal(const gv_expression *a, const gv_expression *b);

@@ -16,6 +16,9 @@ typedef struct gv_node_pattern {
     /* A map. When matching, the binder also adds its entries to the clause's `where` as equalities. */
     gv_expression *properties;
     bool is_new; /* This is where the slot is bound. */
+    /* As parsed; the binder moves these elsewhere. */
+    gv_expression *label_test;
+    gv_expression *where;
 } gv_node_pattern;
 
 typedef enum gv_arrow {
@@ -47,6 +50,10 @@ typedef struct gv_repetition {
     gv_expression *condition;
     gv_expression *weight; /* Of `rel`, for the cheapest modes. */
     gv_slot cost;          /* Bound to the sum of the weights, which is what cost(e) becomes. */
+    /* As parsed. */
+    const char *rel_name;
+    const char *node_name;
+    const char *weight_name;
 } gv_repetition;
 
 typedef struct gv_rel_pattern {
@@ -58,6 +65,9 @@ typedef struct gv_rel_pattern {
     gv_arrow arrow;
     gv_repetition *repetition;
     bool is_new;
+    /* As parsed; the binder moves these elsewhere. */
+    gv_expression *label_test;
+    gv_expression *where;
 } gv_rel_pattern;
 
 typedef struct gv_path_pattern {
@@ -74,6 +84,7 @@ typedef struct gv_item {
     gv_expression *expression;
     const char *name; /* The alias, or the text in the query. */
     gv_slot slot; /* A bare variable keeps its own slot, even under another name; all else gets a new one. */
+    bool aliased;
 } gv_item;
 
 typedef GV_ARRAY(gv_item) gv_items;
@@ -97,6 +108,7 @@ typedef struct gv_projection {
     gv_sort_keys order;
     gv_expression *skip;
     gv_expression *limit;
+    bool star; /* As parsed: the items follow a `*`. */
 } gv_projection;
 
 typedef enum gv_change_kind {
@@ -174,7 +186,16 @@ typedef struct gv_clause {
     gv_query *query; /* Uses outer variables by their own slots. */
     gv_changes changes;
     gv_changes match_changes;
+    /* As parsed. */
+    const char *name;     /* Of the procedure, or of the variable of UNWIND or FOREACH. */
+    bool returns;         /* RETURN, not WITH. */
+    bool has_parentheses; /* After a procedure's name, or around a subquery's imports. */
+    bool has_yield;       /* What is yielded or imported is in `projection`. */
 } gv_clause;
+
+static inline bool gv_clause_updates(const gv_clause *clause) {
+    return clause->kind >= GV_CLAUSE_CREATE;
+}
 
 typedef struct gv_branch {
     gv_clauses clauses;
@@ -224,11 +245,22 @@ typedef struct gv_statement {
     const char *table;
     gv_location location;
     gv_definition definition;
+    gv_expressions defaults; /* As parsed: for each of the definition's columns, its DEFAULT or NULL. */
     bool read_only;
     bool writes;                     /* It needs a write transaction. Known after parsing. */
     gv_names parameters;             /* Known after parsing. */
     GV_ARRAY(gv_variable) variables; /* By slot. */
 } gv_statement;
+
+/* Past these a statement is refused with a LimitError. */
+enum {
+    GV_QUERY_LENGTH_LIMIT = 64 << 20, /* Bytes. */
+    GV_QUERY_NESTING_LIMIT = 500,     /* Brackets, operators and subqueries inside one another. */
+    GV_QUERY_CLAUSE_LIMIT = 100000,
+    /* What passes over a bound statement may rely on: expressions, through subqueries, are about this deep at
+     * most. A long run of operators is bound as a loop. */
+    GV_EXPRESSION_DEPTH_LIMIT = 1000,
+};
 
 /* Parses one statement, which may end in a semicolon. The tree lives in `arena` and does not borrow `text`.
  */
