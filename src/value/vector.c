@@ -71,6 +71,37 @@ gv_status gv_vector_of_values(gv_arena *arena, gv_value *values, uint32_t count,
     return GV_OK;
 }
 
+gv_status gv_vector_narrow(gv_arena *arena, gv_vector *vector, uint32_t count) {
+    return vector->type->id == GV_TYPE_ANY ? gv_vector_of_values(arena, vector->values, count, vector)
+                                           : GV_OK;
+}
+
+void gv_vector_clear_nulls(gv_vector *vector, uint32_t count) {
+    const uint8_t *restrict nulls = vector->nulls;
+    uint8_t *restrict bytes = vector->bytes;
+    size_t width = row_width(vector);
+    if (!nulls || !memchr(nulls, 1, count)) {
+        vector->nulls = NULL;
+    } else if (width == sizeof(uint8_t)) {
+        for (size_t i = 0; i < count; i++) {
+            bytes[i] &= nulls[i] - 1;
+        }
+    } else if (width == sizeof(int64_t)) {
+        for (size_t i = 0; i < count; i++) {
+            uint64_t word;
+            memcpy(&word, bytes + i * sizeof word, sizeof word);
+            word &= (uint64_t)nulls[i] - 1;
+            memcpy(bytes + i * sizeof word, &word, sizeof word);
+        }
+    } else {
+        for (size_t i = 0; i < count; i++) {
+            if (nulls[i]) {
+                memset(bytes + i * width, 0, width);
+            }
+        }
+    }
+}
+
 gv_value gv_vector_get(const gv_vector *vector, uint32_t row) {
     if (gv_vector_is_null(vector, row)) {
         return gv_null();

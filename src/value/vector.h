@@ -59,6 +59,11 @@ gv_status gv_vector_repeat(gv_arena *arena, const gv_value *value, uint32_t coun
 /* A typed vector if the values are of one kind, else an ANY vector that borrows `values`. */
 gv_status gv_vector_of_values(gv_arena *arena, gv_value *values, uint32_t count, gv_vector *vector);
 
+/* Gives an ANY vector whose values are of one kind that kind's type. */
+gv_status gv_vector_narrow(gv_arena *arena, gv_vector *vector, uint32_t count);
+/* Zeroes the data of the null rows, and drops `nulls` if there are none. */
+void gv_vector_clear_nulls(gv_vector *vector, uint32_t count);
+
 static inline bool gv_vector_is_null(const gv_vector *vector, uint32_t row) {
     return vector->nulls && vector->nulls[row];
 }
