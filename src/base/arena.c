@@ -47,6 +47,10 @@ void gv_arena_rewind(gv_arena *arena, gv_arena_mark mark) {
     arena->end = mark.block ? (char *)(mark.block + 1) + mark.block->size : NULL;
 }
 
+void gv_arena_trim(gv_arena *arena) {
+    free_blocks(arena, &arena->spare);
+}
+
 void gv_arena_reset(gv_arena *arena) {
     gv_arena_rewind(arena, (gv_arena_mark){0});
 }

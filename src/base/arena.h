@@ -36,6 +36,9 @@ static inline gv_arena_mark gv_arena_position(const gv_arena *arena) {
 /* Forgets what was allocated since `mark`, and keeps the blocks. */
 void gv_arena_rewind(gv_arena *arena, gv_arena_mark mark);
 
+/* Frees the blocks that hold nothing. */
+void gv_arena_trim(gv_arena *arena);
+
 void *gv_arena_allocate_block(gv_arena *arena, size_t size);
 
 /* Aligned to 16 bytes and followed by GV_PADDING readable bytes. NULL when refused, never for a size of 0. */

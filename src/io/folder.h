@@ -5,6 +5,9 @@
 #include "base/arena.h"
 #include "base/context.h"
 
+/* The file that holds the writer's lock and the board. */
+#define GV_LOCK_NAME "lock"
+
 typedef struct gv_folder gv_folder;
 
 /* An open file. It stays readable after its name is removed. */
@@ -55,7 +58,8 @@ typedef struct gv_folder_class {
     /* Makes the contents and the size durable. */
     gv_status (*sync)(gv_folder_file *file, gv_context *context);
     gv_status (*truncate)(gv_folder_file *file, gv_context *context, uint64_t size);
-    /* Maps the first `size` bytes, read-only, until the file is closed. At most once for a file. */
+    /* Maps the first `size` bytes, read-only, until the file is closed. They need not exist yet, and a
+     * file that outgrows them may be mapped again. One thread at a time. */
     gv_status (*map)(gv_folder_file *file, gv_context *context, uint64_t size, const uint8_t **bytes);
     void (*close_file)(gv_folder_file *file);
 } gv_folder_class;
@@ -68,8 +72,8 @@ struct gv_folder {
 /* A folder of the local file system. With `create`, it is made, with its parents, if it is missing. */
 gv_status gv_folder_open_local(gv_context *context, const char *path, bool create, gv_folder **folder);
 
-/* How many forks lie between the first process that asked and this one. What was opened under another count
- * belongs to an ancestor. */
+/* How many forks lie between the process that loaded the library and this one. What was opened under another
+ * count belongs to an ancestor. */
 unsigned gv_fork_count(void);
 
 static inline void gv_folder_file_close(gv_folder_file *file) {
