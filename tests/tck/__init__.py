@@ -1,0 +1,1 @@
+"""Runs the openCypher Technology Compatibility Kit against the `gravel` package."""
