@@ -105,22 +105,22 @@ static gv_status bind_aggregate_call(gv_binder *binder, gv_expression *call, gv_
 static gv_status bind_graph_call(gv_binder *binder, gv_expression *call, gv_graph_function function) {
     static const struct {
         gv_kinds argument;
-        gv_kind result;
+        gv_kinds result;
     } signatures[] = {
-        [GV_GRAPH_ID] = {GV_ENTITY_KINDS, GV_INTEGER},
-        [GV_GRAPH_ELEMENT_ID] = {GV_ENTITY_KINDS, GV_STRING},
-        [GV_GRAPH_LABELS] = {GV_KINDS(GV_NODE), GV_LIST},
-        [GV_GRAPH_TYPE] = {GV_KINDS(GV_RELATIONSHIP), GV_STRING},
-        [GV_GRAPH_KEYS] = {GV_ENTITY_KINDS | GV_KINDS(GV_MAP), GV_LIST},
-        [GV_GRAPH_PROPERTIES] = {GV_ENTITY_KINDS | GV_KINDS(GV_MAP), GV_MAP},
-        [GV_GRAPH_START_NODE] = {GV_KINDS(GV_RELATIONSHIP), GV_NODE},
-        [GV_GRAPH_END_NODE] = {GV_KINDS(GV_RELATIONSHIP), GV_NODE},
+        [GV_GRAPH_ID] = {GV_ENTITY_KINDS, GV_KINDS(GV_INTEGER) | GV_KINDS(GV_DECIMAL)},
+        [GV_GRAPH_ELEMENT_ID] = {GV_ENTITY_KINDS, GV_KINDS(GV_STRING)},
+        [GV_GRAPH_LABELS] = {GV_KINDS(GV_NODE), GV_KINDS(GV_LIST)},
+        [GV_GRAPH_TYPE] = {GV_KINDS(GV_RELATIONSHIP), GV_KINDS(GV_STRING)},
+        [GV_GRAPH_KEYS] = {GV_ENTITY_KINDS | GV_KINDS(GV_MAP), GV_KINDS(GV_LIST)},
+        [GV_GRAPH_PROPERTIES] = {GV_ENTITY_KINDS | GV_KINDS(GV_MAP), GV_KINDS(GV_MAP)},
+        [GV_GRAPH_START_NODE] = {GV_KINDS(GV_RELATIONSHIP), GV_KINDS(GV_NODE)},
+        [GV_GRAPH_END_NODE] = {GV_KINDS(GV_RELATIONSHIP), GV_KINDS(GV_NODE)},
     };
     GV_TRY(require_count(binder, call, 1, 1));
     GV_TRY(gv_bind_arguments(binder, call));
     call->kind = GV_EXPRESSION_GRAPH_CALL;
     call->graph_function = function;
-    call->kinds = GV_KINDS(signatures[function].result);
+    call->kinds = signatures[function].result;
     return require_argument(binder, call, 0, signatures[function].argument);
 }
 
