@@ -10,6 +10,7 @@ set(GRAVEL_PACKAGES
     libutf8proc
     libxxhash
     libzstd
+    simdjson
     snappy
     zlib)
 pkg_check_modules(PACKAGES REQUIRED IMPORTED_TARGET ${GRAVEL_PACKAGES})

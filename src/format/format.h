@@ -15,4 +15,6 @@ typedef struct gv_format {
                            gv_options *options, const gv_schema *schema, gv_sink **sink);
     /* The sink needs to know every type in advance, so it is never given ANY: see format/settle.h. */
     bool needs_types;
+    /* Its files may be compressed whole, or be in another encoding than UTF-8. */
+    bool is_text;
 } gv_format;

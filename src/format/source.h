@@ -22,6 +22,9 @@ typedef struct gv_request {
     void *reject_state;
 } gv_request;
 
+/* A `reject` that drops the row. */
+gv_status gv_ignore_reject(gv_context *context, void *state, const char *row_text, size_t length);
+
 #define GV_UNKNOWN_PARTS SIZE_MAX
 
 typedef struct gv_source {
@@ -31,6 +34,9 @@ typedef struct gv_source {
     uint64_t rows;     /* An estimate; 0 if there is none. */
     uint64_t version;  /* Differs once the data has changed. */
     size_t part_count; /* Set by `start`. */
+    /* Optional. For each column whose type was guessed from text, its gv_guess; 0 for the others. Before
+     * `start`, such a column may be given the type of a wider guess, so that many files agree. */
+    const uint32_t *guesses;
 } gv_source;
 
 typedef struct gv_source_class {

@@ -46,12 +46,12 @@ static char *put_fraction(char *text, uint32_t nanos, size_t step) {
     return text;
 }
 
-static char *put_time(char *text, int64_t nanos) {
+static char *put_time(char *text, int64_t nanos, bool in_full) {
     uint32_t seconds = (uint32_t)(nanos / GV_NANOS_PER_SECOND);
     uint32_t fraction = (uint32_t)(nanos % GV_NANOS_PER_SECOND);
     text = put_digits(text, seconds / GV_SECONDS_PER_HOUR, 2);
     text = put_pair(text, ':', seconds % GV_SECONDS_PER_HOUR / GV_SECONDS_PER_MINUTE);
-    if (seconds % GV_SECONDS_PER_MINUTE == 0 && fraction == 0) {
+    if (seconds % GV_SECONDS_PER_MINUTE == 0 && fraction == 0 && !in_full) {
         return text;
     }
     return put_fraction(put_pair(text, ':', seconds % GV_SECONDS_PER_MINUTE), fraction, 3);
@@ -71,7 +71,7 @@ size_t gv_format_offset(char *text, int32_t offset) {
     return (size_t)(end - text);
 }
 
-static char *put_moment(char *text, const gv_moment *moment) {
+static char *put_moment(char *text, const gv_moment *moment, bool in_full) {
     if (moment->has_date) {
         text = put_date(text, moment->days);
     }
@@ -79,7 +79,7 @@ static char *put_moment(char *text, const gv_moment *moment) {
         *text++ = 'T';
     }
     if (moment->has_time) {
-        text = put_time(text, moment->nanos);
+        text = put_time(text, moment->nanos, in_full);
     }
     if (moment->has_zone) {
         text += gv_format_offset(text, moment->offset);
@@ -128,12 +128,20 @@ static char *put_duration(char *text, const gv_duration *duration) {
     return text;
 }
 
-size_t gv_format_temporal(char *text, const gv_value *value) {
+static size_t format_value(char *text, const gv_value *value, bool in_full) {
     if (value->kind == GV_DURATION) {
         return (size_t)(put_duration(text, value->duration) - text);
     }
     gv_moment moment = gv_moment_of(value);
-    return (size_t)(put_moment(text, &moment) - text);
+    return (size_t)(put_moment(text, &moment, in_full) - text);
+}
+
+size_t gv_format_temporal(char *text, const gv_value *value) {
+    return format_value(text, value, false);
+}
+
+size_t gv_format_temporal_in_full(char *text, const gv_value *value) {
+    return format_value(text, value, true);
 }
 
 void gv_temporal_format(gv_buffer *text, const gv_value *value) {

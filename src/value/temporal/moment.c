@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "value/temporal/duration.h"
+#include "value/text.h"
 
 enum {
     QUOTED_LIMIT = 100
@@ -79,7 +80,7 @@ bool gv_temporal_name_is(const char *text, size_t length, const char *name) {
 
 int gv_quoted_length(const char *text, size_t length) {
     size_t shown = GV_MIN(length, QUOTED_LIMIT);
-    while (shown > 0 && shown < length && (text[shown] & 0xc0) == 0x80) {
+    while (shown > 0 && shown < length && gv_is_utf8_continuation(text[shown])) {
         shown--;
     }
     return (int)shown;

@@ -17,6 +17,8 @@ enum {
 /* Cypher's text, which gv_temporal_parse reads back. Writes at most GV_TEMPORAL_TEXT_SIZE bytes, with no NUL,
  * and returns how many. */
 size_t gv_format_temporal(char *text, const gv_value *value);
+/* The same, but a time always has its seconds, as other programs expect in files. */
+size_t gv_format_temporal_in_full(char *text, const gv_value *value);
 void gv_temporal_format(gv_buffer *text, const gv_value *value);
 
 /* Reads the whole text as ISO 8601, with a space or T before the time. A datetime may lack its time, and a

@@ -1,0 +1,187 @@
+/* The first pass over a file. Each part guesses where its first row starts and is surveyed at once; a part
+ * whose guess turns out not to be where the one before it ended is surveyed again. So the rows are always
+ * those that one thread would find. */
+#include "base/pool.h"
+#include "format/csv/source.h"
+
+#define PROBE_SIZE (16 * GV_KIB)
+
+typedef struct finding {
+    gv_csv_part part; /* Its `line` counts the lines in it. */
+    uint64_t goal;
+    bool is_done;
+    gv_guess *guesses;
+} finding;
+
+typedef struct survey {
+    gv_csv_source *source;
+    finding *findings;
+    size_t count;
+} survey;
+
+gv_status gv_csv_guess_field(const gv_csv_dialect *dialect, gv_arena *arena, gv_csv_field field,
+                             gv_guess *guess) {
+    gv_csv_cell cell;
+    GV_TRY(gv_csv_read_cell(dialect, arena, field.text, field.length, &cell));
+    if (cell.is_quoted && !dialect->quotes_all && cell.length > 0 &&
+        dialect->decimal_point != dialect->delimiter) {
+        *guess = GV_GUESS_TEXT;
+        return GV_OK;
+    }
+    GV_TRY(gv_csv_standardize(dialect, arena, &cell));
+    *guess = cell.is_null ? GV_GUESS_NOTHING : gv_guess_text(cell.text, cell.length);
+    return GV_OK;
+}
+
+static gv_status guess_column(const gv_csv_cursor *cursor, gv_arena *arena, uint32_t place,
+                              gv_guess *column) {
+    const bool is_standard = gv_csv_is_standard(cursor->dialect);
+    const char *text = cursor->window.text;
+    const uint32_t *ends = cursor->index.ends + place;
+    uint32_t row = 0;
+    if (is_standard && (*column & GV_GUESS_INTEGER)) {
+        for (; row < cursor->row_count; row++) {
+            gv_csv_field field = gv_csv_field_after(text, ends + cursor->rows[row]);
+            if (!gv_is_short_integer(field.text, field.length) && field.length > 0) {
+                break;
+            }
+        }
+    }
+    gv_guess found = *column;
+    for (; row < cursor->row_count && !(found & GV_GUESS_TEXT); row++) {
+        gv_csv_field field = gv_csv_field_after(text, ends + cursor->rows[row]);
+        if (field.length == 0) {
+            continue;
+        }
+        gv_guess guess = is_standard ? gv_guess_text(field.text, field.length) : GV_GUESS_TEXT;
+        if (guess == GV_GUESS_TEXT) {
+            GV_TRY(gv_csv_guess_field(cursor->dialect, arena, field, &guess));
+        }
+        found |= guess;
+    }
+    *column = found;
+    return GV_OK;
+}
+
+static gv_status survey_rows(const gv_csv_source *source, gv_context *context, gv_csv_cursor *cursor,
+                             gv_arena *arena, finding *found) {
+    for (;;) {
+        GV_TRY(gv_csv_cursor_next(cursor, context));
+        found->part.row_count += cursor->row_count;
+        found->part.has_flaws |= cursor->flaw != GV_CSV_SOUND;
+        for (uint32_t i = 0; i < source->source.schema.count; i++) {
+            if (found->guesses[i]) {
+                GV_TRY(guess_column(cursor, arena, source->columns[i].field, &found->guesses[i]));
+            }
+        }
+        gv_arena_reset(arena);
+    }
+}
+
+static gv_status survey_part(const gv_csv_source *source, gv_context *context, finding *found) {
+    found->part = (gv_csv_part){.start = found->part.start};
+    memcpy(found->guesses, source->guesses, source->source.schema.count * sizeof(gv_guess));
+    gv_window window = gv_window_make(source->file, found->part.start, found->goal, source->rows.end);
+    gv_csv_cursor *cursor = gv_csv_cursor_create(context->memory, &source->settings.dialect, window, 0);
+    GV_NEED(cursor);
+    cursor->trusts_text = true;
+    gv_arena arena = gv_arena_make(context->memory);
+    gv_status status = survey_rows(source, context, cursor, &arena, found);
+    found->part.end = cursor->window.offset;
+    found->part.line = cursor->line;
+    found->is_done = status == GV_STOP;
+    gv_arena_free(&arena);
+    gv_csv_cursor_destroy(cursor);
+    return found->is_done ? GV_OK : status;
+}
+
+/* A row that is too long may come of a wrong start, so that error waits until the start is certain. */
+static gv_status try_part(gv_context *context, void *state, size_t index) {
+    survey *self = state;
+    gv_status status = survey_part(self->source, context, &self->findings[index]);
+    return status == GV_FAILED && context->error.kind == GV_LIMIT_ERROR ? GV_OK : status;
+}
+
+/* By the end of a probe the scan has almost always fallen into step, even if it began inside quotes. */
+static gv_status guess_start(gv_context *context, void *state, size_t index) {
+    const gv_csv_source *source = ((survey *)state)->source;
+    uint64_t *start = &((survey *)state)->findings[index + 1].part.start;
+    gv_status status = GV_OK;
+    gv_window window = gv_window_make(source->file, *start, *start + PROBE_SIZE, source->rows.end);
+    gv_csv_index lines = {0};
+    do {
+        GV_TRY_DONE(gv_window_extend(&window, context));
+        GV_TRY_DONE(
+            gv_csv_scan(context->memory, &source->settings.dialect, window.text, window.size, false, &lines));
+    } while (lines.line_count < 2 && window.size < GV_TEXT_PART_SIZE / 2 && !gv_window_at_end(&window));
+    *start += gv_csv_line_start(&lines, lines.line_count);
+done:
+    gv_csv_index_free(&lines);
+    gv_window_free(&window);
+    return status;
+}
+
+static gv_status chain_parts(survey *self, gv_context *context) {
+    gv_csv_source *source = self->source;
+    uint64_t position = source->rows.start;
+    uint64_t line = source->rows.line;
+    for (finding *found = self->findings; found != self->findings + self->count; found++) {
+        gv_status status = GV_OK;
+        if (!found->is_done || found->part.start != position) {
+            found->part.start = position;
+            status = survey_part(source, context, found);
+        }
+        gv_csv_part part = found->part;
+        part.line = line;
+        line += found->part.line;
+        if (status == GV_FAILED && context->error.kind == GV_LIMIT_ERROR) {
+            gv_error_prefix(context, "%s, line %llu: ", source->file->name, (unsigned long long)line);
+        }
+        GV_TRY(status);
+        GV_TRY(part.end > part.start ? gv_push(&source->arena, &source->parts, part) : GV_OK);
+        position = part.end;
+        source->source.rows += part.row_count;
+    }
+    return GV_OK;
+}
+
+static void settle_types(const survey *self) {
+    gv_csv_source *source = self->source;
+    gv_schema *schema = &source->source.schema;
+    uint32_t kept = 0;
+    for (uint32_t i = 0; i < schema->count; i++) {
+        gv_guess guess = source->guesses[i];
+        for (size_t part = 0; part < self->count; part++) {
+            guess |= self->findings[part].guesses[i];
+        }
+        if (guess != GV_GUESS_NOTHING || !source->columns[i].is_nameless) {
+            schema->items[kept] =
+                (gv_field){schema->items[i].name, guess ? gv_guess_type(guess) : schema->items[i].type};
+            source->columns[kept] = source->columns[i];
+            source->guesses[kept++] = guess;
+        }
+    }
+    schema->count = kept;
+}
+
+gv_status gv_csv_survey(gv_csv_source *self, gv_context *context) {
+    gv_status status = GV_OK;
+    gv_arena arena = gv_arena_make(context->memory);
+    survey state = {.source = self,
+                    .count = gv_divide_up(self->rows.end - self->rows.start, GV_TEXT_PART_SIZE)};
+    GV_NEED_DONE(state.findings = gv_arena_zeros(&arena, finding, state.count));
+    for (size_t i = 0; i < state.count; i++) {
+        state.findings[i].part.start = self->rows.start + i * GV_TEXT_PART_SIZE;
+        GV_NEED_DONE(state.findings[i].guesses = gv_arena_array(&arena, gv_guess, self->source.schema.count));
+    }
+    GV_TRY_DONE(state.count > 1 ? gv_parallel_for(context, state.count - 1, guess_start, &state) : GV_OK);
+    for (size_t i = 0; i < state.count; i++) {
+        state.findings[i].goal = i + 1 < state.count ? state.findings[i + 1].part.start : self->rows.end;
+    }
+    GV_TRY_DONE(gv_parallel_for(context, state.count, try_part, &state));
+    GV_TRY_DONE(chain_parts(&state, context));
+    settle_types(&state);
+done:
+    gv_arena_free(&arena);
+    return status;
+}

@@ -1,0 +1,38 @@
+/* Cuts a JSON file into the texts of its rows, without parsing them, so that only one need be in memory. */
+#pragma once
+
+#include "format/text/window.h"
+
+typedef struct gv_json_part {
+    uint64_t start;
+    uint64_t end;
+    uint64_t line;
+} gv_json_part;
+
+typedef struct gv_json_layout {
+    gv_file *file;
+    bool by_lines;
+    uint64_t row_limit;
+    GV_ARRAY(gv_json_part) parts; /* Only the first one's line is known at first. */
+} gv_json_layout;
+
+/* Sets `by_lines` and `parts`. */
+gv_status gv_json_lay_out(gv_json_layout *layout, gv_context *context, gv_arena *arena, bool prefers_lines);
+
+typedef struct gv_json_records {
+    const gv_json_layout *layout;
+    gv_window window; /* Starts with the record. */
+    size_t length;
+    uint64_t line;
+} gv_json_records;
+
+static inline gv_json_records gv_json_records_make(const gv_json_layout *layout, const gv_json_part *part) {
+    return (gv_json_records){.layout = layout,
+                             .window = gv_window_make(layout->file, part->start, part->end, part->end),
+                             .line = part->line};
+}
+
+/* GV_STOP at the end. */
+gv_status gv_json_records_next(gv_json_records *records, gv_context *context);
+/* Puts the file and the record's line before the context's error. */
+void gv_json_records_blame(const gv_json_records *records, gv_context *context);

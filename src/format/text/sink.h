@@ -1,0 +1,24 @@
+/* The part of a sink that all text formats share. Workers encode and compress their own parts at the same
+ * time; the blocks are written in order, and wait in a scratch file if too many are early. */
+#pragma once
+
+#include "format/compression.h"
+#include "format/format.h"
+
+typedef struct gv_text_encoder {
+    /* Appends the batch's rows, each with `separator` before it. Called on many threads at once. */
+    gv_status (*encode)(const void *state, gv_context *context, const gv_batch *batch, gv_buffer *text);
+    void *state;
+    gv_buffer header;
+    const char *separator; /* Left out before the file's first row. */
+    const char *footer;
+    gv_arena arena; /* Holds `state`. */
+} gv_text_encoder;
+
+/* Takes `compression`, which by default follows the output's suffix. */
+gv_status gv_options_text_codec(gv_context *context, gv_options *options, const char *path, gv_codec *codec);
+
+void gv_text_encoder_free(gv_text_encoder *encoder);
+/* On success the sink takes over what the encoder holds, and leaves it empty. */
+gv_status gv_text_sink_open(gv_context *context, gv_output *output, gv_options *options,
+                            gv_text_encoder *encoder, gv_sink **sink);
