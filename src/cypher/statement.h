@@ -138,6 +138,7 @@ typedef struct gv_option_expression {
 typedef struct gv_location {
     gv_expression *where; /* A string, a list of them, or a parameter, which may also hold a stream. */
     GV_ARRAY(gv_option_expression) options;
+    gv_schema expected; /* From LOAD WITH HEADERS: what to parse text as. Usually empty. */
 } gv_location;
 
 typedef struct gv_procedure {
@@ -187,7 +188,7 @@ typedef struct gv_clause {
     gv_changes changes;
     gv_changes match_changes;
     /* As parsed. */
-    const char *name;     /* Of the procedure, or of the variable of UNWIND or FOREACH. */
+    const char *name;     /* Of the procedure, or of the variable of UNWIND, FOREACH or LOAD CSV. */
     bool returns;         /* RETURN, not WITH. */
     bool has_parentheses; /* After a procedure's name, or around a subquery's imports. */
     bool has_yield;       /* What is yielded or imported is in `projection`. */

@@ -98,6 +98,7 @@ bool gv_binder_mentioned(const gv_binder *binder, uint32_t since, gv_slot first,
 gv_expression *gv_bound_literal(gv_binder *binder, uint32_t position, gv_value value);
 gv_expression *gv_bound_variable(gv_binder *binder, uint32_t position, gv_slot slot);
 gv_expression *gv_bound_property(gv_binder *binder, gv_expression *subject, const char *name);
+gv_expression *gv_bound_cast(gv_binder *binder, gv_expression *value, const gv_type *type);
 gv_expression *gv_bound_test(gv_binder *binder, gv_expression_kind kind, gv_expression *argument);
 gv_expression *gv_bound_comparison(gv_binder *binder, gv_comparison comparison, gv_expression *a,
                                    gv_expression *b);
@@ -160,12 +161,15 @@ gv_status gv_guide_shortest_paths(gv_binder *binder, gv_clause *match, const gv_
 /* `*` stands for the symbols from `star_floor` up. */
 gv_status gv_bind_projection(gv_binder *binder, gv_clause *clause, uint32_t star_floor);
 gv_status gv_bind_location(gv_binder *binder, gv_location *location);
+/* Adds the clause to those bound, and after it any projection that its form stands for. */
+gv_status gv_bind_load(gv_binder *binder, gv_clause *clause);
 /* Gives the clause a slot for each field. */
 gv_status gv_bind_columns(gv_binder *binder, gv_clause *clause, const gv_schema *schema, bool in_scope);
 /* `alone` if the call is the whole statement. */
 gv_status gv_bind_procedure(gv_binder *binder, gv_clause *clause, bool alone);
 /* With `imports`, a branch sees only the outer variables that a leading WITH names. */
 gv_status gv_bind_query(gv_binder *binder, gv_query *query, gv_query_role role, bool imports);
+/* Any but LOAD. */
 gv_status gv_bind_clause(gv_binder *binder, gv_clause *clause);
 /* Adds a clause after those bound so far. NULL if memory is refused. */
 gv_clause *gv_binder_add_clause(gv_binder *binder, gv_clause_kind kind, uint32_t position);

@@ -44,6 +44,14 @@ gv_expression *gv_bound_property(gv_binder *binder, gv_expression *subject, cons
     return property;
 }
 
+gv_expression *gv_bound_cast(gv_binder *binder, gv_expression *value, const gv_type *type) {
+    gv_expression *cast = make(binder, GV_EXPRESSION_CAST, gv_type_kinds(type), 1, &value);
+    if (cast) {
+        cast->type = type;
+    }
+    return cast;
+}
+
 gv_expression *gv_bound_test(gv_binder *binder, gv_expression_kind kind, gv_expression *argument) {
     return make(binder, kind, GV_KINDS(GV_BOOLEAN), 1, &argument);
 }

@@ -33,41 +33,6 @@ static gv_status bind_foreach(gv_binder *binder, gv_clause *clause) {
     return gv_binder_forget(binder, symbols);
 }
 
-gv_status gv_bind_location(gv_binder *binder, gv_location *location) {
-    if (location->where) {
-        GV_TRY(gv_bind_constant(binder, &location->where, "A location"));
-        GV_TRY(
-            gv_require_kinds(binder, location->where, GV_KINDS(GV_STRING) | GV_KINDS(GV_LIST), "A location"));
-    }
-    GV_EACH (option, location->options) {
-        GV_TRY(gv_bind_expression(binder, &option->value));
-    }
-    return GV_OK;
-}
-
-gv_status gv_bind_columns(gv_binder *binder, gv_clause *clause, const gv_schema *schema, bool in_scope) {
-    GV_EACH (field, *schema) {
-        gv_slot slot;
-        const char *name = gv_arena_text(binder->arena, field->name, strlen(field->name));
-        GV_NEED(name);
-        GV_TRY(gv_binder_new_slot(binder, name, gv_type_kinds(field->type), GV_ALL_KINDS, &slot));
-        GV_TRY(gv_push(binder->arena, &clause->columns, slot));
-        if (in_scope) {
-            binder->facts.items[slot].is_column = true;
-            GV_TRY(gv_binder_declare(binder, name, clause->position, slot));
-        }
-    }
-    return GV_OK;
-}
-
-static gv_status bind_load(gv_binder *binder, gv_clause *clause) {
-    const gv_binding *binding = binder->binding;
-    GV_TRY(gv_bind_location(binder, &clause->location));
-    GV_TRY(binding->open_source(binding->state, binder->context, &clause->location, &clause->source));
-    GV_TRY(gv_bind_columns(binder, clause, &clause->source->schema, true));
-    return gv_bind_condition(binder, &clause->where, "WHERE");
-}
-
 /* Hides every variable but those in the parentheses of `CALL (a, b) { }`. */
 static gv_status import_variables(gv_binder *binder, gv_projection *imports) {
     if (imports->star) {
@@ -134,8 +99,6 @@ gv_status gv_bind_clause(gv_binder *binder, gv_clause *clause) {
         return bind_unwind(binder, clause);
     case GV_CLAUSE_PROJECT:
         return gv_bind_projection(binder, clause, binder->frame.base);
-    case GV_CLAUSE_LOAD:
-        return bind_load(binder, clause);
     case GV_CLAUSE_PROCEDURE:
         return gv_bind_procedure(binder, clause, false);
     case GV_CLAUSE_SUBQUERY:

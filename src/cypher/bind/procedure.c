@@ -49,9 +49,7 @@ static gv_status bind_argument(gv_binder *binder, const gv_field *input, gv_expr
     GV_NEED(user);
     GV_TRY(gv_bind_as(binder, argument, is_float ? GV_NUMBER_KINDS : kinds, user));
     if (is_float && (*argument)->kinds != kinds) {
-        GV_NEED(*argument = gv_bound_test(binder, GV_EXPRESSION_CAST, *argument));
-        (*argument)->type = gv_type_plain(GV_TYPE_FLOAT64);
-        (*argument)->kinds = kinds;
+        GV_NEED(*argument = gv_bound_cast(binder, *argument, gv_type_plain(GV_TYPE_FLOAT64)));
     }
     return GV_OK;
 }

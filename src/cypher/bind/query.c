@@ -34,6 +34,10 @@ static gv_status bind_clauses(gv_binder *binder, const gv_clauses *clauses, bool
             GV_TRY(gv_bind_projection(binder, clause, binder->frame.floor));
         } else {
             binder->frame.floor = imports ? binder->frame.base : binder->frame.floor;
+            if (clause->kind == GV_CLAUSE_LOAD) {
+                GV_TRY(gv_bind_load(binder, clause));
+                continue;
+            }
             GV_TRY(gv_bind_clause(binder, clause));
         }
         GV_TRY(gv_push(binder->arena, &binder->frame.clauses, clause));

@@ -93,17 +93,6 @@ static gv_status parse_return(gv_parser *parser, gv_clause *clause) {
     return gv_parse_projection(parser, &clause->projection);
 }
 
-static gv_status parse_load(gv_parser *parser, gv_clause *clause) {
-    if (gv_parser_at(parser, "CSV") || gv_parser_at(parser, "WITH HEADERS")) {
-        return gv_parser_fail(parser, "UnexpectedSyntax",
-                              "Write LOAD FROM 'file.csv' (options): its columns become variables, and CAST "
-                              "gives them other types");
-    }
-    GV_TRY(gv_parser_expect(parser, "FROM"));
-    GV_TRY(gv_parse_location(parser, &clause->location));
-    return gv_parse_where(parser, &clause->where);
-}
-
 static gv_status parse_subquery(gv_parser *parser, gv_clause *clause) {
     clause->kind = GV_CLAUSE_SUBQUERY;
     clause->has_parentheses = gv_parser_accept(parser, "(");
@@ -257,7 +246,7 @@ static const clause_syntax clause_syntaxes[] = {
     {"WITH", GV_CLAUSE_PROJECT, parse_with},
     {"OPTIONAL MATCH", GV_CLAUSE_MATCH, parse_match, .optional = true},
     {"UNWIND", GV_CLAUSE_UNWIND, parse_unwind},
-    {"LOAD", GV_CLAUSE_LOAD, parse_load},
+    {"LOAD", GV_CLAUSE_LOAD, gv_parse_load},
     {"CALL", GV_CLAUSE_PROCEDURE, parse_call},
     {"OPTIONAL CALL", GV_CLAUSE_PROCEDURE, parse_call, .optional = true},
     {"CREATE", GV_CLAUSE_CREATE, parse_create},

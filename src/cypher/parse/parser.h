@@ -124,5 +124,7 @@ gv_status gv_parse_query(gv_parser *parser, gv_query **result);
 gv_status gv_parse_location(gv_parser *parser, gv_location *location);
 /* Does nothing unless a parenthesis comes next. */
 gv_status gv_parse_options(gv_parser *parser, gv_location *location);
+/* What follows the word LOAD in a query. */
+gv_status gv_parse_load(gv_parser *parser, gv_clause *clause);
 bool gv_parser_at_definition(const gv_parser *parser);
 gv_status gv_parse_definition(gv_parser *parser);
