@@ -1,14 +1,21 @@
 /* From fields to vectors, a column at a time. Each common type has a quick loop for plainly written values;
  * any other field goes through the general cast. */
+#include "format/csv/lanes.h"
 #include "format/csv/source.h"
 #include "format/json/value.h"
+#include "format/text/dates.h"
 #include "value/cast.h"
-#include "value/temporal/temporal.h"
 #include "value/text.h"
 
+/* What the quick loops need, copied so that it stays in registers. */
+typedef struct target {
+    gv_type type;
+    void *data;
+    char quote;
+} target;
+
 /* Stores a field that is not empty, or returns false. */
-typedef bool (*quick_reader)(const gv_csv_dialect *dialect, gv_csv_field field, gv_vector *vector,
-                             uint32_t row);
+typedef bool (*quick_reader)(gv_csv_field field, const target *into, uint32_t row);
 
 typedef struct conversion {
     const gv_csv_source *source;
@@ -92,23 +99,21 @@ static gv_status convert_slowly(const conversion *job, gv_csv_field field, uint3
     return status == GV_NO_MEMORY ? status : store_null(job, row);
 }
 
-/* With no escapes or bad quotes about, a field that starts with a quote also ends with one. */
+/* A number or a date in quotes gets a second quick try without them. */
 GV_INLINE gv_status convert_rows(const conversion *job, quick_reader read) {
     const gv_csv_cursor *cursor = job->cursor;
-    const gv_csv_dialect *dialect = cursor->dialect;
     const char *text = cursor->window.text;
     const uint32_t *ends = cursor->index.ends + job->source->columns[job->column].field;
     const uint32_t count = cursor->row_count;
-    const bool strips_quotes = dialect->quote && !cursor->index.has_bad_quotes;
-    gv_vector vector = *job->vector;
+    const target into = {*job->vector->type, job->vector->data, cursor->dialect->quote};
+    const bool strips_quotes = into.quote && !cursor->index.has_bad_quotes && into.type.id != GV_TYPE_STRING;
     for (uint32_t row = 0; row < count; row++) {
         gv_csv_field field = gv_csv_field_after(text, ends + cursor->rows[row]);
-        if (GV_LIKELY(field.length > 0 && read(dialect, field, &vector, row))) {
+        if (GV_LIKELY(field.length > 0 && read(field, &into, row))) {
             continue;
         }
-        if (field.length > 2 && strips_quotes && field.text[0] == dialect->quote &&
-            vector.type->id != GV_TYPE_STRING &&
-            read(dialect, (gv_csv_field){field.text + 1, field.length - 2}, &vector, row)) {
+        if (field.length > 2 && strips_quotes && field.text[0] == into.quote &&
+            read((gv_csv_field){field.text + 1, field.length - 2}, &into, row)) {
             continue;
         }
         GV_TRY(convert_slowly(job, field, row));
@@ -116,68 +121,63 @@ GV_INLINE gv_status convert_rows(const conversion *job, quick_reader read) {
     return GV_OK;
 }
 
-GV_INLINE bool read_integer(const gv_csv_dialect *dialect, gv_csv_field field, gv_vector *vector,
-                            uint32_t row) {
-    (void)dialect;
-    return gv_read_digits(field.text, field.length, &vector->integers[row]) ||
-           gv_read_plain_integer(field.text, field.length, &vector->integers[row]) ||
-           gv_parse_integer(field.text, field.length, &vector->integers[row]);
+GV_INLINE bool read_integer(gv_csv_field field, const target *into, uint32_t row) {
+    int64_t *integer = (int64_t *)into->data + row;
+    return GV_LIKELY(gv_csv_read_integer(field, integer)) ||
+           gv_parse_integer(field.text, field.length, integer);
 }
 
-GV_INLINE bool read_narrow_integer(const gv_csv_dialect *dialect, gv_csv_field field, gv_vector *vector,
-                                   uint32_t row) {
-    if (!read_integer(dialect, field, vector, row)) {
+GV_INLINE bool read_narrow_integer(gv_csv_field field, const target *into, uint32_t row) {
+    if (!read_integer(field, into, row)) {
         return false;
     }
-    gv_value value = gv_integer(vector->integers[row]);
-    return (uint64_t)value.integer <= INT8_MAX ||
-           (vector->type->id == GV_TYPE_INT32 && value.integer == (int32_t)value.integer) ||
-           gv_vector_put(vector, row, &value);
+    int64_t integer = ((int64_t *)into->data)[row];
+    if (into->type.id == GV_TYPE_INT32) {
+        return integer == (int32_t)integer;
+    }
+    gv_value value = gv_integer(integer);
+    return gv_type_holds(&(gv_type){.id = into->type.id}, &value);
 }
 
-GV_INLINE bool read_float(const gv_csv_dialect *dialect, gv_csv_field field, gv_vector *vector,
-                          uint32_t row) {
-    (void)dialect;
-    return gv_read_plain_float(field.text, field.length, &vector->reals[row]) ||
-           (gv_parse_float(field.text, field.length, &vector->reals[row]) &&
-            __builtin_isnormal(vector->reals[row]));
+GV_INLINE bool read_float(gv_csv_field field, const target *into, uint32_t row) {
+    double *real = (double *)into->data + row;
+    return GV_LIKELY(gv_csv_read_float(field, real)) || gv_parse_float(field.text, field.length, real);
 }
 
-GV_INLINE bool read_boolean(const gv_csv_dialect *dialect, gv_csv_field field, gv_vector *vector,
-                            uint32_t row) {
-    (void)dialect;
-    bool boolean = false;
-    bool valid = gv_read_boolean(field.text, field.length, &boolean);
-    vector->bytes[row] = boolean;
-    return valid;
+GV_INLINE bool read_boolean(gv_csv_field field, const target *into, uint32_t row) {
+    return gv_read_boolean(field.text, field.length, (bool *)into->data + row);
 }
 
-GV_INLINE bool read_temporal(const gv_csv_dialect *dialect, gv_csv_field field, gv_vector *vector,
-                             uint32_t row) {
-    (void)dialect;
-    gv_value value;
-    return gv_temporal_recognize(field.text, field.length, &value) && gv_vector_put(vector, row, &value);
+GV_INLINE bool read_date(gv_csv_field field, const target *into, uint32_t row) {
+    return field.length == GV_PLAIN_DATE_LENGTH &&
+           gv_read_plain_date(field.text, (int64_t *)into->data + row);
 }
 
-GV_INLINE bool read_string(const gv_csv_dialect *dialect, gv_csv_field field, gv_vector *vector,
-                           uint32_t row) {
-    vector->strings[row] = gv_string_view_padded(field.text, field.length);
-    return field.text[0] != dialect->quote;
+GV_INLINE bool read_timestamp(gv_csv_field field, const target *into, uint32_t row) {
+    gv_plain_timestamp found;
+    int64_t *ticks = (int64_t *)into->data + row;
+    return gv_read_plain_timestamp(field.text, field.length, &found) && found.places <= into->type.scale &&
+           !__builtin_mul_overflow(found.seconds, gv_small_powers_of_ten[into->type.scale], ticks) &&
+           !__builtin_add_overflow(
+               *ticks, found.fraction * gv_small_powers_of_ten[into->type.scale - found.places], ticks);
 }
 
-/* For rows with no escapes and no bad quotes. */
-GV_INLINE bool read_simple_string(const gv_csv_dialect *dialect, gv_csv_field field, gv_vector *vector,
-                                  uint32_t row) {
-    size_t quotes = field.text[0] == dialect->quote;
-    vector->strings[row] = gv_string_view_padded(field.text + quotes, field.length - 2 * quotes);
+GV_INLINE bool read_string(gv_csv_field field, const target *into, uint32_t row) {
+    ((gv_string *)into->data)[row] = gv_csv_field_view(field);
+    return field.text[0] != into->quote;
+}
+
+/* With no escapes or bad quotes about, a field that starts with a quote also ends with one. */
+GV_INLINE bool read_simple_string(gv_csv_field field, const target *into, uint32_t row) {
+    size_t quotes = field.text[0] == into->quote;
+    ((gv_string *)into->data)[row] =
+        gv_csv_field_view((gv_csv_field){field.text + quotes, field.length - 2 * quotes});
     return true;
 }
 
-GV_INLINE bool read_nothing(const gv_csv_dialect *dialect, gv_csv_field field, gv_vector *vector,
-                            uint32_t row) {
-    (void)dialect;
+GV_INLINE bool read_nothing(gv_csv_field field, const target *into, uint32_t row) {
     (void)field;
-    (void)vector;
+    (void)into;
     (void)row;
     return false;
 }
@@ -188,20 +188,23 @@ gv_status gv_csv_convert(const gv_csv_source *self, gv_context *context, gv_aren
     const gv_type *type = self->source.schema.items[column].type;
     conversion job = {self, context, arena, cursor, column, bad, vector};
     GV_TRY(gv_vector_allocate(arena, type, cursor->row_count, vector));
-    gv_kinds kinds = gv_csv_is_standard(dialect) ? gv_type_kinds(type) : 0;
-    if (kinds == GV_KINDS(GV_STRING) && !dialect->skips_spaces) {
-        bool is_simple = dialect->quote && !cursor->index.has_escapes && !cursor->index.has_bad_quotes;
+    bool is_simple = dialect->quote && !cursor->index.has_escapes && !cursor->index.has_bad_quotes;
+    bool is_plain = gv_csv_is_standard(dialect) && !(type->id == GV_TYPE_STRING && dialect->skips_spaces);
+    switch (is_plain ? type->id : GV_TYPE_ANY) {
+    case GV_TYPE_STRING:
         return is_simple ? convert_rows(&job, read_simple_string) : convert_rows(&job, read_string);
-    }
-    if (kinds & GV_KINDS(GV_INTEGER)) {
-        return type->id == GV_TYPE_INT64 ? convert_rows(&job, read_integer)
-                                         : convert_rows(&job, read_narrow_integer);
-    }
-    if (kinds && type->id == GV_TYPE_FLOAT64) {
+    case GV_TYPE_INT64:
+        return convert_rows(&job, read_integer);
+    case GV_TYPE_FLOAT64:
         return convert_rows(&job, read_float);
-    }
-    if (kinds == GV_KINDS(GV_BOOLEAN)) {
+    case GV_TYPE_BOOLEAN:
         return convert_rows(&job, read_boolean);
+    case GV_TYPE_DATE:
+        return convert_rows(&job, read_date);
+    case GV_TYPE_TIMESTAMP:
+        return convert_rows(&job, read_timestamp);
+    default:
+        return is_plain && type->id <= GV_TYPE_UINT64 ? convert_rows(&job, read_narrow_integer)
+                                                      : convert_rows(&job, read_nothing);
     }
-    return kinds & GV_TEMPORAL_KINDS ? convert_rows(&job, read_temporal) : convert_rows(&job, read_nothing);
 }

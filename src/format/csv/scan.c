@@ -160,7 +160,7 @@ GV_INLINE void scan_blocks(scan *shared, matcher match, high_finder find_high, f
             after_gap = gaps >> 63;
         }
         uint64_t field_ends = separators | feeds | returns;
-        if (marks || state.in_quotes) {
+        if (GV_UNLIKELY(marks | state.in_quotes)) {
             index->line_count = line_count;
             marks |= dialect.escape ? match(block, dialect.escape) : 0;
             uint64_t inside = find_quoted(&state, base, marks & valid, line_ends);
@@ -202,14 +202,64 @@ GV_TARGET_AVX2 GV_INLINE uint64_t find_high_avx2(const char *block) {
         _mm256_or_si256(_mm256_loadu_si256(halves), _mm256_loadu_si256(halves + 1)));
 }
 
+GV_TARGET_AVX2 GV_INLINE void rank_avx2(uint32_t *out, uint32_t base, uint64_t chosen, uint64_t all) {
+    uint64_t ranks = _pext_u64(chosen, all);
+    do {
+#pragma GCC unroll 4
+        for (size_t i = 0; i < 4; i++) {
+            *out++ = base + (uint32_t)_tzcnt_u64(ranks);
+            ranks = _blsr_u64(ranks);
+        }
+    } while (ranks);
+}
+
 GV_TARGET_AVX2 static void scan_avx2(scan *state) {
-    scan_blocks(state, match_avx2, find_high_avx2, flatten_in_groups, rank_in_groups);
+    scan_blocks(state, match_avx2, find_high_avx2, flatten_in_groups, rank_avx2);
+}
+
+#define TARGET_VBMI2 __attribute__((target("avx512f,avx512bw,avx512vbmi2,avx2,bmi,bmi2,popcnt")))
+
+TARGET_VBMI2 GV_INLINE uint64_t match_avx512(const char *block, char byte) {
+    return _mm512_cmpeq_epi8_mask(_mm512_loadu_si512(block), _mm512_set1_epi8(byte));
+}
+
+TARGET_VBMI2 GV_INLINE uint64_t find_high_avx512(const char *block) {
+    return _mm512_movepi8_mask(_mm512_loadu_si512(block));
+}
+
+TARGET_VBMI2 GV_INLINE void flatten_avx512(uint32_t *out, uint32_t base, uint64_t bits) {
+    const __m512i lane_numbers = _mm512_add_epi8(
+        _mm512_set1_epi64(0x0706050403020100),
+        _mm512_set_epi64(GV_EVERY_BYTE(56), GV_EVERY_BYTE(48), GV_EVERY_BYTE(40), GV_EVERY_BYTE(32),
+                         GV_EVERY_BYTE(24), GV_EVERY_BYTE(16), GV_EVERY_BYTE(8), 0));
+    const int step = sizeof(__m128i);
+    __m512i numbers = _mm512_mask_compress_epi8(lane_numbers, bits, lane_numbers);
+    int left = __builtin_popcountll(bits);
+    do {
+        __m512i widened = _mm512_cvtepu8_epi32(_mm512_castsi512_si128(numbers));
+        _mm512_storeu_si512(out, _mm512_add_epi32(widened, _mm512_set1_epi32((int)base)));
+        numbers = _mm512_alignr_epi32(numbers, numbers, sizeof(__m128i) / sizeof(uint32_t));
+        out += step;
+        left -= step;
+    } while (left > 0);
+}
+
+TARGET_VBMI2 GV_INLINE void rank_avx512(uint32_t *out, uint32_t base, uint64_t chosen, uint64_t all) {
+    flatten_avx512(out, base, _pext_u64(chosen, all));
+}
+
+TARGET_VBMI2 static void scan_avx512(scan *state) {
+    scan_blocks(state, match_avx512, find_high_avx512, flatten_avx512, rank_avx512);
 }
 
 #endif
 
 static void scan_fastest(scan *state) {
 #if GV_X86
+    if (gv_simd_level() == GV_SIMD_AVX512 && __builtin_cpu_supports("avx512vbmi2")) {
+        scan_avx512(state);
+        return;
+    }
     if (gv_simd_level() >= GV_SIMD_AVX2) {
         scan_avx2(state);
         return;

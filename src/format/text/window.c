@@ -19,16 +19,16 @@ gv_status gv_window_extend(gv_window *window, gv_context *context) {
     GV_TRY(gv_check_interrupt(context));
     size_t step = step_size(window);
     if (window->size > 0) {
-        window->text = memmove(window->buffer, window->text, window->size);
+        window->text = memmove(window->buffer + GV_PADDING, window->text, window->size);
     }
     if (!window->buffer || window->size + step > window->capacity) {
         size_t capacity = window->size + step + LEAST_STEP;
-        char *buffer = gv_reallocate(context->memory, window->buffer, capacity + GV_PADDING);
+        char *buffer = gv_reallocate(context->memory, window->buffer, capacity + 2 * GV_PADDING);
         GV_NEED(buffer);
-        window->buffer = buffer;
+        window->buffer = memset(buffer, 0, GV_PADDING);
         window->capacity = capacity;
     }
-    window->text = window->buffer;
+    window->text = window->buffer + GV_PADDING;
     if (step > 0) {
         GV_TRY(gv_file_read(window->file, context, window->offset + window->size, step,
                             window->text + window->size));

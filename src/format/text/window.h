@@ -12,7 +12,7 @@ enum {
 
 typedef struct gv_window {
     gv_file *file;
-    char *text; /* Followed by GV_PADDING zeros, once anything has been read. */
+    char *text; /* Once read, it has GV_PADDING readable bytes before it and as many zeros after. */
     size_t size;
     uint64_t offset; /* Of `text` in the file. */
     uint64_t goal;   /* Reads past here are small, since they only finish a row. */

@@ -5,26 +5,18 @@
 enum {
     YEARS_PER_ERA = 400,
     DAYS_PER_ERA = 146097,
-    DAYS_FROM_YEAR_ZERO = 719468, /* From 0000-03-01 to 1970-01-01. */
+
     THURSDAY = 4
 };
 
-int gv_days_in_month(int64_t year, int month) {
-    static const uint8_t lengths[] = {31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
-    return lengths[month - 1] + (month == 2 && year % 4 == 0 && (year % 100 != 0 || year % 400 == 0));
-}
-
 int64_t gv_days_from_civil(int64_t year, int month, int day) {
-    year -= month <= 2;
-    int64_t era = gv_floor_divide(year, YEARS_PER_ERA);
-    unsigned year_of_era = (unsigned)(year - era * YEARS_PER_ERA);
-    unsigned day_of_year = (153U * (unsigned)(month > 2 ? month - 3 : month + 9) + 2) / 5;
-    unsigned day_of_era = year_of_era * 365 + year_of_era / 4 - year_of_era / 100 + day_of_year;
-    return era * DAYS_PER_ERA + day_of_era + (day - 1) - DAYS_FROM_YEAR_ZERO;
+    int64_t era = gv_floor_divide(year - 1, YEARS_PER_ERA);
+    return era * DAYS_PER_ERA +
+           gv_days_from_recent_civil((unsigned)(year - era * YEARS_PER_ERA), (unsigned)month, (unsigned)day);
 }
 
 gv_civil_date gv_civil_from_days(int64_t days) {
-    days += DAYS_FROM_YEAR_ZERO;
+    days += GV_DAYS_FROM_YEAR_ZERO;
     int64_t era = gv_floor_divide(days, DAYS_PER_ERA);
     unsigned day_of_era = (unsigned)(days - era * DAYS_PER_ERA);
     unsigned year_of_era = (day_of_era - day_of_era / 1460 + day_of_era / 36524 - day_of_era / 146096) / 365;

@@ -18,6 +18,7 @@ enum {
     GV_DAYS_PER_WEEK = 7,
     GV_MONTHS_PER_QUARTER = 3,
     GV_MONTHS_PER_YEAR = 12,
+    GV_DAYS_FROM_YEAR_ZERO = 719468, /* From 0000-03-01 to 1970-01-01. */
     /* A twelfth of the mean year. */
     GV_SECONDS_PER_MONTH = 2629746
 };
@@ -38,7 +39,22 @@ static inline int64_t gv_floor_remainder(int64_t amount, int64_t divisor) {
     return remainder < 0 ? remainder + divisor : remainder;
 }
 
-int gv_days_in_month(int64_t year, int month);
+static const uint8_t gv_month_lengths[] = {31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31};
+
+static inline int gv_days_in_month(int64_t year, int month) {
+    return gv_month_lengths[month - 1] +
+           (month == 2 && year % 4 == 0 && (year % 100 != 0 || year % 400 == 0));
+}
+
+/* For years from 1 to 9999. The year is reckoned from March, so that the leap day comes last. */
+static inline int64_t gv_days_from_recent_civil(unsigned year, unsigned month, unsigned day) {
+    static const uint16_t since_march[] = {306, 337, 0, 31, 61, 92, 122, 153, 184, 214, 245, 275};
+    year -= month <= 2;
+    unsigned centuries = year / 100;
+    return (int64_t)(year * 365 + year / 4 - centuries + centuries / 4 + since_march[month - 1] + day) - 1 -
+           GV_DAYS_FROM_YEAR_ZERO;
+}
+
 int64_t gv_days_from_civil(int64_t year, int month, int day);
 gv_civil_date gv_civil_from_days(int64_t days);
 
