@@ -1,0 +1,75 @@
+/* Properties are read late, when they are needed, unless rows have multiplied since their entity was bound.
+ * Then the read moves up to where there are the fewest rows, and its value is carried. */
+#include "plan/planner.h"
+
+/* Carrying a value is cheap but not free. */
+#define WORTHWHILE_RATIO 3.0
+#define WORTHWHILE_ROWS 1000.0
+
+/* Whether a value computed before the step is still there, and still right, after it. */
+static bool carries_values(const gv_step *step) {
+    return !gv_step_is_barrier(step) && !gv_step_writes(step) && step->kind != GV_STEP_UNION &&
+           step->kind != GV_STEP_RESTORE;
+}
+
+/* The index of the step after which it is best to read a property of `subject` that step `user` needs. */
+static uint32_t best_place(const gv_plan *plan, uint32_t user, gv_slot subject) {
+    uint32_t best = user - 1;
+    double fewest = plan->steps.items[best]->rows / WORTHWHILE_RATIO;
+    for (uint32_t i = user; i-- > 0;) {
+        const gv_step *step = plan->steps.items[i];
+        if (step->rows < fewest) {
+            best = i;
+            fewest = step->rows;
+        }
+        if (!carries_values(step) || gv_slots_contain(&step->binds, subject)) {
+            break;
+        }
+    }
+    return best;
+}
+
+static const gv_expression *find_movable(const gv_planner *planner, const gv_plan *plan, uint32_t user,
+                                         const gv_expression *expression) {
+    gv_slot subject = gv_expression_property_of(expression);
+    if (subject != GV_NO_SLOT && gv_facts(planner, subject)->tables &&
+        best_place(plan, user, subject) + 1 < user) {
+        return expression;
+    }
+    GV_EACH (argument, expression->arguments) {
+        const gv_expression *found = find_movable(planner, plan, user, *argument);
+        if (found) {
+            return found;
+        }
+    }
+    return NULL;
+}
+
+static gv_status move_read(gv_planner *planner, gv_plan *plan, uint32_t user, const gv_expression *property) {
+    gv_step *step = plan->steps.items[user];
+    uint32_t place = best_place(plan, user, gv_expression_property_of(property)) + 1;
+    gv_plan *reader = gv_plan_create(planner, plan->steps.items[place - 1]->rows);
+    GV_NEED(reader);
+    gv_slot slot;
+    GV_TRY(gv_plan_value(planner, reader, gv_expression_copy(planner->arena, property), &slot));
+    GV_EACH (expression, step->expressions) {
+        *expression = gv_expression_replace(planner, *expression, property, gv_make_variable(planner, slot));
+        GV_NEED(*expression);
+    }
+    return gv_plan_insert(planner, plan, place, reader->steps.items[0]);
+}
+
+gv_status gv_plan_hoist(gv_planner *planner, gv_plan *plan) {
+    for (uint32_t i = 1; i < plan->steps.count && !planner->blueprint->writes; i++) {
+        const gv_step *step = plan->steps.items[i];
+        bool is_candidate = (step->kind == GV_STEP_FILTER || step->kind == GV_STEP_COMPUTE) &&
+                            plan->steps.items[i - 1]->rows > WORTHWHILE_ROWS;
+        for (uint32_t j = 0; is_candidate && j < step->expressions.count; j++) {
+            for (const gv_expression *property;
+                 (property = find_movable(planner, plan, i, step->expressions.items[j])); i++) {
+                GV_TRY(move_read(planner, plan, i, property));
+            }
+        }
+    }
+    return GV_OK;
+}

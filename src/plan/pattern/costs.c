@@ -1,0 +1,180 @@
+/* The ways to bind one vertex, and what each costs. The search for an order and the emission of its steps
+ * both ask here, so they agree. */
+#include <math.h>
+
+#include "plan/pattern/shape.h"
+
+/* Above this many nodes, a table's adjacency no longer fits the processor's cache. */
+#define CACHED_NODES 200e3
+/* Below this degree, following one edge and checking the others beats intersecting them. */
+#define INTERSECTION_DEGREE 3.0
+#define INTERSECTION_WORK 15.0
+#define PATH_WORK 5.0
+
+static double lookup_work(const gv_shape *shape, const gv_position *position, uint32_t vertex) {
+    return vertex == position->scanned ? 1 : shape->vertices.items[vertex].size < CACHED_NODES ? 2 : 5;
+}
+
+static bool share_route(const gv_leg *a, const gv_leg *b) {
+    GV_EACH (first, a->routes) {
+        GV_EACH (second, b->routes) {
+            if (first->table == second->table && first->direction == second->direction) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
+/* A node that was reached by some kind of relationship has more of that kind than the average node has. */
+static double skew(const gv_shape *shape, gv_vertices bound, const gv_edge *edge, int side) {
+    const gv_leg *leg = &edge->legs[side];
+    bool is_biased = false;
+    GV_EACH (other, shape->edges) {
+        for (int end = 0; end < 2 && other != edge && !other->repetition; end++) {
+            is_biased |= other->ends[end] == edge->ends[side] &&
+                         gv_vertices_within(gv_edge_ends(other), bound) &&
+                         share_route(&other->legs[end], leg);
+        }
+    }
+    double squares = 0;
+    for (uint32_t i = 0; i < leg->routes.count && is_biased; i++) {
+        const gv_route *route = &leg->routes.items[i];
+        squares +=
+            shape->planner->catalog->rels.items[route->table]->degrees[route->direction].sum_of_squares;
+    }
+    return GV_MAX(squares * shape->vertices.items[edge->ends[side]].size / (edge->count * edge->count), 1);
+}
+
+static double degree_of(const gv_shape *shape, gv_vertices bound, const gv_edge *edge, int side) {
+    return edge->count / shape->vertices.items[edge->ends[side]].size * skew(shape, bound, edge, side);
+}
+
+gv_estimate gv_estimate_edge(const gv_shape *shape, const gv_position *position, const gv_edge *edge,
+                             int side, bool closing) {
+    double far_size = shape->vertices.items[edge->ends[!side]].size;
+    if (edge->repetition) {
+        double paths = gv_repetition_growth(shape, edge, side);
+        double explored = closing && gv_repetition_is_shortest(edge->repetition) ? 20 * sqrt(paths) : paths;
+        return (gv_estimate){closing ? paths / far_size : paths, PATH_WORK * (1 + explored)};
+    }
+    double degree = degree_of(shape, position->bound, edge, side);
+    double lookup = lookup_work(shape, position, edge->ends[side]);
+    if (closing) {
+        return (gv_estimate){degree / far_size, lookup + 1 + 2 * log2(1 + degree)};
+    }
+    return (gv_estimate){degree, lookup + degree * (edge->used ? 2.5 : 1.5)};
+}
+
+gv_approach gv_find_approach(const gv_shape *shape, const gv_position *position, uint32_t vertex) {
+    gv_approach approach = {0};
+    double lookups = 0;
+    double degrees = 0;
+    double leg_growth = shape->vertices.items[vertex].size;
+    GV_EACH (edge, shape->edges) {
+        int side = gv_edge_side(edge, position->bound, vertex);
+        if (side < 0 || (side == 1 && edge->one_way)) {
+            continue;
+        }
+        gv_estimate estimate = gv_estimate_edge(shape, position, edge, side, false);
+        if (!approach.edge || estimate.work < approach.first.work) {
+            approach = (gv_approach){edge, side, approach.legs, .first = estimate};
+        }
+        if (!edge->repetition) {
+            approach.legs++;
+            lookups += lookup_work(shape, position, edge->ends[side]);
+            degrees += estimate.growth;
+            leg_growth *= estimate.growth / shape->vertices.items[vertex].size;
+        }
+    }
+    if (!approach.edge) {
+        return approach;
+    }
+    approach.intersects = shape->planner->optimize && approach.legs > 1 && !approach.edge->repetition &&
+                          approach.first.growth >= INTERSECTION_DEGREE;
+    if (approach.intersects) {
+        double probes = GV_MIN(degrees / 2, approach.first.growth * 4 * (approach.legs - 1));
+        approach.first = (gv_estimate){leg_growth, INTERSECTION_WORK + lookups + probes + leg_growth};
+    }
+    approach.all = approach.first;
+    GV_EACH (edge, shape->edges) {
+        int side = gv_edge_side(edge, position->bound | gv_vertex_bit(vertex), vertex);
+        bool is_followed = approach.intersects ? !edge->repetition : edge == approach.edge;
+        if (side >= 0 && !is_followed) {
+            gv_estimate closing = gv_estimate_edge(shape, position, edge, side, true);
+            approach.all.work += approach.all.growth * closing.work;
+            approach.all.growth *= closing.growth;
+        }
+    }
+    return approach;
+}
+
+bool gv_condition_is_due(const gv_condition *condition, const gv_position *position, gv_vertices added) {
+    return (condition->vertices & added) &&
+           gv_vertices_within(condition->vertices, position->bound | added) &&
+           !(position->isolated && condition->uses_outer);
+}
+
+bool gv_worth_remembering(const gv_shape *shape, uint32_t vertex, double rows) {
+    const gv_planner *planner = shape->planner;
+    return planner->optimize && !planner->changing && rows > 1.5 * shape->vertices.items[vertex].size;
+}
+
+bool gv_condition_is_local(const gv_shape *shape, const gv_condition *condition, uint32_t vertex) {
+    return condition->kind == GV_CONDITION_TEST && !condition->uses_outer && condition->uses.count == 1 &&
+           condition->uses.items[0] == shape->vertices.items[vertex].slot;
+}
+
+/* Whether some of the vertex's tables have the property, and all of those index it. */
+static bool is_indexed(const gv_shape *shape, gv_slot slot, const char *name) {
+    gv_column_walk walk = {shape->planner, slot, name};
+    bool found = false;
+    while (gv_column_walk_next(&walk)) {
+        if (walk.column && !walk.column->indexed) {
+            return false;
+        }
+        found |= walk.column != NULL;
+    }
+    return found;
+}
+
+static gv_status try_seek(const gv_shape *shape, gv_slot slot, gv_condition *condition, int side,
+                          gv_seek *seek) {
+    gv_expression *const *sides = condition->expression->arguments.items;
+    if (gv_expression_property_of(sides[side]) != slot || !is_indexed(shape, slot, sides[side]->name) ||
+        gv_expression_is_volatile(sides[!side])) {
+        return GV_OK;
+    }
+    gv_slots uses;
+    GV_TRY(gv_planner_uses(shape->planner, sides[!side], &uses));
+    GV_EACH (used, condition->uses) {
+        uint32_t vertex = gv_shape_vertex(shape, *used);
+        if (gv_slots_contain(&uses, *used) && (*used == slot || vertex == GV_NO_COLUMN)) {
+            return GV_OK;
+        }
+    }
+    if (!seek->condition || condition->selectivity < seek->condition->selectivity) {
+        *seek = (gv_seek){condition, sides[side]->name, sides[!side],
+                          condition->expression->kind == GV_EXPRESSION_CALL};
+    }
+    return GV_OK;
+}
+
+gv_status gv_find_seek(const gv_shape *shape, const gv_position *position, uint32_t vertex, gv_seek *seek) {
+    gv_slot slot = shape->vertices.items[vertex].slot;
+    *seek = (gv_seek){0};
+    GV_EACH (condition, shape->conditions) {
+        const gv_expression *test = condition->expression;
+        if (!shape->planner->optimize || condition->kind != GV_CONDITION_TEST ||
+            !gv_condition_is_due(condition, position, gv_vertex_bit(vertex))) {
+            continue;
+        }
+        if (test->kind == GV_EXPRESSION_COMPARE && test->comparison == GV_EQUAL) {
+            GV_TRY(try_seek(shape, slot, condition, 0, seek));
+            GV_TRY(try_seek(shape, slot, condition, 1, seek));
+        } else if (test->kind == GV_EXPRESSION_CALL && test->function == gv_function_find("IN")) {
+            GV_TRY(try_seek(shape, slot, condition, 0, seek));
+        }
+    }
+    return GV_OK;
+}

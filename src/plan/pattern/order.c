@@ -1,0 +1,344 @@
+/* Chooses the order in which to bind a pattern's vertices: dynamic programming over the sets of bound
+ * vertices, keeping the cheapest few sets of each size so that a large pattern takes polynomial time. */
+#include "plan/pattern/shape.h"
+
+enum {
+    SETS_KEPT = 48,
+    LARGE_PATTERN = 16,
+    SETS_KEPT_WHEN_LARGE = 4
+};
+
+#define SEEK_WORK 20.0
+#define FOLD_WORK 3.0
+/* What the rest of the query is taken to spend on each row. */
+#define ROW_WORK 3.0
+
+typedef struct level {
+    gv_move *moves[SETS_KEPT];
+    uint32_t count;
+} level;
+
+typedef struct search {
+    const gv_shape *shape;
+    gv_vertices goal;
+    bool counting; /* Inside a fold, where whatever can be counted is. */
+    level *levels; /* By the number of vertices left to bind. */
+} search;
+
+static gv_status run_search(const gv_shape *shape, const gv_move *start, gv_vertices goal, bool counting,
+                            const gv_move **order);
+
+static double rank(const gv_move *move) {
+    return move->cost + move->rows * ROW_WORK;
+}
+
+static gv_status offer(search *state, const gv_move *move) {
+    level *same_size = &state->levels[__builtin_popcountll(state->goal & ~move->position.bound)];
+    uint32_t room = state->shape->vertices.count > LARGE_PATTERN ? SETS_KEPT_WHEN_LARGE : SETS_KEPT;
+    gv_move *rival = NULL;
+    for (uint32_t i = 0; i < same_size->count; i++) {
+        gv_move *other = same_size->moves[i];
+        if (other->position.bound == move->position.bound) {
+            rival = other;
+            break;
+        }
+        if (same_size->count == room && (!rival || rank(other) > rank(rival))) {
+            rival = other;
+        }
+    }
+    if (!rival) {
+        same_size->moves[same_size->count] = gv_arena_copy(state->shape->planner->arena, move, sizeof *move);
+        GV_NEED(same_size->moves[same_size->count++]);
+    } else if (rank(move) < rank(rival)) {
+        *rival = *move;
+    }
+    return GV_OK;
+}
+
+static gv_move follow(const gv_move *from, gv_move_kind kind, uint32_t vertex, gv_vertices added) {
+    gv_move move = {kind, vertex, NULL, from, from->position, from->rows, from->cost};
+    move.position.bound |= added;
+    return move;
+}
+
+static void apply(gv_move *move, gv_estimate estimate) {
+    move->cost += move->rows * estimate.work;
+    move->rows *= estimate.growth;
+}
+
+/* Closes the edges between what a move adds and what was bound, and the loops on a single vertex. */
+static void close_edges(const gv_shape *shape, gv_move *move, gv_vertices added) {
+    GV_EACH (edge, shape->edges) {
+        gv_vertices ends = gv_edge_ends(edge);
+        bool is_inside = move->kind == GV_MOVE_JOIN && gv_vertices_within(ends, added);
+        if ((ends & added) && gv_vertices_within(ends, move->position.bound) && !is_inside) {
+            apply(move, gv_estimate_edge(shape, &move->previous->position, edge, 0, true));
+        }
+    }
+}
+
+static void test_conditions(const gv_shape *shape, gv_move *move, const gv_condition *except) {
+    gv_vertices added = gv_vertex_bit(move->vertex);
+    bool remembers = move->kind == GV_MOVE_EXTEND && gv_worth_remembering(shape, move->vertex, move->rows);
+    GV_EACH (condition, shape->conditions) {
+        if (condition != except && gv_condition_is_due(condition, &move->previous->position, added)) {
+            double work = 0.5 + condition->work * (move->position.scanned == move->vertex ? 0.5 : 1);
+            if (remembers && gv_condition_is_local(shape, condition, move->vertex)) {
+                work = 1.5 + work * shape->vertices.items[move->vertex].size / move->rows;
+            }
+            apply(move, (gv_estimate){condition->selectivity, work});
+        }
+    }
+}
+
+static gv_status offer_start(search *state, const gv_move *from, uint32_t vertex) {
+    const gv_shape *shape = state->shape;
+    gv_move move = follow(from, GV_MOVE_START, vertex, gv_vertex_bit(vertex));
+    double size = shape->vertices.items[vertex].size;
+    gv_seek seek;
+    GV_TRY(gv_find_seek(shape, &from->position, vertex, &seek));
+    if (seek.condition) {
+        double found = GV_MAX(size * seek.condition->selectivity, 1);
+        apply(&move, (gv_estimate){found, SEEK_WORK * found});
+    } else {
+        move.position.scanned = vertex;
+        apply(&move, (gv_estimate){size, 10 + size / 2});
+    }
+    test_conditions(shape, &move, seek.condition);
+    close_edges(shape, &move, gv_vertex_bit(vertex));
+    return offer(state, &move);
+}
+
+/* Whether nothing but the number of ways to reach the vertex matters, and one step can find that number. */
+static bool is_countable(const gv_shape *shape, const gv_position *position, uint32_t vertex) {
+    uint32_t legs = 0;
+    GV_EACH (edge, shape->edges) {
+        if (gv_edge_ends(edge) & gv_vertex_bit(vertex)) {
+            legs++;
+            if (edge->needed || edge->repetition || gv_edge_side(edge, position->bound, vertex) < 0) {
+                return false;
+            }
+        }
+    }
+    bool excludes_rels = false;
+    GV_EACH (condition, shape->conditions) {
+        if (condition->vertices & gv_vertex_bit(vertex)) {
+            if (condition->kind < GV_CONDITION_UNLIKE_NODES ||
+                !gv_condition_is_due(condition, position, gv_vertex_bit(vertex))) {
+                return false;
+            }
+            legs += condition->kind == GV_CONDITION_NOT_ADJACENT;
+            excludes_rels |= condition->kind == GV_CONDITION_UNLIKE_RELS;
+        }
+    }
+    return shape->demand->usage != GV_USE_ROWS && !shape->vertices.items[vertex].needed &&
+           (legs == 1 || !excludes_rels);
+}
+
+static gv_status offer_count(search *state, const gv_move *from, uint32_t vertex,
+                             const gv_approach *approach) {
+    gv_move move = follow(from, GV_MOVE_COUNT, vertex, gv_vertex_bit(vertex));
+    gv_estimate lookup =
+        gv_estimate_edge(state->shape, &from->position, approach->edge, approach->side, true);
+    double work =
+        approach->legs > 1 ? approach->all.work : approach->first.work - approach->first.growth * 1.5;
+    work = GV_MIN(work, approach->legs > 1 ? work : lookup.work);
+    GV_EACH (condition, state->shape->conditions) {
+        if (condition->vertices & gv_vertex_bit(vertex)) {
+            work += condition->kind == GV_CONDITION_NOT_ADJACENT ? 15 + approach->first.growth : lookup.work;
+        }
+    }
+    apply(&move, (gv_estimate){GV_MIN(approach->all.growth, 1), work});
+    return offer(state, &move);
+}
+
+static gv_status offer_extension(search *state, const gv_move *from, uint32_t vertex,
+                                 const gv_approach *approach) {
+    gv_move move = follow(from, GV_MOVE_EXTEND, vertex, gv_vertex_bit(vertex));
+    apply(&move, approach->all);
+    test_conditions(state->shape, &move, NULL);
+    return offer(state, &move);
+}
+
+/* The unbound vertices that edges and, if asked, conditions tie to this one, and the bound ones that those
+ * touch. */
+static gv_vertices component_of(const gv_shape *shape, gv_vertices bound, uint32_t vertex,
+                                bool by_conditions) {
+    gv_vertices reached = gv_vertex_bit(vertex);
+    for (gv_vertices before = 0; before != reached;) {
+        before = reached;
+        GV_EACH (edge, shape->edges) {
+            reached |= gv_edge_ends(edge) & reached & ~bound ? gv_edge_ends(edge) : 0;
+        }
+        GV_EACH (condition, shape->conditions) {
+            reached |= by_conditions && (condition->vertices & reached & ~bound) ? condition->vertices : 0;
+        }
+    }
+    return reached;
+}
+
+/* Whether the vertices' matches depend on no slot from outside the pattern. */
+static bool is_self_contained(const gv_shape *shape, gv_vertices vertices, bool with_conditions) {
+    GV_EACH (edge, shape->edges) {
+        if ((gv_edge_ends(edge) & vertices) && edge->repetition &&
+            (edge->repetition->condition || edge->repetition->weight)) {
+            return false;
+        }
+    }
+    GV_EACH (condition, shape->conditions) {
+        if (with_conditions && (condition->vertices & vertices) && condition->uses_outer) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool is_any_needed(const gv_shape *shape, gv_vertices vertices) {
+    for (uint32_t i = 0; i < shape->vertices.count; i++) {
+        if ((vertices & gv_vertex_bit(i)) && shape->vertices.items[i].needed) {
+            return true;
+        }
+    }
+    GV_EACH (edge, shape->edges) {
+        if ((gv_edge_ends(edge) & vertices) && edge->needed) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The bound vertex from which alone `vertex` and its component hang, if none of them is needed; else
+ * GV_NO_COLUMN. */
+static uint32_t find_fold(const search *state, const gv_move *from, uint32_t vertex, gv_vertices *hanging) {
+    const gv_shape *shape = state->shape;
+    gv_vertices reached = component_of(shape, from->position.bound, vertex, true);
+    gv_vertices roots = reached & from->position.bound;
+    *hanging = reached & ~roots;
+    bool is_this_fold = state->counting && from->kind == GV_MOVE_NONE;
+    if (shape->demand->usage == GV_USE_ROWS || __builtin_popcountll(roots) != 1 || is_this_fold ||
+        !gv_vertices_within(*hanging, state->goal) || is_any_needed(shape, *hanging) ||
+        !is_self_contained(shape, *hanging, true)) {
+        return GV_NO_COLUMN;
+    }
+    return (uint32_t)__builtin_ctzll(roots);
+}
+
+static gv_status offer_fold(search *state, const gv_move *from, uint32_t root, gv_vertices hanging) {
+    const gv_shape *shape = state->shape;
+    gv_move start = {.position = from->position, .rows = from->rows};
+    start.position.bound = gv_vertex_bit(root);
+    if (gv_worth_remembering(shape, root, from->rows)) {
+        start.rows = shape->vertices.items[root].size;
+    }
+    gv_move move = follow(from, GV_MOVE_FOLD, root, hanging);
+    GV_TRY(run_search(shape, &start, hanging, true, &move.inner));
+    move.cost += move.inner->cost + move.inner->rows;
+    apply(&move, (gv_estimate){GV_MIN(move.inner->rows / start.rows, 1), FOLD_WORK});
+    return offer(state, &move);
+}
+
+static gv_status offer_join(search *state, const gv_move *from, gv_vertices joined) {
+    const gv_shape *shape = state->shape;
+    gv_move start = {.position = {0, GV_NO_COLUMN, true}, .rows = 1};
+    gv_move move = follow(from, GV_MOVE_JOIN, GV_NO_COLUMN, joined);
+    GV_TRY(run_search(shape, &start, joined, false, &move.inner));
+    move.cost += move.inner->cost + move.inner->rows * GV_BUILD_WORK + from->rows * GV_PROBE_WORK;
+    move.rows *= move.inner->rows;
+    double others = 1;
+    GV_EACH (condition, shape->conditions) {
+        if (gv_condition_is_due(condition, &from->position, joined) &&
+            !gv_condition_is_due(condition, &start.position, joined)) {
+            const gv_expression *test = condition->expression;
+            bool is_key = test->kind == GV_EXPRESSION_COMPARE && test->comparison == GV_EQUAL;
+            move.rows *= is_key ? condition->selectivity : 1;
+            others *= is_key ? 1 : condition->selectivity;
+        }
+    }
+    apply(&move, (gv_estimate){others, 3});
+    close_edges(shape, &move, joined);
+    return offer(state, &move);
+}
+
+static gv_status offer_joins(search *state, const gv_move *from, uint32_t vertex) {
+    const gv_shape *shape = state->shape;
+    gv_vertices alone = gv_vertex_bit(vertex);
+    gv_vertices component = component_of(shape, from->position.bound, vertex, false);
+    if (from->rows <= 1 || state->counting || from->position.isolated ||
+        !is_self_contained(shape, alone, false)) {
+        return GV_OK;
+    }
+    bool is_apart = !(component & from->position.bound) && is_self_contained(shape, component, false);
+    if (is_apart && component != alone && (uint32_t)__builtin_ctzll(component) == vertex) {
+        GV_TRY(offer_join(state, from, component));
+    }
+    return offer_join(state, from, alone);
+}
+
+/* `*forced` becomes true if the move offered is one that nothing can beat. */
+static gv_status offer_moves(search *state, const gv_move *from, uint32_t vertex, bool *forced) {
+    const gv_shape *shape = state->shape;
+    gv_approach approach = gv_find_approach(shape, &from->position, vertex);
+    gv_vertices hanging;
+    uint32_t root = approach.edge ? find_fold(state, from, vertex, &hanging) : GV_NO_COLUMN;
+    if (approach.edge && is_countable(shape, &from->position, vertex)) {
+        *forced = state->counting;
+        return offer_count(state, from, vertex, &approach);
+    }
+    if (root != GV_NO_COLUMN) {
+        *forced = state->counting;
+        return offer_fold(state, from, root, hanging);
+    }
+    if (approach.edge) {
+        GV_TRY(offer_extension(state, from, vertex, &approach));
+    }
+    GV_TRY(offer_start(state, from, vertex));
+    return offer_joins(state, from, vertex);
+}
+
+static gv_status run_search(const gv_shape *shape, const gv_move *start, gv_vertices goal, bool counting,
+                            const gv_move **order) {
+    gv_planner *planner = shape->planner;
+    uint32_t size = (uint32_t)__builtin_popcountll(goal);
+    search state = {shape, goal, counting, gv_arena_zeros(planner->arena, level, size + 1)};
+    GV_NEED(state.levels);
+    GV_TRY(offer(&state, start));
+    for (uint32_t left = size; left > 0; left--) {
+        GV_TRY(gv_check_interrupt(planner->context));
+        for (uint32_t i = 0; i < state.levels[left].count; i++) {
+            const gv_move *from = state.levels[left].moves[i];
+            bool forced = false;
+            for (gv_vertices rest = goal & ~from->position.bound; rest != 0 && !forced; rest &= rest - 1) {
+                uint32_t vertex = (uint32_t)__builtin_ctzll(rest);
+                bool is_attached = gv_find_approach(shape, &from->position, vertex).edge != NULL;
+                if (is_attached || !counting || (rest & (rest - 1)) == 0) {
+                    GV_TRY(offer_moves(&state, from, vertex, &forced));
+                }
+            }
+        }
+    }
+    *order = state.levels[0].moves[0];
+    return GV_OK;
+}
+
+/* With the optimizer off, vertices are bound as they were written. */
+static gv_status order_as_written(const gv_shape *shape, const gv_move *start, gv_vertices goal,
+                                  const gv_move **order) {
+    gv_arena *arena = shape->planner->arena;
+    *order = gv_arena_copy(arena, start, sizeof *start);
+    for (; goal != 0 && *order; goal &= goal - 1) {
+        uint32_t vertex = (uint32_t)__builtin_ctzll(goal);
+        bool is_attached = gv_find_approach(shape, &(*order)->position, vertex).edge != NULL;
+        gv_move move =
+            follow(*order, is_attached ? GV_MOVE_EXTEND : GV_MOVE_START, vertex, gv_vertex_bit(vertex));
+        *order = gv_arena_copy(arena, &move, sizeof move);
+    }
+    GV_NEED(*order);
+    return GV_OK;
+}
+
+gv_status gv_find_order(const gv_shape *shape, gv_vertices bound, double rows, const gv_move **order) {
+    gv_move start = {.position = {bound, GV_NO_COLUMN}, .rows = rows};
+    gv_vertices goal = UINT64_MAX >> (GV_VERTEX_LIMIT - shape->vertices.count) & ~bound;
+    return shape->planner->optimize ? run_search(shape, &start, goal, false, order)
+                                    : order_as_written(shape, &start, goal, order);
+}
