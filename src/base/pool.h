@@ -25,6 +25,16 @@ typedef gv_status (*gv_task)(gv_context *context, void *state, size_t index);
  * at once. Checks for interruption between tasks. */
 gv_status gv_parallel_for(gv_context *context, size_t count, gv_task task, void *state);
 
+/* The same, but on this thread alone unless the work is `worth_sharing`. */
+static inline gv_status gv_parallel_for_if(bool worth_sharing, gv_context *context, size_t count,
+                                           gv_task task, void *state) {
+    gv_pool *pool = context->pool;
+    context->pool = worth_sharing ? pool : NULL;
+    gv_status status = gv_parallel_for(context, count, task, state);
+    context->pool = pool;
+    return status;
+}
+
 /* Starts a thread outside any pool, with a large stack and with signals left to the program's own threads. */
 bool gv_thread_start(pthread_t *thread, void *(*run)(void *argument), void *argument);
 /* Waits for a signal, but not for so long that the caller would be late to notice an interrupt. */

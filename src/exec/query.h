@@ -30,5 +30,8 @@ gv_status gv_query_run(gv_context *context, gv_arena *arena, gv_graph *graph, co
                        const gv_value *parameters, const gv_run_settings *settings, gv_sink *sink,
                        gv_buffer *profile);
 
+/* Whether the graph has grown or shrunk so much since the program was made that it is worth making again. */
+bool gv_program_is_stale(const gv_program *program, const gv_catalog *catalog);
+
 /* The plan, a step to a line. */
 void gv_query_explain(gv_buffer *text, const gv_program *program);

@@ -26,6 +26,14 @@ typedef struct gv_sink_class {
 gv_status gv_sink_open(gv_context *context, const gv_plugins *plugins, const char *location,
                        gv_options *options, const gv_schema *schema, gv_sink **sink);
 
+/* The `end_part` of a sink that has no use for parts. */
+static inline gv_status gv_sink_ignore_end(gv_sink *sink, gv_context *context, size_t part) {
+    (void)sink;
+    (void)context;
+    (void)part;
+    return GV_OK;
+}
+
 static inline void gv_sink_close(gv_sink *sink) {
     if (sink) {
         sink->class->close(sink);

@@ -1,0 +1,48 @@
+/* The aggregate functions. Each keeps a fixed-size state for a group, which starts as zeros. */
+#pragma once
+
+#include "plan/plan.h"
+
+/* Some rows for one function. */
+typedef struct gv_contribution {
+    gv_context *context;
+    gv_arena *arena;           /* For what the states point to. */
+    const gv_vector *argument; /* NULL for count(*). */
+    const gv_vector *parameter;
+    const int64_t *weights; /* NULL if each row counts once. */
+    const uint32_t *groups; /* NULL if all are in the first. */
+    uint32_t count;
+} gv_contribution;
+
+typedef struct gv_accumulator {
+    gv_aggregate_kind kind;
+    const gv_type *argument;
+    const struct gv_accumulator_class *class;
+} gv_accumulator;
+
+typedef struct gv_accumulator_class {
+    size_t size;
+    gv_status (*update)(const gv_accumulator *self, void *states, const gv_contribution *rows);
+    /* Adds another state's rows. NULL if the function must see all of a group's rows itself. */
+    gv_status (*combine)(const gv_accumulator *self, gv_context *context, gv_arena *arena, void *state,
+                         const void *other);
+    /* The result may borrow from the state and from `arena`. */
+    gv_status (*finish)(const gv_accumulator *self, gv_context *context, gv_arena *arena, void *state,
+                        gv_value *result);
+} gv_accumulator_class;
+
+/* `argument` is NULL for count(*). */
+gv_accumulator gv_accumulator_for(gv_aggregate_kind kind, const gv_type *argument);
+
+/* statistics.c: the functions that need more than a running total. */
+extern const gv_accumulator_class gv_collect_class, gv_percentile_class, gv_deviation_class;
+
+gv_status gv_accumulator_reject(const gv_accumulator *self, gv_context *context, const gv_value *value);
+
+static inline uint32_t gv_group_of(const gv_contribution *rows, uint32_t row) {
+    return rows->groups ? rows->groups[row] : 0;
+}
+
+static inline int64_t gv_weight_of(const gv_contribution *rows, uint32_t row) {
+    return rows->weights ? rows->weights[row] : 1;
+}

@@ -1,0 +1,69 @@
+/* Rows as keys: hashing them, comparing them by equivalence, and numbering the distinct ones. The columns
+ * that are compared have the same types. */
+#pragma once
+
+#include "exec/barrier/pile.h"
+#include "exec/match/node_map.h"
+
+enum {
+    GV_PREFETCH_AHEAD = 16
+};
+
+void gv_keys_hash(const gv_vector *keys, uint32_t key_count, uint32_t first, uint32_t count,
+                  uint64_t *hashes);
+
+static inline bool gv_key_equal(const gv_vector *a, uint32_t a_row, const gv_vector *b, uint32_t b_row) {
+    if (gv_vector_is_null(a, a_row) != gv_vector_is_null(b, b_row)) {
+        return false;
+    }
+    switch (gv_type_layout(a->type)) {
+    case GV_LAYOUT_BYTE:
+        return a->bytes[a_row] == b->bytes[b_row];
+    case GV_LAYOUT_INTEGER:
+        return a->integers[a_row] == b->integers[b_row];
+    case GV_LAYOUT_FLOAT:
+        return a->reals[a_row] == b->reals[b_row] ||
+               (__builtin_isnan(a->reals[a_row]) && __builtin_isnan(b->reals[b_row]));
+    case GV_LAYOUT_STRING:
+        return gv_string_equal(&a->strings[a_row], &b->strings[b_row]);
+    case GV_LAYOUT_REL:
+        return gv_rel_equal(&a->rels[a_row], &b->rels[b_row]);
+    default:
+        return gv_value_equivalent(&a->values[a_row], &b->values[b_row]);
+    }
+}
+
+static inline bool gv_keys_equal(const gv_vector *a, uint32_t a_row, const gv_vector *b, uint32_t b_row,
+                                 uint32_t key_count) {
+    for (uint32_t i = 0; i < key_count; i++) {
+        if (!gv_key_equal(&a[i], a_row, &b[i], b_row)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static inline void gv_keys_prefetch(const gv_vector *keys, uint32_t key_count, uint32_t row) {
+    for (uint32_t i = 0; i < key_count; i++) {
+        __builtin_prefetch(keys[i].bytes + row * gv_layout_width(gv_type_layout(keys[i].type)));
+    }
+}
+
+/* Numbers distinct keys from 0, in the order in which they first come. It must not move once it is used. */
+typedef struct gv_key_table {
+    gv_pile keys;
+    uint64_t *slots; /* The high half of a key's hash, over its number plus one. */
+    uint64_t mask;
+    /* Instead of the slots, for one key that is a node. */
+    bool dense;
+    gv_node_map nodes;
+    uint32_t null_number;
+} gv_key_table;
+
+gv_key_table gv_key_table_make(gv_memory *memory, const gv_type *const *types, uint32_t key_count,
+                               bool dense);
+void gv_key_table_free(gv_key_table *table);
+
+/* Finds or adds up to a batch of keys. */
+gv_status gv_key_table_number(gv_key_table *table, gv_context *context, gv_arena *scratch,
+                              const gv_vector *keys, uint32_t count, uint32_t *numbers);

@@ -1,0 +1,217 @@
+/* The sort itself. */
+#include "exec/barrier/ordering.h"
+
+#include "value/number.h"
+
+enum {
+    FEW = 24, /* So few are sorted by insertion. */
+    RADIX_BITS = 8,
+    CODE_BYTES = 7, /* Of a string; the last byte says how many there were, or that there are more. */
+    LONGEST_BY_CODES = 32 * CODE_BYTES,
+};
+
+#define SIGN_BIT ((uint64_t)1 << 63)
+
+static uint64_t float_code(double real) {
+    uint64_t bits;
+    real += 0.0; /* Makes -0 equal to 0. */
+    memcpy(&bits, &real, sizeof bits);
+    return real != real ? UINT64_MAX - 1 : bits & SIGN_BIT ? ~bits : bits | SIGN_BIT;
+}
+
+static uint64_t string_code(const gv_string *string, uint32_t offset) {
+    uint32_t left = string->length - offset;
+    uint64_t word = 0;
+    if (left > CODE_BYTES) {
+        memcpy(&word, gv_string_data(string) + offset, sizeof word);
+    } else {
+        memcpy(&word, gv_string_data(string) + offset, left);
+    }
+    return (__builtin_bswap64(word) & ~(uint64_t)UINT8_MAX) | GV_MIN(left, CODE_BYTES + 1);
+}
+
+GV_INLINE uint64_t code_of(const gv_vector *key, gv_layout layout, uint32_t row, uint32_t offset) {
+    switch (layout) {
+    case GV_LAYOUT_BYTE:
+        return key->bytes[row];
+    case GV_LAYOUT_INTEGER:
+        return (uint64_t)key->integers[row] ^ (key->type->id == GV_TYPE_UINT64 ? 0 : SIGN_BIT);
+    case GV_LAYOUT_FLOAT:
+        return float_code(key->reals[row]);
+    default:
+        return string_code(&key->strings[row], offset);
+    }
+}
+
+void gv_order_codes(const gv_vector *key, bool descending, uint32_t first, uint32_t count, uint64_t *codes) {
+    gv_vector rows = gv_vector_from(key, first);
+    gv_layout layout = gv_type_layout(key->type);
+    uint64_t flip = descending ? UINT64_MAX : 0;
+    if (layout == GV_LAYOUT_INTEGER) {
+        flip ^= key->type->id == GV_TYPE_UINT64 ? 0 : SIGN_BIT;
+        for (uint32_t i = 0; i < count; i++) {
+            codes[i] = (uint64_t)rows.integers[i] ^ flip;
+        }
+    } else {
+        for (uint32_t i = 0; i < count; i++) {
+            codes[i] = code_of(&rows, layout, i, 0) ^ flip;
+        }
+    }
+    for (uint32_t i = 0; rows.nulls && i < count; i++) {
+        codes[i] = !rows.nulls[i] ? codes[i] : descending ? 0 : UINT64_MAX;
+    }
+}
+
+static int compare_key(const gv_vector *key, uint32_t a, uint32_t b) {
+    if (gv_vector_is_null(key, a) || gv_vector_is_null(key, b)) {
+        return key->nulls[a] - key->nulls[b];
+    }
+    gv_layout layout = gv_type_layout(key->type);
+    if (layout == GV_LAYOUT_STRING) {
+        return gv_string_compare(&key->strings[a], &key->strings[b]);
+    }
+    if (layout < GV_LAYOUT_STRING) {
+        return GV_ORDER(code_of(key, layout, a, 0), code_of(key, layout, b, 0));
+    }
+    gv_value left = gv_vector_get(key, a);
+    gv_value right = gv_vector_get(key, b);
+    return gv_value_order(&left, &right);
+}
+
+static bool comes_before(const gv_ordering *ordering, uint32_t first_key, uint32_t a, uint32_t b) {
+    for (uint32_t key = first_key; key < ordering->count; key++) {
+        int order = compare_key(&ordering->keys[key], a, b);
+        if (order != 0) {
+            return ordering->descending[key] ? order > 0 : order < 0;
+        }
+    }
+    return false;
+}
+
+static void merge_sort(const gv_ordering *ordering, uint32_t key, gv_sort_entry *entries,
+                       gv_sort_entry *spare, size_t count) {
+    if (count < 2) {
+        return;
+    }
+    size_t half = count / 2;
+    merge_sort(ordering, key, entries, spare, half);
+    merge_sort(ordering, key, entries + half, spare, count - half);
+    memcpy(spare, entries, half * sizeof *entries);
+    for (size_t left = 0, right = half; left < half;) {
+        bool takes_right = right < count && comes_before(ordering, key, entries[right].row, spare[left].row);
+        gv_sort_entry *next = &entries[left + right - half];
+        *next = takes_right ? entries[right++] : spare[left++];
+    }
+}
+
+static void insertion_sort(gv_sort_entry *entries, size_t count) {
+    for (size_t i = 1; i < count; i++) {
+        gv_sort_entry entry = entries[i];
+        size_t place = i;
+        for (; place > 0 && entries[place - 1].code > entry.code; place--) {
+            entries[place] = entries[place - 1];
+        }
+        entries[place] = entry;
+    }
+}
+
+/* Most significant digit first, over just the range that the codes span. Small buckets are left to one last
+ * insertion sort. */
+static void radix_sort(gv_sort_entry *entries, gv_sort_entry *spare, size_t count) {
+    uint64_t least = UINT64_MAX;
+    uint64_t greatest = 0;
+    for (size_t i = 0; i < count; i++) {
+        least = GV_MIN(least, entries[i].code);
+        greatest = GV_MAX(greatest, entries[i].code);
+    }
+    if (least == greatest) {
+        return;
+    }
+    int shift = GV_MAX(64 - __builtin_clzll(greatest - least) - RADIX_BITS, 0);
+    uint32_t ends[(1 << RADIX_BITS) + 1] = {0};
+    for (size_t i = 0; i < count; i++) {
+        ends[((entries[i].code - least) >> shift) + 1]++;
+    }
+    for (size_t digit = 1; digit < GV_COUNT_OF(ends); digit++) {
+        ends[digit] += ends[digit - 1];
+    }
+    for (size_t i = 0; i < count; i++) {
+        spare[ends[(entries[i].code - least) >> shift]++] = entries[i];
+    }
+    memcpy(entries, spare, count * sizeof *entries);
+    for (size_t digit = 0, first = 0; digit < 1 << RADIX_BITS && shift > 0; first = ends[digit++]) {
+        if (ends[digit] - first > FEW) {
+            radix_sort(entries + first, spare, ends[digit] - first);
+        }
+    }
+}
+
+static void sort_from(const gv_ordering *ordering, uint32_t key, gv_sort_entry *entries, gv_sort_entry *spare,
+                      size_t count);
+
+/* Sorts rows, none of them null, that agree in the keys before this one and in its first `offset` bytes. */
+static void sort_by_codes(const gv_ordering *ordering, uint32_t key, uint32_t offset, gv_sort_entry *entries,
+                          gv_sort_entry *spare, size_t count) {
+    const gv_vector *column = &ordering->keys[key];
+    gv_layout layout = gv_type_layout(column->type);
+    uint64_t flip = ordering->descending[key] ? UINT64_MAX : 0;
+    for (size_t i = 0; i < count; i++) {
+        entries[i].code = code_of(column, layout, entries[i].row, offset) ^ flip;
+    }
+    if (count > FEW) {
+        radix_sort(entries, spare, count);
+    }
+    insertion_sort(entries, count);
+    for (size_t first = 0, end; first < count && (layout == GV_LAYOUT_STRING || key + 1 < ordering->count);
+         first = end) {
+        for (end = first + 1; end < count && entries[end].code == entries[first].code;) {
+            end++;
+        }
+        bool has_more = layout == GV_LAYOUT_STRING && (uint8_t)(entries[first].code ^ flip) > CODE_BYTES;
+        if (!has_more) {
+            sort_from(ordering, key + 1, entries + first, spare, end - first);
+        } else if (offset < LONGEST_BY_CODES && end - first > 2) {
+            sort_by_codes(ordering, key, offset + CODE_BYTES, entries + first, spare, end - first);
+        } else {
+            merge_sort(ordering, key, entries + first, spare, end - first);
+        }
+    }
+}
+
+/* Moves the rows that are null, or those that are not, to the front, and says how many they are. */
+static size_t part_nulls(const uint8_t *nulls, bool nulls_first, gv_sort_entry *entries, gv_sort_entry *spare,
+                         size_t count) {
+    size_t front = 0;
+    for (size_t i = 0; i < count; i++) {
+        gv_sort_entry entry = entries[i];
+        entries[front] = entry;
+        spare[i - front] = entry;
+        front += nulls[entry.row] == nulls_first;
+    }
+    memcpy(entries + front, spare, (count - front) * sizeof *entries);
+    return front;
+}
+
+static void sort_from(const gv_ordering *ordering, uint32_t key, gv_sort_entry *entries, gv_sort_entry *spare,
+                      size_t count) {
+    if (count < 2 || key == ordering->count) {
+        return;
+    }
+    const gv_vector *column = &ordering->keys[key];
+    if (!gv_has_codes(column->type)) {
+        merge_sort(ordering, key, entries, spare, count);
+        return;
+    }
+    bool nulls_first = ordering->descending[key];
+    size_t front = column->nulls ? part_nulls(column->nulls, nulls_first, entries, spare, count)
+                   : nulls_first ? 0
+                                 : count;
+    sort_from(ordering, key + 1, nulls_first ? entries : entries + front, spare,
+              nulls_first ? front : count - front);
+    sort_by_codes(ordering, key, 0, nulls_first ? entries + front : entries, spare,
+                  nulls_first ? count - front : front);
+}
+
+void gv_order_rows(const gv_ordering *ordering, gv_sort_entry *entries, gv_sort_entry *spare, size_t count) {
+    sort_from(ordering, 0, entries, spare, count);
+}

@@ -1,0 +1,103 @@
+/* Follows a leg: from a node to the sorted lists of its neighbours, one for each route that leaves the node's
+ * table. */
+#pragma once
+
+#include "exec/operator/operator.h"
+#include "value/number.h"
+
+typedef struct gv_way {
+    gv_route route;
+    gv_adjacency adjacency;
+} gv_way;
+
+typedef struct gv_router {
+    const gv_leg *leg;
+    gv_way *ways; /* NULL until the first refresh. */
+    uint32_t way_count;
+    uint32_t *first_way; /* By node table, with one more at the end. */
+    uint32_t most_lists; /* That one node can have. */
+    uint64_t catalog_version;
+    uint64_t writes;
+    bool has_adjacency;
+} gv_router;
+
+/* Call one of these before each batch: the graph may have been written to since the last. The first leaves
+ * the ways without their adjacency. */
+gv_status gv_router_resolve(gv_router *router, gv_worker *worker);
+gv_status gv_router_refresh(gv_router *router, gv_worker *worker);
+
+typedef struct gv_neighbours {
+    gv_edges edges;
+    const gv_way *way;
+} gv_neighbours;
+
+/* The index of the first neighbour that is not below `row`. */
+static inline uint32_t gv_lower_bound(const uint32_t *neighbours, uint32_t count, uint32_t row) {
+    uint32_t first = 0;
+    for (; count > 1; count -= count / 2) {
+        first += neighbours[first + count / 2 - 1] < row ? count / 2 : 0;
+    }
+    return first + (count == 1 && neighbours[first] < row);
+}
+
+static inline gv_edges gv_edges_slice(const gv_edges *edges, uint32_t first, uint32_t end) {
+    return (gv_edges){edges->neighbours + first, edges->ordinals ? edges->ordinals + first : NULL,
+                      end - first};
+}
+
+/* Those that lead to `row`. */
+static inline gv_edges gv_edges_to(const gv_edges *edges, uint32_t row) {
+    uint32_t first = gv_lower_bound(edges->neighbours, edges->count, row);
+    uint32_t end = first;
+    while (end < edges->count && edges->neighbours[end] == row) {
+        end++;
+    }
+    return gv_edges_slice(edges, first, end);
+}
+
+/* Writes a node's lists that are not empty, and says how many. Loops that a route skips are cut out of its
+ * list. */
+static inline gv_status gv_router_lists(const gv_router *router, gv_context *context, gv_node node,
+                                        gv_neighbours *lists, uint32_t *count) {
+    uint32_t table = gv_node_table_id(node);
+    uint32_t found = 0;
+    for (uint32_t i = router->first_way[table]; i < router->first_way[table + 1]; i++) {
+        const gv_way *way = &router->ways[i];
+        gv_edges edges;
+        GV_TRY(gv_adjacency_edges(&way->adjacency, context, gv_node_row(node), &edges));
+        if (GV_UNLIKELY(way->route.skips_loops)) {
+            gv_edges loops = gv_edges_to(&edges, gv_node_row(node));
+            uint32_t before = (uint32_t)(loops.neighbours - edges.neighbours);
+            lists[found] = (gv_neighbours){gv_edges_slice(&edges, 0, before), way};
+            found += before > 0;
+            edges = gv_edges_slice(&edges, before + loops.count, edges.count);
+        }
+        lists[found] = (gv_neighbours){edges, way};
+        found += edges.count > 0;
+    }
+    *count = found;
+    return GV_OK;
+}
+
+/* How many entries of the lists are this node. */
+static inline uint32_t gv_lists_count(const gv_neighbours *lists, uint32_t list_count, gv_node node) {
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < list_count; i++) {
+        count += lists[i].way->route.to == gv_node_table_id(node)
+                     ? gv_edges_to(&lists[i].edges, gv_node_row(node)).count
+                     : 0;
+    }
+    return count;
+}
+
+static inline gv_node gv_neighbour_node(const gv_neighbours *list, uint32_t index) {
+    return gv_node_make(list->way->route.to, list->edges.neighbours[index]);
+}
+
+static inline gv_rel gv_neighbour_rel(const gv_neighbours *list, uint32_t from_row, uint32_t index) {
+    const gv_route *route = &list->way->route;
+    uint32_t neighbour = list->edges.neighbours[index];
+    bool forward = route->direction == GV_FORWARD;
+    return (gv_rel){route->table, forward ? from_row : neighbour, forward ? neighbour : from_row,
+                    list->edges.ordinals ? list->edges.ordinals[index] : 0};
+}
