@@ -259,22 +259,17 @@ static void deep_statements_are_refused(void **state) {
 }
 
 static const char *const samples[] = {
-    "MATCH p = shortestPath ( ( a : A | B { x : 1 } ) - [ e : R * 1 .. 3 ] -> ( b ) ) WHERE all ( r IN e "
-    "WHERE r . w > 1 ) "
-    "AND ( a ) - - ( b ) WITH DISTINCT a , count ( * ) + 1 AS c ORDER BY c SKIP 1 RETURN a { . x , . * } , [ "
-    "( a ) - -> "
-    "( d ) | d ] , CASE rand ( ) WHEN 1 THEN 'x' END",
-    "UNWIND [ 1 , 2.5 , $p ] AS x CALL ( x ) { MERGE ( n : A { k : rand ( ) } ) ON MATCH SET n += { a : x } "
-    "RETURN n UNION "
-    "MATCH ( n ) - [ e * WSHORTEST ( w ) ( r , m | WHERE m . x ) ] - ( ) WHERE cost ( e ) > 1 RETURN n } "
-    "FOREACH ( y IN "
-    "x [ 1 .. ] | DETACH DELETE n )",
-    "COPY ( LOAD FROM 'f' ( h = [ 1 , { a : b } ] ) WHERE 1 < b < 3 RETURN * , reduce ( s = 0 , i IN [ b ] | "
-    "s + i ) , "
-    "COUNT { ( ) - [ : R ] -> { 1 , 2 } ( ) } ) TO $out",
-    "CREATE NODE TABLE IF NOT EXISTS T ( a INT64 DEFAULT 1 + 2 , b STRUCT ( x STRING ) [ ] , PRIMARY KEY ( a "
-    ") )",
-    "CREATE CONSTRAINT c IF NOT EXISTS FOR ( n : A ) REQUIRE ( n . a , n . b ) IS UNIQUE",
+    ("MATCH p = shortestPath ( ( a : A | B { x : 1 } ) - [ e : R * 1 .. 3 ] -> ( b ) ) WHERE all ( r IN e "
+     "WHERE r . w > 1 ) AND ( a ) - - ( b ) WITH DISTINCT a , count ( * ) + 1 AS c ORDER BY c SKIP 1 RETURN "
+     "a { . x , . * } , [ ( a ) - -> ( d ) | d ] , CASE rand ( ) WHEN 1 THEN 'x' END"),
+    ("UNWIND [ 1 , 2.5 , $p ] AS x CALL ( x ) { MERGE ( n : A { k : rand ( ) } ) ON MATCH SET n += { a : x } "
+     "RETURN n UNION MATCH ( n ) - [ e * WSHORTEST ( w ) ( r , m | WHERE m . x ) ] - ( ) WHERE cost ( e ) > "
+     "1 RETURN n } FOREACH ( y IN x [ 1 .. ] | DETACH DELETE n )"),
+    ("COPY ( LOAD FROM 'f' ( h = [ 1 , { a : b } ] ) WHERE 1 < b < 3 RETURN * , reduce ( s = 0 , i IN [ b ] "
+     "| s + i ) , COUNT { ( ) - [ : R ] -> { 1 , 2 } ( ) } ) TO $out"),
+    ("CREATE NODE TABLE IF NOT EXISTS T ( a INT64 DEFAULT 1 + 2 , b STRUCT ( x STRING ) [ ] , PRIMARY KEY ( "
+     "a ) )"),
+    ("CREATE CONSTRAINT c IF NOT EXISTS FOR ( n : A ) REQUIRE ( n . a , n . b ) IS UNIQUE"),
 };
 
 static void any_allocation_may_fail(void **state) {

@@ -146,6 +146,8 @@ gv_status gv_bind_call(gv_binder *binder, gv_expression **place);
 gv_status gv_bind_aggregate(gv_binder *binder, gv_expression *aggregate);
 /* Checks the kinds of a scalar call's bound arguments. */
 gv_status gv_check_call(gv_binder *binder, gv_expression *call);
+/* With a shareable `subject`, each condition is a list of values to compare it with. */
+gv_status gv_bind_case(gv_binder *binder, gv_expression *choice, gv_expression *subject);
 gv_status gv_bind_shorthand(gv_binder *binder, gv_expression **expression);
 /* Applies a parsed label test to a shareable subject. */
 gv_status gv_bind_label_test(gv_binder *binder, gv_expression *subject, gv_expression **test);
@@ -155,9 +157,6 @@ gv_status gv_bind_label_test(gv_binder *binder, gv_expression *subject, gv_expre
 gv_status gv_bind_match(gv_binder *binder, gv_clause *clause);
 /* The pattern of CREATE or MERGE. */
 gv_status gv_bind_creation(gv_binder *binder, gv_clause *clause);
-/* Makes a shortest path obey, while it is searched for, the conditions that WHERE puts on all its steps. */
-gv_status gv_guide_shortest_paths(gv_binder *binder, gv_clause *match, const gv_expressions *conditions,
-                                  gv_slot first_slot);
 /* `*` stands for the symbols from `star_floor` up. */
 gv_status gv_bind_projection(gv_binder *binder, gv_clause *clause, uint32_t star_floor);
 gv_status gv_bind_location(gv_binder *binder, gv_location *location);

@@ -124,20 +124,6 @@ static gv_status bind_logic(gv_binder *binder, gv_expression *logic, const char 
     return GV_OK;
 }
 
-static gv_status bind_case(gv_binder *binder, gv_expression *choice) {
-    choice->kinds = 0;
-    for (uint32_t i = 0; i < choice->arguments.count; i++) {
-        gv_expression **argument = &choice->arguments.items[i];
-        if (i % 2 == 0 && i + 1 < choice->arguments.count) {
-            GV_TRY(gv_bind_condition(binder, argument, "WHEN"));
-        } else {
-            GV_TRY(gv_bind_expression(binder, argument));
-            choice->kinds |= (*argument)->kinds;
-        }
-    }
-    return GV_OK;
-}
-
 static gv_status bind_collection(gv_binder *binder, gv_expression *collection) {
     if (++binder->collection_depth > GV_NESTING_LIMIT) {
         return gv_fail_at(binder->context, collection->position, GV_LIMIT_ERROR, "NestingTooDeep",
@@ -251,7 +237,7 @@ static gv_status bind_by_kind(gv_binder *binder, gv_expression **place) {
         expression->kinds = gv_type_kinds(expression->type);
         return gv_bind_arguments(binder, expression);
     case GV_EXPRESSION_CASE:
-        return bind_case(binder, expression);
+        return gv_bind_case(binder, expression, NULL);
     case GV_EXPRESSION_LIST:
     case GV_EXPRESSION_MAP:
         return bind_collection(binder, expression);

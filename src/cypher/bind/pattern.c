@@ -288,7 +288,6 @@ gv_status gv_bind_match(gv_binder *binder, gv_clause *clause) {
         }
     }
     GV_TRY(add_where(binder, &state.conditions, &clause->where));
-    GV_TRY(gv_guide_shortest_paths(binder, clause, &state.conditions, state.first_slot));
     return join_conditions(binder, &state.conditions, &clause->where);
 }
 

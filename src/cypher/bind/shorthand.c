@@ -168,6 +168,22 @@ static gv_status bind_candidates(gv_binder *binder, gv_expression *subject, gv_e
     return GV_OK;
 }
 
+gv_status gv_bind_case(gv_binder *binder, gv_expression *choice, gv_expression *subject) {
+    uint32_t count = choice->arguments.count;
+    choice->kinds = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        gv_expression **argument = &choice->arguments.items[i];
+        if (i % 2 == 0 && i + 1 < count) {
+            GV_TRY(subject ? bind_candidates(binder, subject, argument)
+                           : gv_bind_condition(binder, argument, "WHEN"));
+        } else {
+            GV_TRY(gv_bind_expression(binder, argument));
+            choice->kinds |= (*argument)->kinds;
+        }
+    }
+    return GV_OK;
+}
+
 static gv_status bind_simple_case(gv_binder *binder, gv_expression **place) {
     gv_expression *choice = *place;
     gv_expression *subject = choice->arguments.items[0];
@@ -177,16 +193,7 @@ static gv_status bind_simple_case(gv_binder *binder, gv_expression **place) {
     GV_TRY(gv_share(binder, &subject, &shared));
     choice->kind = GV_EXPRESSION_CASE;
     choice->arguments = (gv_expressions){choice->arguments.items + 1, count, count};
-    choice->kinds = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        gv_expression **argument = &choice->arguments.items[i];
-        if (i % 2 == 0 && i + 1 < count) {
-            GV_TRY(bind_candidates(binder, subject, argument));
-        } else {
-            GV_TRY(gv_bind_expression(binder, argument));
-            choice->kinds |= (*argument)->kinds;
-        }
-    }
+    GV_TRY(gv_bind_case(binder, choice, subject));
     return gv_end_sharing(binder, &shared, place);
 }
 
