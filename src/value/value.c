@@ -60,30 +60,30 @@ bool gv_value_nests_within(const gv_value *value, unsigned levels) {
     return within;
 }
 
-static gv_status keep_list(gv_arena *arena, gv_list *list) {
+static gv_status keep_list(gv_arena *arena, gv_list *list, size_t levels) {
     gv_value *items = gv_arena_array(arena, gv_value, list->count);
     GV_NEED(items);
     for (uint32_t i = 0; i < list->count; i++) {
         items[i] = list->items[i];
-        GV_TRY(gv_value_keep(arena, &items[i]));
+        GV_TRY(gv_value_keep_within(arena, &items[i], levels));
     }
     list->items = items;
     return GV_OK;
 }
 
-static gv_status keep_map(gv_arena *arena, gv_map *map) {
+static gv_status keep_map(gv_arena *arena, gv_map *map, size_t levels) {
     gv_map_entry *entries = gv_arena_array(arena, gv_map_entry, map->count);
     GV_NEED(entries);
     for (uint32_t i = 0; i < map->count; i++) {
         entries[i] = map->entries[i];
         GV_TRY(gv_string_keep(arena, &entries[i].key));
-        GV_TRY(gv_value_keep(arena, &entries[i].value));
+        GV_TRY(gv_value_keep_within(arena, &entries[i].value, levels));
     }
     map->entries = entries;
     return GV_OK;
 }
 
-gv_status gv_value_keep(gv_arena *arena, gv_value *value) {
+gv_status gv_value_keep_within(gv_arena *arena, gv_value *value, size_t levels) {
     switch (value->kind) {
     case GV_STRING:
     case GV_BYTES:
@@ -96,10 +96,14 @@ gv_status gv_value_keep(gv_arena *arena, gv_value *value) {
     }
     case GV_LIST:
     case GV_PATH:
-        return keep_list(arena, &value->list);
+        return levels > 0 ? keep_list(arena, &value->list, levels - 1) : GV_STOP;
     case GV_MAP:
-        return keep_map(arena, &value->map);
+        return levels > 0 ? keep_map(arena, &value->map, levels - 1) : GV_STOP;
     default:
         return GV_OK;
     }
+}
+
+gv_status gv_value_keep(gv_arena *arena, gv_value *value) {
+    return gv_value_keep_within(arena, value, SIZE_MAX);
 }

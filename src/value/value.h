@@ -33,6 +33,7 @@ typedef uint32_t gv_kinds;
 #define GV_KINDS(kind) ((gv_kinds)1 << (kind))
 #define GV_ALL_KINDS (GV_KINDS(GV_KIND_COUNT) - 1)
 #define GV_NUMBER_KINDS (GV_KINDS(GV_INTEGER) | GV_KINDS(GV_FLOAT) | GV_KINDS(GV_DECIMAL))
+#define GV_ENTITY_KINDS (GV_KINDS(GV_NODE) | GV_KINDS(GV_RELATIONSHIP))
 
 /* How deep lists and maps may nest. Whatever builds a value from outside input enforces it. */
 enum {
@@ -143,7 +144,7 @@ struct gv_map_entry {
 };
 
 static inline gv_value gv_null(void) {
-    return (gv_value){.kind = GV_NULL};
+    return (gv_value){.kind = GV_NULL, .decimal = {0, 0}};
 }
 
 static inline gv_value gv_boolean(bool boolean) {
@@ -204,3 +205,5 @@ const gv_value *gv_map_find(const gv_map *map, const gv_string *key);
 
 /* Makes the value, and everything in it, borrow from `arena` instead. */
 gv_status gv_value_keep(gv_arena *arena, gv_value *value);
+/* The same, but GV_STOP if lists and maps go more than `levels` deep in it. */
+gv_status gv_value_keep_within(gv_arena *arena, gv_value *value, size_t levels);

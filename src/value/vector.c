@@ -34,18 +34,33 @@ gv_status gv_vector_of_nulls(gv_arena *arena, const gv_type *type, uint32_t coun
     return GV_OK;
 }
 
-gv_status gv_vector_repeat(gv_arena *arena, const gv_value *value, uint32_t count, gv_vector *vector) {
-    const gv_type *type = gv_type_for_kinds(GV_KINDS(value->kind));
+/* Copies the first row to all the others. */
+static void spread_first(gv_vector *vector, uint32_t count) {
+    size_t total = count * row_width(vector);
+    for (size_t filled = row_width(vector); filled < total; filled *= 2) {
+        memcpy(vector->bytes + filled, vector->bytes, GV_MIN(filled, total - filled));
+    }
+}
+
+static gv_status repeat_as(gv_arena *arena, const gv_type *type, const gv_value *value, uint32_t count,
+                           gv_vector *vector) {
     if (value->kind == GV_NULL || count == 0) {
         return gv_vector_of_nulls(arena, type, count, vector);
     }
     GV_TRY(gv_vector_allocate(arena, type, count, vector));
     gv_vector_put(vector, 0, value);
-    size_t total = count * row_width(vector);
-    for (size_t filled = row_width(vector); filled < total; filled *= 2) {
-        memcpy(vector->bytes + filled, vector->bytes, GV_MIN(filled, total - filled));
-    }
+    spread_first(vector, count);
     return GV_OK;
+}
+
+gv_status gv_vector_repeat(gv_arena *arena, const gv_value *value, uint32_t count, gv_vector *vector) {
+    return repeat_as(arena, gv_type_for_kinds(GV_KINDS(value->kind)), value, count, vector);
+}
+
+gv_status gv_vector_repeat_first(gv_arena *arena, const gv_vector *vector, uint32_t count,
+                                 gv_vector *result) {
+    gv_value value = gv_vector_get(vector, 0);
+    return repeat_as(arena, vector->type, &value, count, result);
 }
 
 gv_status gv_vector_of_values(gv_arena *arena, gv_value *values, uint32_t count, gv_vector *vector) {
@@ -74,6 +89,17 @@ gv_status gv_vector_of_values(gv_arena *arena, gv_value *values, uint32_t count,
 gv_status gv_vector_narrow(gv_arena *arena, gv_vector *vector, uint32_t count) {
     return vector->type->id == GV_TYPE_ANY ? gv_vector_of_values(arena, vector->values, count, vector)
                                            : GV_OK;
+}
+
+gv_status gv_vector_add_nulls(gv_arena *arena, gv_vector *vector, const uint8_t *nulls, uint32_t count) {
+    if (nulls) {
+        GV_TRY(gv_vector_allow_nulls(arena, vector, count));
+        uint8_t *restrict marks = vector->nulls;
+        for (size_t i = 0; i < count; i++) {
+            marks[i] |= nulls[i];
+        }
+    }
+    return GV_OK;
 }
 
 void gv_vector_clear_nulls(gv_vector *vector, uint32_t count) {
@@ -123,6 +149,14 @@ gv_value gv_vector_get(const gv_vector *vector, uint32_t row) {
     default:
         return vector->values[row];
     }
+}
+
+gv_value *gv_vector_values(gv_arena *arena, const gv_vector *vector, uint32_t count) {
+    gv_value *values = gv_arena_array(arena, gv_value, count);
+    for (uint32_t row = 0; values && row < count; row++) {
+        values[row] = gv_vector_get(vector, row);
+    }
+    return values;
 }
 
 static bool put_present(gv_vector *vector, uint32_t row, const gv_value *value) {
@@ -230,8 +264,10 @@ gv_status gv_vector_gather(gv_arena *arena, const gv_vector *vector, const uint3
 
 void gv_vector_scatter(const gv_vector *vector, const uint32_t *rows, uint32_t count, gv_vector *target) {
     move_rows(row_width(vector), true, vector->data, rows, count, target->data);
-    for (uint32_t i = 0; target->nulls && i < count; i++) {
-        target->nulls[rows[i]] = gv_vector_is_null(vector, i);
+    const gv_vector source = *vector;
+    uint8_t *restrict nulls = target->nulls;
+    for (uint32_t i = 0; nulls && i < count; i++) {
+        nulls[rows[i]] = gv_vector_is_null(&source, i);
     }
 }
 
@@ -251,6 +287,16 @@ gv_status gv_vector_merge(gv_context *context, gv_arena *arena, const gv_vector 
     GV_TRY(gv_vector_widen(context, arena, target, total, type, target));
     GV_TRY(gv_vector_widen(context, arena, vector, count, type, &widened));
     gv_vector_scatter(&widened, rows, count, target);
+    return GV_OK;
+}
+
+gv_status gv_vector_finish_merge(gv_arena *arena, gv_vector *target, uint32_t total) {
+    if (!target->data) {
+        return gv_vector_of_nulls(arena, target->type, total, target);
+    }
+    if (target->nulls && !memchr(target->nulls, 1, total)) {
+        target->nulls = NULL;
+    }
     return GV_OK;
 }
 
@@ -302,13 +348,13 @@ static bool widens_in_place(gv_arena *arena, const gv_type *narrow, const gv_typ
 
 gv_status gv_vector_widen(gv_context *context, gv_arena *arena, const gv_vector *vector, uint32_t count,
                           const gv_type *type, gv_vector *result) {
+    if (vector->type->id == GV_TYPE_NULL) {
+        return gv_vector_of_nulls(arena, type, count, result);
+    }
     if (gv_type_equal(vector->type, type) || widens_in_place(arena, vector->type, type)) {
         *result = *vector;
         result->type = type;
         return GV_OK;
-    }
-    if (vector->type->id == GV_TYPE_NULL) {
-        return gv_vector_of_nulls(arena, type, count, result);
     }
     gv_vector widened;
     GV_TRY(gv_vector_allocate(arena, type, count, &widened));

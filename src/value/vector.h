@@ -56,11 +56,15 @@ gv_status gv_vector_allow_nulls(gv_arena *arena, gv_vector *vector, uint32_t cou
 gv_status gv_vector_of_nulls(gv_arena *arena, const gv_type *type, uint32_t count, gv_vector *vector);
 /* `count` times the value, in its kind's type. */
 gv_status gv_vector_repeat(gv_arena *arena, const gv_value *value, uint32_t count, gv_vector *vector);
+/* `count` times the first row. */
+gv_status gv_vector_repeat_first(gv_arena *arena, const gv_vector *vector, uint32_t count, gv_vector *result);
 /* A typed vector if the values are of one kind, else an ANY vector that borrows `values`. */
 gv_status gv_vector_of_values(gv_arena *arena, gv_value *values, uint32_t count, gv_vector *vector);
 
 /* Gives an ANY vector whose values are of one kind that kind's type. */
 gv_status gv_vector_narrow(gv_arena *arena, gv_vector *vector, uint32_t count);
+/* Marks as null the rows that `nulls`, which may be NULL, marks. gv_vector_clear_nulls must follow. */
+gv_status gv_vector_add_nulls(gv_arena *arena, gv_vector *vector, const uint8_t *nulls, uint32_t count);
 /* Zeroes the data of the null rows, and drops `nulls` if there are none. */
 void gv_vector_clear_nulls(gv_vector *vector, uint32_t count);
 
@@ -69,6 +73,8 @@ static inline bool gv_vector_is_null(const gv_vector *vector, uint32_t row) {
 }
 
 gv_value gv_vector_get(const gv_vector *vector, uint32_t row);
+/* Every row, in a new array. NULL if memory is refused. */
+gv_value *gv_vector_values(gv_arena *arena, const gv_vector *vector, uint32_t count);
 /* Stores a value that the type holds unchanged, or returns false. A null needs `nulls`. */
 bool gv_vector_put(gv_vector *vector, uint32_t row, const gv_value *value);
 
@@ -79,10 +85,11 @@ gv_status gv_vector_gather(gv_arena *arena, const gv_vector *vector, const uint3
                            gv_vector *result);
 /* target[rows[i]] = vector[i], for two vectors of one layout. `target` needs `nulls` if `vector` has them. */
 void gv_vector_scatter(const gv_vector *vector, const uint32_t *rows, uint32_t count, gv_vector *target);
-/* The same for vectors of any types. `*target` has `total` rows and starts as nulls of type NULL; it takes a
- * type that holds what is put in it. */
+/* The same for vectors of any types. `*target` has `total` rows, of which these are null so far, and takes a
+ * type that holds what is put in it. It may start with the type NULL and no data, until it is finished. */
 gv_status gv_vector_merge(gv_context *context, gv_arena *arena, const gv_vector *vector, const uint32_t *rows,
                           uint32_t count, uint32_t total, gv_vector *target);
+gv_status gv_vector_finish_merge(gv_arena *arena, gv_vector *target, uint32_t total);
 /* A copy that borrows only from `arena`, and has no dictionary. The type is not copied. */
 gv_status gv_vector_copy(gv_arena *arena, const gv_vector *vector, uint32_t count, gv_vector *result);
 /* The same values in `type`, which holds them unchanged (as one from gv_type_unite does) or it is a type

@@ -24,7 +24,7 @@ typedef struct gv_evaluator gv_evaluator;
 gv_status gv_evaluator_create(gv_arena *arena, const gv_environment *environment,
                               const gv_expression *expression, gv_evaluator **evaluator);
 
-/* The result borrows from `arena`, the batch, the expression and the graph. */
+/* The result borrows from `arena`, the batch, the evaluator and the graph. */
 gv_status gv_evaluate(gv_evaluator *evaluator, gv_context *context, gv_arena *arena, const gv_batch *batch,
                       gv_vector *result);
 

@@ -55,19 +55,19 @@ static gv_status slice(const gv_call *call, const gv_value *arguments, gv_value 
     return GV_OK;
 }
 
-const gv_type *gv_item_type(gv_arena *arena, const gv_type *const *arguments, uint32_t count) {
+const gv_type *gv_list_item_type(gv_arena *arena, const gv_type *const *arguments, uint32_t count) {
     (void)arena;
     (void)count;
     return arguments[0]->id == GV_TYPE_LIST ? arguments[0]->fields[0].type : gv_type_plain(GV_TYPE_ANY);
 }
 
 const gv_type *gv_sublist_type(gv_arena *arena, const gv_type *const *arguments, uint32_t count) {
-    return gv_type_list_of(arena, gv_item_type(arena, arguments, count));
+    return gv_type_list_of(arena, gv_list_item_type(arena, arguments, count));
 }
 
 static const gv_function functions[] = {
     {".", 2, 2, {ANYTHING, STRINGS}, ANYTHING, member},
-    {"[]", 2, 2, {ANYTHING}, ANYTHING, element, NULL, gv_item_type},
+    {"[]", 2, 2, {ANYTHING}, ANYTHING, element, NULL, gv_list_item_type},
     {"[..]", 3, 3, {LISTS, INTEGERS}, LISTS, slice, NULL, gv_sublist_type},
 };
 

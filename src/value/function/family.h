@@ -46,7 +46,7 @@ gv_status gv_operand_floats(gv_arena *arena, const gv_operand *operand, uint32_t
 
 /* A `result_type` for functions that return an item of their first argument, and for those that return some
  * of its items. */
-const gv_type *gv_item_type(gv_arena *arena, const gv_type *const *arguments, uint32_t count);
+const gv_type *gv_list_item_type(gv_arena *arena, const gv_type *const *arguments, uint32_t count);
 const gv_type *gv_sublist_type(gv_arena *arena, const gv_type *const *arguments, uint32_t count);
 
 /* A list of `count` items for the caller to fill. */

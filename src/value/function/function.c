@@ -96,12 +96,6 @@ static gv_status apply_scalar(const gv_call *call, const gv_operand *operands, u
     return gv_vector_of_values(call->arena, values, count, result);
 }
 
-static void add_nulls(uint8_t *restrict nulls, const uint8_t *restrict more, uint32_t count) {
-    for (uint32_t row = 0; row < count; row++) {
-        nulls[row] |= more[row];
-    }
-}
-
 static gv_status apply_kernel(const gv_call *call, gv_operand *operands, uint32_t count, gv_vector *result) {
     bool varies = false;
     *result = (gv_vector){0};
@@ -113,10 +107,7 @@ static gv_status apply_kernel(const gv_call *call, gv_operand *operands, uint32_
         }
         varies = true;
         GV_TRY(gv_vector_narrow(call->arena, vector, count));
-        if (vector->nulls) {
-            GV_TRY(gv_vector_allow_nulls(call->arena, result, count));
-            add_nulls(result->nulls, vector->nulls, count);
-        }
+        GV_TRY(gv_vector_add_nulls(call->arena, result, vector->nulls, count));
     }
     GV_TRY(varies ? call->function->kernel(call, operands, count, result) : GV_STOP);
     gv_vector_clear_nulls(result, count);

@@ -199,8 +199,8 @@ static const gv_function functions[] = {
     {"char_length", 1, 1, {STRINGS}, INTEGERS, size, size_kernel},
     {"character_length", 1, 1, {STRINGS}, INTEGERS, size, size_kernel},
     {"isEmpty", 1, 1, {SIZED | GV_KINDS(GV_MAP)}, BOOLEANS, is_empty},
-    {"head", 1, 1, {LISTS}, ANYTHING, end_item, NULL, gv_item_type},
-    {"last", 1, 1, {LISTS}, ANYTHING, end_item, NULL, gv_item_type, .variant = true},
+    {"head", 1, 1, {LISTS}, ANYTHING, end_item, NULL, gv_list_item_type},
+    {"last", 1, 1, {LISTS}, ANYTHING, end_item, NULL, gv_list_item_type, .variant = true},
     {"tail", 1, 1, {LISTS}, LISTS, tail, NULL, gv_sublist_type},
     {"reverse", 1, 1, {LISTS | STRINGS}, LISTS | STRINGS, reverse, NULL, reversed_type},
     /* The TCK wants the wrong kind of argument to be found while running. */

@@ -1,0 +1,247 @@
+/* Three-valued logic, CASE and coalesce(). Each part is evaluated only for the rows that the parts before it
+ * left undecided, so it reads no property, and raises no error, for the others. */
+#include "exec/expression/rows.h"
+#include "exec/expression/term.h"
+
+/* The rows of a view that are still undecided. */
+typedef struct undecided {
+    gv_view *whole;
+    gv_view *view; /* `whole` until some row is decided, and then `part`. */
+    uint32_t *rows;
+    uint32_t *positions; /* Room to list rows of `view`. */
+    gv_view part;
+} undecided;
+
+static gv_status start_undecided(gv_view *whole, undecided *open) {
+    open->whole = whole;
+    open->view = whole;
+    open->rows = gv_arena_array(whole->arena, uint32_t, whole->count);
+    open->positions = gv_arena_array(whole->arena, uint32_t, whole->count);
+    GV_NEED(open->rows && open->positions);
+    return GV_OK;
+}
+
+/* Turns positions in the open view into rows of the whole. */
+static void resolve(const undecided *open, uint32_t *positions, uint32_t count) {
+    if (open->view != open->whole) {
+        gv_rows_resolve(open->rows, positions, count);
+    }
+}
+
+/* Leaves open only the first `count` of `positions`. */
+static void keep_open(undecided *open, uint32_t count) {
+    if (count < open->view->count) {
+        uint32_t *kept = open->positions;
+        resolve(open, kept, count);
+        open->positions = open->rows;
+        open->rows = kept;
+        open->view = &open->part;
+        gv_view_of_rows(open->view, open->whole, kept, count);
+    }
+}
+
+/* Leaves open all but the first `count` of `positions`, which become rows of the whole. */
+static gv_status close_rows(undecided *open, uint32_t count) {
+    if (count == 0) {
+        return GV_OK;
+    }
+    uint8_t *closed = gv_arena_zeroed(open->whole->arena, open->view->count);
+    uint32_t *rest = gv_arena_array(open->whole->arena, uint32_t, open->view->count);
+    GV_NEED(closed && rest);
+    uint32_t *chosen = open->positions;
+    for (uint32_t i = 0; i < count; i++) {
+        closed[chosen[i]] = 1;
+    }
+    resolve(open, chosen, count);
+    open->positions = rest;
+    keep_open(open, gv_rows_flagged(closed, false, open->view->count, rest));
+    return GV_OK;
+}
+
+gv_status gv_term_truths(gv_term *term, gv_view *view, gv_vector *result) {
+    GV_TRY(gv_term_evaluate(term, view, result));
+    if (result->type->id == GV_TYPE_BOOLEAN) {
+        return GV_OK;
+    }
+    if (gv_term_check_kinds(view, result, GV_KINDS(GV_BOOLEAN), "InvalidArgumentType", "a condition") !=
+        GV_OK) {
+        view->context->error.position = term->expression->position;
+        return GV_FAILED;
+    }
+    return gv_vector_widen(view->context, view->arena, result, view->count, gv_type_plain(GV_TYPE_BOOLEAN),
+                           result);
+}
+
+/* 1 for each row that is `wanted`. */
+static gv_status flag_truths(const gv_view *view, const gv_vector *truths, bool wanted, uint8_t **flags) {
+    if (wanted) {
+        *flags = truths->bytes;
+        return GV_OK;
+    }
+    uint32_t count = view->count;
+    const uint8_t *restrict bytes = truths->bytes;
+    const uint8_t *restrict nulls = truths->nulls ? truths->nulls : truths->bytes;
+    uint8_t *restrict falses = gv_arena_allocate(view->arena, count);
+    GV_NEED(*flags = falses);
+    for (uint32_t row = 0; row < count; row++) {
+        falses[row] = (bytes[row] | nulls[row]) ^ 1;
+    }
+    return GV_OK;
+}
+
+static gv_status select_where_all(gv_term *term, gv_view *view, bool wanted, uint32_t *rows,
+                                  uint32_t *count) {
+    undecided open;
+    GV_TRY(start_undecided(view, &open));
+    uint32_t last = term->expression->arguments.count - 1;
+    for (uint32_t i = 0; i < last; i++) {
+        GV_TRY(gv_term_select(&term->arguments[i], open.view, wanted, open.positions, count));
+        if (*count == 0) {
+            return GV_OK;
+        }
+        keep_open(&open, *count);
+    }
+    GV_TRY(gv_term_select(&term->arguments[last], open.view, wanted, rows, count));
+    resolve(&open, rows, *count);
+    return GV_OK;
+}
+
+static gv_status select_where_any(gv_term *term, gv_view *view, bool wanted, uint32_t *rows,
+                                  uint32_t *count) {
+    undecided open;
+    uint8_t *chosen = gv_arena_zeroed(view->arena, view->count);
+    GV_NEED(chosen);
+    GV_TRY(start_undecided(view, &open));
+    for (uint32_t i = 0; i < term->expression->arguments.count && open.view->count > 0; i++) {
+        uint32_t found;
+        GV_TRY(gv_term_select(&term->arguments[i], open.view, wanted, rows, &found));
+        resolve(&open, rows, found);
+        for (uint32_t j = 0; j < found; j++) {
+            chosen[rows[j]] = 1;
+        }
+        if (found > 0 && i + 1 < term->expression->arguments.count) {
+            open.view = &open.part;
+            gv_view_of_rows(open.view, view, open.rows,
+                            gv_rows_flagged(chosen, false, view->count, open.rows));
+        }
+    }
+    *count = gv_rows_flagged(chosen, true, view->count, rows);
+    return GV_OK;
+}
+
+gv_status gv_term_select(gv_term *term, gv_view *view, bool wanted, uint32_t *rows, uint32_t *count) {
+    gv_expression_kind kind = term->expression->kind;
+    if (kind == GV_EXPRESSION_NOT) {
+        return gv_term_select(&term->arguments[0], view, !wanted, rows, count);
+    }
+    if (kind == GV_EXPRESSION_AND || kind == GV_EXPRESSION_OR) {
+        return ((kind == GV_EXPRESSION_AND) == wanted ? select_where_all
+                                                      : select_where_any)(term, view, wanted, rows, count);
+    }
+    gv_vector truths;
+    uint8_t *flags;
+    GV_TRY(gv_term_truths(term, view, &truths));
+    GV_TRY(flag_truths(view, &truths, wanted, &flags));
+    *count = gv_rows_flagged(flags, true, view->count, rows);
+    return GV_OK;
+}
+
+gv_status gv_term_connective(gv_term *term, gv_view *view, gv_vector *result) {
+    bool decisive = term->expression->kind == GV_EXPRESSION_OR;
+    undecided open;
+    GV_TRY(start_undecided(view, &open));
+    GV_TRY(gv_vector_allocate(view->arena, gv_type_plain(GV_TYPE_BOOLEAN), view->count, result));
+    GV_TRY(gv_vector_allow_nulls(view->arena, result, view->count));
+    for (uint32_t i = 0; i < term->expression->arguments.count && open.view->count > 0; i++) {
+        gv_vector truths;
+        uint8_t *decided;
+        GV_TRY(gv_term_truths(&term->arguments[i], open.view, &truths));
+        GV_TRY(flag_truths(open.view, &truths, decisive, &decided));
+        for (uint32_t j = 0; j < open.view->count; j++) {
+            uint32_t row = open.view == view ? j : open.rows[j];
+            result->bytes[row] = truths.bytes[j];
+            result->nulls[row] = (result->nulls[row] | gv_vector_is_null(&truths, j)) & !decided[j];
+        }
+        keep_open(&open, gv_rows_flagged(decided, false, open.view->count, open.positions));
+    }
+    gv_vector_clear_nulls(result, view->count);
+    return GV_OK;
+}
+
+gv_status gv_term_exclusive_or(gv_term *term, gv_view *view, gv_vector *result) {
+    *result = (gv_vector){.type = gv_type_plain(GV_TYPE_BOOLEAN),
+                          .bytes = gv_arena_zeroed(view->arena, view->count)};
+    GV_NEED(result->bytes);
+    for (uint32_t i = 0; i < term->expression->arguments.count; i++) {
+        gv_vector truths;
+        GV_TRY(gv_term_truths(&term->arguments[i], view, &truths));
+        GV_TRY(gv_vector_add_nulls(view->arena, result, truths.nulls, view->count));
+        for (uint32_t row = 0; row < view->count; row++) {
+            result->bytes[row] ^= truths.bytes[row];
+        }
+    }
+    gv_vector_clear_nulls(result, view->count);
+    return GV_OK;
+}
+
+gv_status gv_term_not(gv_term *term, gv_view *view, gv_vector *result) {
+    gv_vector truths;
+    GV_TRY(gv_term_truths(&term->arguments[0], view, &truths));
+    *result = truths;
+    return flag_truths(view, &truths, false, &result->bytes);
+}
+
+gv_status gv_term_is_null(gv_term *term, gv_view *view, gv_vector *result) {
+    gv_vector argument;
+    GV_TRY(gv_term_evaluate(&term->arguments[0], view, &argument));
+    GV_TRY(gv_vector_allow_nulls(view->arena, &argument, view->count));
+    *result = (gv_vector){.type = gv_type_plain(GV_TYPE_BOOLEAN), .bytes = argument.nulls};
+    return GV_OK;
+}
+
+/* Gives `count` rows of the view the term's values. */
+static gv_status fill_rows(gv_term *term, gv_view *view, const uint32_t *rows, uint32_t count,
+                           gv_vector *result) {
+    if (count == view->count || count == 0) {
+        return count > 0 ? gv_term_evaluate(term, view, result) : GV_OK;
+    }
+    gv_view part;
+    gv_vector values;
+    gv_view_of_rows(&part, view, rows, count);
+    GV_TRY(gv_term_evaluate(term, &part, &values));
+    return gv_vector_merge(view->context, view->arena, &values, rows, count, view->count, result);
+}
+
+gv_status gv_term_case(gv_term *term, gv_view *view, gv_vector *result) {
+    undecided open;
+    uint32_t otherwise = term->expression->arguments.count - 1;
+    GV_TRY(start_undecided(view, &open));
+    *result = (gv_vector){.type = gv_type_plain(GV_TYPE_NULL)};
+    for (uint32_t i = 0; i < otherwise && open.view->count > 0; i += 2) {
+        uint32_t *chosen = open.positions;
+        uint32_t count;
+        GV_TRY(gv_term_select(&term->arguments[i], open.view, true, chosen, &count));
+        GV_TRY(close_rows(&open, count));
+        GV_TRY(fill_rows(&term->arguments[i + 1], view, chosen, count, result));
+    }
+    GV_TRY(fill_rows(&term->arguments[otherwise], view, open.rows, open.view->count, result));
+    return gv_vector_finish_merge(view->arena, result, view->count);
+}
+
+gv_status gv_term_coalesce(gv_term *term, gv_view *view, gv_vector *result) {
+    GV_TRY(gv_term_evaluate(&term->arguments[0], view, result));
+    uint32_t *rows = gv_arena_array(view->arena, uint32_t, view->count);
+    GV_NEED(rows);
+    for (uint32_t i = 1; i < term->expression->arguments.count && result->nulls; i++) {
+        /* What a term gives may be shared, so the gaps are filled in a copy. */
+        gv_vector filled = {.type = result->type};
+        GV_NEED(filled.data = gv_arena_copy(view->arena, result->data,
+                                            view->count * gv_layout_width(gv_type_layout(result->type))));
+        GV_NEED(filled.nulls = gv_arena_copy(view->arena, result->nulls, view->count));
+        GV_TRY(fill_rows(&term->arguments[i], view, rows,
+                         gv_rows_flagged(filled.nulls, true, view->count, rows), &filled));
+        GV_TRY(gv_vector_finish_merge(view->arena, &filled, view->count));
+        *result = filled;
+    }
+    return GV_OK;
+}

@@ -1,0 +1,14 @@
+/* Lists of row numbers in ascending order. */
+#pragma once
+
+#include "base/basics.h"
+
+/* Lists the rows whose flag, which is 0 or 1, is `wanted`, and returns how many. `rows` has room for all. */
+uint32_t gv_rows_flagged(const uint8_t *flags, bool wanted, uint32_t count, uint32_t *rows);
+
+/* Replaces each of `count` positions in `rows` with the row there. */
+static inline void gv_rows_resolve(const uint32_t *rows, uint32_t *positions, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++) {
+        positions[i] = rows[positions[i]];
+    }
+}
