@@ -5,13 +5,9 @@
 #include "value/text.h"
 
 static gv_status misfit(gv_context *context, const gv_value *value, const gv_type *type) {
-    gv_buffer text = gv_buffer_make(context->memory);
-    gv_value_format_literal(&text, value);
-    gv_buffer_append_text(&text, " cannot be exported as ");
-    gv_type_format(&text, type);
-    gv_error_set(context, GV_NO_POSITION, GV_TYPE_ERROR, "InvalidArgumentType", "%s", gv_buffer_text(&text));
-    gv_buffer_free(&text);
-    return GV_FAILED;
+    return gv_fail(context, GV_TYPE_ERROR, "InvalidArgumentType", "%s cannot be exported as %s",
+                   gv_value_excerpt(context->memory, value).text,
+                   gv_type_excerpt(context->memory, type).text);
 }
 
 /* Into a vector from gv_vector_of_nulls. */
