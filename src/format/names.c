@@ -7,7 +7,7 @@ enum {
     FIRST_SLOT_COUNT = 16
 };
 
-static uint32_t *slot_for(const gv_names *names, const char *name, size_t length) {
+static uint32_t *slot_for(const gv_name_table *names, const char *name, size_t length) {
     for (uint64_t probe = gv_hash_bytes(name, length);; probe++) {
         uint32_t *slot = &names->slots[probe & (names->slot_count - 1)];
         if (*slot == GV_NO_COLUMN) {
@@ -20,11 +20,11 @@ static uint32_t *slot_for(const gv_names *names, const char *name, size_t length
     }
 }
 
-uint32_t gv_names_find(const gv_names *names, const char *name, size_t length) {
+uint32_t gv_name_table_find(const gv_name_table *names, const char *name, size_t length) {
     return names->slots ? *slot_for(names, name, length) : GV_NO_COLUMN;
 }
 
-static gv_status grow(gv_names *names, gv_arena *arena) {
+static gv_status grow(gv_name_table *names, gv_arena *arena) {
     uint32_t count = GV_MAX(FIRST_SLOT_COUNT, names->slot_count * 2);
     uint32_t *slots = gv_arena_array(arena, uint32_t, count);
     GV_NEED(slots);
@@ -37,8 +37,8 @@ static gv_status grow(gv_names *names, gv_arena *arena) {
     return GV_OK;
 }
 
-gv_status gv_names_add(gv_names *names, gv_arena *arena, const char *name, size_t length,
-                       const gv_type *type) {
+gv_status gv_name_table_add(gv_name_table *names, gv_arena *arena, const char *name, size_t length,
+                            const gv_type *type) {
     if (names->schema.count * 2 >= names->slot_count) {
         GV_TRY(grow(names, arena));
     }

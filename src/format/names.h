@@ -5,17 +5,17 @@
 
 #define GV_NO_COLUMN UINT32_MAX
 
-/* All zeros is an empty one. Everything in it lives in the arena that is passed to gv_names_add. */
-typedef struct gv_names {
+/* All zeros is an empty one. Everything in it lives in the arena that is passed to gv_name_table_add. */
+typedef struct gv_name_table {
     gv_schema schema;
     uint32_t *slots;
     uint32_t slot_count;
-} gv_names;
+} gv_name_table;
 
-uint32_t gv_names_find(const gv_names *names, const char *name, size_t length);
+uint32_t gv_name_table_find(const gv_name_table *names, const char *name, size_t length);
 /* Copies the name, which is new and has no NUL in it. */
-gv_status gv_names_add(gv_names *names, gv_arena *arena, const char *name, size_t length,
-                       const gv_type *type);
+gv_status gv_name_table_add(gv_name_table *names, gv_arena *arena, const char *name, size_t length,
+                            const gv_type *type);
 
 /* The column of that name or, failing that, the only one that differs just in case. `schema` may be NULL. */
 uint32_t gv_schema_match(const gv_schema *schema, const char *name);

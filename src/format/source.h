@@ -27,6 +27,10 @@ gv_status gv_ignore_reject(gv_context *context, void *state, const char *row_tex
 
 #define GV_UNKNOWN_PARTS SIZE_MAX
 
+enum {
+ GV_SOURCE_WARNING_LIMIT = 8
+};
+
 typedef struct gv_source {
     const struct gv_source_class *class;
     gv_schema schema;  /* A batch's vectors have exactly these types; under ANY, any type. */
@@ -37,6 +41,8 @@ typedef struct gv_source {
     /* Optional. For each column whose type was guessed from text, its gv_guess; 0 for the others. Before
      * `start`, such a column may be given the type of a wider guess, so that many files agree. */
     const uint32_t *guesses;
+    /* What the user should know about how it is read, for the result's warnings. Set once it is open. */
+    GV_ARRAY(const char *) warnings;
 } gv_source;
 
 typedef struct gv_source_class {

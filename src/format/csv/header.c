@@ -86,11 +86,11 @@ static gv_status read_heading(const gv_csv_source *self, gv_context *context, gv
     return GV_OK;
 }
 
-static gv_status add_column(gv_csv_source *self, gv_names *names, const heading *head, uint32_t field) {
+static gv_status add_column(gv_csv_source *self, gv_name_table *names, const heading *head, uint32_t field) {
     gv_arena *arena = &self->arena;
     const char *name = head->name.length > 0 ? gv_arena_text(arena, head->name.text, head->name.length)
                                              : gv_arena_printf(arena, "f%u", field);
-    while (name && gv_names_find(names, name, strlen(name)) != GV_NO_COLUMN) {
+    while (name && gv_name_table_find(names, name, strlen(name)) != GV_NO_COLUMN) {
         name = gv_arena_printf(arena, "%s_%u", name, field);
     }
     GV_NEED(name);
@@ -102,7 +102,7 @@ static gv_status add_column(gv_csv_source *self, gv_names *names, const heading 
         (gv_csv_column){.field = field,
                         .is_nameless = head->name.length == 0 && self->source.has_names,
                         .array_delimiter = head->is_array ? self->settings.array_delimiter : '\0'};
-    return gv_names_add(names, arena, name, strlen(name), type);
+    return gv_name_table_add(names, arena, name, strlen(name), type);
 }
 
 /* The expected type wins over the header's, and either over a guess. */
@@ -152,7 +152,7 @@ gv_status gv_csv_define_columns(gv_csv_source *self, gv_context *context, const 
             dialect->least_width = i + 1;
         }
     }
-    gv_names names = {0};
+    gv_name_table names = {0};
     for (role next = START_KEY; next <= PROPERTY; next++) {
         for (uint32_t i = 0; i < dialect->width; i++) {
             GV_TRY(headings[i].role == next ? add_column(self, &names, &headings[i], i) : GV_OK);

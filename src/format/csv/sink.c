@@ -1,47 +1,67 @@
 /* Rows as CSV. A null is an empty field; text is quoted whenever it could be read back as anything else. */
 #include "format/text/sink.h"
+#include <ctype.h>
+
 #include "format/csv/csv.h"
 #include "format/csv/dialect.h"
 #include "format/json/value.h"
 #include "format/text/guess.h"
-#include "value/temporal/temporal.h"
 #include "value/text.h"
+
+typedef enum first_byte {
+    STARTS_TEXT,
+    MAY_START_VALUE,
+    MAY_BE_SKIPPED /* As a space, a comment, a code fence or a byte order mark would be. */
+} first_byte;
+
+typedef enum quoting {
+    IF_NEEDED,
+    IF_MISREAD,
+    ALWAYS
+} quoting;
 
 typedef struct writer {
     gv_csv_dialect dialect;
     gv_string null_text;
-    bool is_special[UINT8_MAX + 1]; /* Bytes that need quotes around them. */
-    bool may_start_value[UINT8_MAX + 1];
-    bool numbers_are_plain; /* No byte of a number or a date is special. */
+    uint8_t starts[UINT8_MAX + 1]; /* The first_byte of each. */
+    bool numbers_are_plain;        /* No byte of a number or a date needs quotes. */
 } writer;
 
+typedef char lanes __attribute__((vector_size(16)));
+
+/* GV_PADDING bytes past the text are readable. */
 static bool has_special(const writer *self, const char *text, size_t length) {
-    bool found = false;
-    for (size_t i = 0; i < length; i++) {
-        found |= self->is_special[(uint8_t)text[i]];
+    const lanes numbers = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    const gv_csv_dialect *dialect = &self->dialect;
+    const char quote = dialect->quote ? dialect->quote : '\n';
+    const char escape = dialect->escape ? dialect->escape : '\n';
+    lanes found = {0};
+    for (size_t i = 0; i < length; i += sizeof(lanes)) {
+        lanes bytes;
+        memcpy(&bytes, text + i, sizeof bytes);
+        found |= (lanes)(((bytes == '\n') | (bytes == '\r') | (bytes == dialect->delimiter) |
+                          (bytes == quote) | (bytes == escape)) &
+                         (numbers < (char)GV_MIN(length - i, sizeof(lanes))));
     }
-    return found;
+    uint64_t halves[2];
+    memcpy(halves, &found, sizeof halves);
+    return halves[0] | halves[1];
 }
 
-static bool would_be_misread(const writer *self, const gv_string *string) {
-    const char *text = gv_string_data(string);
-    size_t length = string->length;
-    if (length == 0 || text[length - 1] == ' ' || gv_string_equal(string, &self->null_text)) {
+/* The text is padded in the same way. */
+static bool would_be_misread(const writer *self, const char *text, size_t length) {
+    if (length == 0 || text[length - 1] == ' ' ||
+        (length == self->null_text.length && memcmp(text, gv_string_data(&self->null_text), length) == 0)) {
         return true;
     }
-    if (!self->may_start_value[(uint8_t)text[0]]) {
+    switch (self->starts[(uint8_t)text[0]]) {
+    case STARTS_TEXT:
         return false;
-    }
-    if (strchr(" #%`\xef", text[0])) {
+    case MAY_START_VALUE:
+        return gv_guess_text(text, length) != GV_GUESS_TEXT;
+    default:
         return true;
     }
-    char padded[GV_TEMPORAL_TEXT_SIZE + GV_PADDING];
-    if (length >= GV_TEMPORAL_TEXT_SIZE) {
-        return false;
-    }
-    memcpy(padded, text, length);
-    memset(padded + length, 0, 2 * GV_WORD_DIGITS);
-    return gv_guess_text(padded, length) != GV_GUESS_TEXT;
 }
 
 static void write_quoted(const writer *self, const char *text, size_t length, gv_buffer *out) {
@@ -61,24 +81,28 @@ static void write_quoted(const writer *self, const char *text, size_t length, gv
     out->size = (size_t)(next - out->data);
 }
 
-static gv_status write_field(const writer *self, gv_context *context, const char *text, size_t length,
-                             bool prefers_quotes, gv_buffer *out) {
-    bool needs_quotes = has_special(self, text, length);
-    if (self->dialect.quote && (needs_quotes || prefers_quotes)) {
+/* The text is copied first and examined there, where it is padded. */
+GV_INLINE gv_status write_field(const writer *self, gv_context *context, const char *text, size_t length,
+                                quoting when, gv_buffer *out) {
+    char *copy = gv_buffer_reserve(out, length + GV_PADDING);
+    GV_NEED(copy);
+    memcpy(copy, text, length);
+    bool needs_quotes = has_special(self, copy, length);
+    if (self->dialect.quote &&
+        (needs_quotes || when == ALWAYS || (when == IF_MISREAD && would_be_misread(self, copy, length)))) {
         write_quoted(self, text, length, out);
     } else if (needs_quotes) {
         return gv_fail(context, GV_ARGUMENT_ERROR, "InvalidOption",
                        "A value holds the delimiter or a line end, so it cannot be written without quoting");
     } else {
-        gv_buffer_append(out, text, length);
+        out->size += length;
     }
     return GV_OK;
 }
 
 static gv_status write_string(const writer *self, gv_context *context, const gv_string *string,
                               gv_buffer *out) {
-    return write_field(self, context, gv_string_data(string), string->length, would_be_misread(self, string),
-                       out);
+    return write_field(self, context, gv_string_data(string), string->length, IF_MISREAD, out);
 }
 
 static gv_status write_value(const writer *self, gv_context *context, const gv_value *value, gv_buffer *spare,
@@ -92,8 +116,9 @@ static gv_status write_value(const writer *self, gv_context *context, const gv_v
     }
     spare->size = 0;
     gv_json_format_bare(spare, value);
+    const char *text = gv_buffer_text(spare);
     GV_TRY(gv_buffer_status(spare));
-    return write_field(self, context, spare->data, spare->size, spare->size == 0, out);
+    return write_field(self, context, text, spare->size, spare->size == 0 ? ALWAYS : IF_NEEDED, out);
 }
 
 static gv_status write_row(const writer *self, gv_context *context, const gv_batch *batch, uint32_t row,
@@ -105,6 +130,8 @@ static gv_status write_row(const writer *self, gv_context *context, const gv_bat
             gv_buffer_append(out, gv_string_data(&self->null_text), self->null_text.length);
         } else if (gv_type_is_integer(vector->type) && self->numbers_are_plain) {
             out->size += gv_format_integer(room, vector->integers[row]);
+        } else if (vector->type->id == GV_TYPE_FLOAT64 && self->numbers_are_plain) {
+            out->size += gv_format_float(room, vector->reals[row]);
         } else if (vector->type->id == GV_TYPE_STRING) {
             GV_TRY(write_string(self, context, &vector->strings[row], out));
         } else {
@@ -127,23 +154,22 @@ static gv_status encode(const void *state, gv_context *context, const gv_batch *
     return status;
 }
 
-static void mark_bytes(bool *table, const char *bytes) {
+static void mark_starts(writer *self, const char *bytes, first_byte kind) {
     for (; *bytes; bytes++) {
-        table[(uint8_t)*bytes] = true;
+        self->starts[(uint8_t)*bytes] = (uint8_t)kind;
     }
 }
 
+static bool is_never_in_number(char byte) {
+    return byte == '\0' || (!isalnum((unsigned char)byte) && !strchr("+-.:/_[]", byte));
+}
+
 static void prepare(writer *self, const gv_csv_dialect *dialect) {
-    static const char in_numbers[] = "0123456789+-.:/_[]";
     self->dialect = *dialect;
     self->null_text = dialect->null_text_count > 0 ? dialect->null_texts[0] : gv_string_of("");
-    mark_bytes(self->is_special,
-               (const char[]){'\n', '\r', dialect->delimiter, dialect->quote, dialect->escape, 0});
-    mark_bytes(self->may_start_value, "0123456789-.tTfFnNiI #%`\xef");
-    self->numbers_are_plain = !has_special(self, in_numbers, strlen(in_numbers));
-    for (int letter = 'a'; letter <= 'z'; letter++) {
-        self->numbers_are_plain &= !self->is_special[letter] && !self->is_special[letter - 'a' + 'A'];
-    }
+    self->numbers_are_plain = is_never_in_number(dialect->delimiter) && is_never_in_number(dialect->quote);
+    mark_starts(self, "0123456789-.tTfFnNiI", MAY_START_VALUE);
+    mark_starts(self, " #%`\xef", MAY_BE_SKIPPED);
 }
 
 /* A name that holds another common separator is quoted too, so that the header shows which one is meant. */
@@ -151,9 +177,9 @@ static gv_status write_header(const writer *self, gv_context *context, const gv_
                               gv_buffer *out) {
     for (uint32_t i = 0; i < schema->count; i++) {
         const char *name = schema->items[i].name;
-        gv_string string = gv_string_of(name);
-        GV_TRY(write_field(self, context, name, string.length,
-                           would_be_misread(self, &string) || strpbrk(name, ",;|\t"), out));
+
+        GV_TRY(write_field(self, context, name, strlen(name), strpbrk(name, ",;|\t") ? ALWAYS : IF_MISREAD,
+                           out));
         gv_buffer_append_byte(out, i + 1 == schema->count ? '\n' : self->dialect.delimiter);
     }
     return GV_OK;

@@ -347,7 +347,7 @@ static gv_status weigh_header(sniffer *self, uint32_t row, evidence *found) {
 
 /* Title rows are much emptier than the header below them, and are set off from it by an empty row or by its
  * clearly being a header. Gives the first row that is not one. */
-static gv_status skip_titles(sniffer *self, uint32_t width, uint32_t *first) {
+static gv_status count_titles(sniffer *self, uint32_t width, uint32_t *first) {
     uint32_t fullest = 0;
     for (uint32_t row = 0; row < GV_MIN(self->row_count, MOST_TITLE_LINES); row++) {
         uint32_t line = self->rows[row];
@@ -405,20 +405,36 @@ static gv_status check_first_row(sniffer *self, uint32_t line) {
     return GV_OK;
 }
 
-static gv_status find_table(sniffer *self, gv_csv_source *source, const gv_schema *expected) {
+/* Moves the window to the table's first row. */
+static gv_status pass_titles(sniffer *self, gv_csv_source *source) {
     fit shape;
     uint32_t first = 0;
     GV_TRY(measure(self, self->dialect, &shape));
     self->dialect->quotes_all = quotes_everything(self);
-    if (self->settings->unknown.skip) {
-        GV_TRY(skip_titles(self, shape.width, &first));
+    GV_TRY(self->settings->unknown.skip ? count_titles(self, shape.width, &first) : GV_OK);
+    if (first == 0 && !self->settings->has_header) {
+        return GV_OK;
     }
-    size_t title_size = gv_csv_line_start(&self->index, self->rows[first]);
-    if (first > 0 || self->settings->has_header) {
-        self->line += gv_count_lines(self->window.text, title_size);
-        gv_window_consume(&self->window, title_size);
-        GV_TRY(scan_sample(self, self->dialect));
+    bool has_title = false;
+    for (uint32_t row = 0; row < first; row++) {
+        has_title = has_title || filled_count(self, self->rows[row]) > 0;
     }
+    size_t size = gv_csv_line_start(&self->index, self->rows[first]);
+    self->line += gv_count_lines(self->window.text, size);
+    gv_window_consume(&self->window, size);
+    if (has_title) {
+        const char *warning = gv_arena_printf(
+            &source->arena,
+            "%s: what is above the header on line %llu is taken for a title. Set skip=0 to read it",
+            source->file->name, (unsigned long long)self->line);
+        GV_NEED(warning);
+        GV_TRY(gv_push(&source->arena, &source->source.warnings, warning));
+    }
+    return scan_sample(self, self->dialect);
+}
+
+static gv_status find_table(sniffer *self, gv_csv_source *source, const gv_schema *expected) {
+    GV_TRY(pass_titles(self, source));
     if (self->settings->unknown.delimiter) {
         choose_spacing(self);
         GV_TRY(scan_sample(self, self->dialect));

@@ -203,6 +203,7 @@ gv_status gv_csv_open_source(const gv_format *format, gv_context *context, gv_fi
     GV_TRY_DONE(gv_csv_take_reading_options(context, &self->arena, options, &self->settings));
     GV_TRY_DONE(gv_csv_sniff(self, context, expected));
     GV_TRY_DONE(gv_csv_survey(self, context));
+    GV_TRY_DONE(gv_csv_advise(self, context));
     *source = &self->source;
 done:
     if (status != GV_OK) {

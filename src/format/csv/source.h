@@ -7,12 +7,6 @@
 #include "format/source.h"
 #include "format/text/guess.h"
 
-typedef struct gv_csv_column {
-    uint32_t field;       /* Its place in a row. */
-    bool is_nameless;     /* Dropped if the survey finds it empty. */
-    char array_delimiter; /* Between the items of a list that a typed header declares. */
-} gv_csv_column;
-
 typedef struct gv_csv_part {
     uint64_t start;
     uint64_t end;
@@ -20,6 +14,13 @@ typedef struct gv_csv_part {
     uint64_t row_count;
     bool has_flaws;
 } gv_csv_part;
+
+typedef struct gv_csv_column {
+    uint32_t field;         /* Its place in a row. */
+    bool is_nameless;       /* Dropped if the survey finds it empty. */
+    char array_delimiter;   /* Between the items of a list that a typed header declares. */
+    gv_csv_part first_text; /* The first part in which the survey found text. */
+} gv_csv_column;
 
 typedef struct gv_csv_source {
     gv_source source;
@@ -40,6 +41,9 @@ gv_status gv_csv_define_columns(gv_csv_source *self, gv_context *context, const 
                                 const gv_schema *expected);
 /* Sets `parts`, and the guessed types. */
 gv_status gv_csv_survey(gv_csv_source *self, gv_context *context);
+
+/* Adds warnings about columns that the survey left as text. */
+gv_status gv_csv_advise(gv_csv_source *self, gv_context *context);
 
 /* What a field looks like; GV_GUESS_NOTHING if it is null. */
 gv_status gv_csv_guess_field(const gv_csv_dialect *dialect, gv_arena *arena, gv_csv_field field,

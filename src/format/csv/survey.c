@@ -13,7 +13,8 @@ enum {
 };
 
 typedef struct finding {
-    gv_csv_part part; /* Its `line` counts the lines in it. */
+    gv_csv_part part;
+    uint64_t line_count;
     uint64_t goal;
     bool is_done;
     gv_guess *guesses;
@@ -144,7 +145,7 @@ static gv_status survey_part(const gv_csv_source *source, gv_context *context, f
     gv_arena arena = gv_arena_make(context->memory);
     gv_status status = survey_rows(source, context, cursor, &arena, found);
     found->part.end = cursor->window.offset;
-    found->part.line = cursor->line;
+    found->line_count = cursor->line;
     found->is_done = status == GV_STOP;
     gv_arena_free(&arena);
     gv_csv_cursor_destroy(cursor);
@@ -187,9 +188,9 @@ static gv_status chain_parts(survey *self, gv_context *context) {
             found->part.start = position;
             status = survey_part(source, context, found);
         }
+        found->part.line = line;
+        line += found->line_count;
         gv_csv_part part = found->part;
-        part.line = line;
-        line += found->part.line;
         if (status == GV_FAILED && context->error.kind == GV_LIMIT_ERROR) {
             gv_error_prefix(context, "%s, line %llu: ", source->file->name, (unsigned long long)line);
         }
@@ -207,8 +208,11 @@ static void settle_types(const survey *self) {
     uint32_t kept = 0;
     for (uint32_t i = 0; i < schema->count; i++) {
         gv_guess guess = source->guesses[i];
-        for (size_t part = 0; part < self->count; part++) {
-            guess |= self->findings[part].guesses[i];
+        for (size_t part = self->count; part-- > 0;) {
+            const finding *found = &self->findings[part];
+            guess |= found->guesses[i];
+            source->columns[i].first_text =
+                found->guesses[i] & GV_GUESS_TEXT ? found->part : source->columns[i].first_text;
         }
         if (guess != GV_GUESS_NOTHING || !source->columns[i].is_nameless) {
             schema->items[kept] =

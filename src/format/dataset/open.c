@@ -135,7 +135,7 @@ static gv_status find_partitions(gv_dataset *self, gv_context *context, const ch
     return GV_OK;
 }
 
-static void sum_up(gv_dataset *self) {
+static gv_status sum_up(gv_dataset *self) {
     GV_EACH (file, self->files) {
         const gv_source *source = file->member.source;
         const char *name = file->member.file.name;
@@ -143,7 +143,12 @@ static void sum_up(gv_dataset *self) {
         self->source.has_names |= source->has_names;
         self->source.version = gv_hash_combine(gv_hash_combine(self->source.version, source->version),
                                                gv_hash_bytes(name, strlen(name)));
+        for (uint32_t i = 0;
+             i < source->warnings.count && self->source.warnings.count < GV_SOURCE_WARNING_LIMIT; i++) {
+            GV_TRY(gv_push(&self->arena, &self->source.warnings, source->warnings.items[i]));
+        }
     }
+    return GV_OK;
 }
 
 /* Made-up names match no real ones, so such a mix would quietly give two sets of columns. */
@@ -178,7 +183,7 @@ gv_status gv_source_open(gv_context *context, const gv_plugins *plugins, const c
     self->settings.keeps_files_open = self->files.count <= MOST_OPEN_FILES;
     GV_TRY_DONE(open_files(self, context, options, expected));
     GV_TRY_DONE(find_partitions(self, context, locations, location_count, options));
-    sum_up(self);
+    GV_TRY_DONE(sum_up(self));
     GV_TRY_DONE(check_headers_agree(self, context));
     GV_TRY_DONE(gv_dataset_unite(self, context, expected));
     *source = &self->source;

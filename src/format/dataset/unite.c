@@ -12,13 +12,13 @@ typedef struct column_facts {
 
 typedef struct union_of_files {
     gv_dataset *dataset;
-    gv_names names; /* A type is that of the files that did not guess, or NULL. */
+    gv_name_table names; /* A type is that of the files that did not guess, or NULL. */
     GV_ARRAY(column_facts) facts;
 } union_of_files;
 
 /* A name matches one that differs only in case, unless the file has that one too. */
 static uint32_t match(const union_of_files *self, const gv_schema *own, const char *name) {
-    uint32_t column = gv_names_find(&self->names, name, strlen(name));
+    uint32_t column = gv_name_table_find(&self->names, name, strlen(name));
     if (column != GV_NO_COLUMN || own == &self->dataset->files.items[0].member.source->schema) {
         return column;
     }
@@ -37,7 +37,7 @@ static gv_status find_or_add(union_of_files *self, const gv_schema *own, const c
         return GV_OK;
     }
     *column = self->facts.count;
-    GV_TRY(gv_names_add(&self->names, arena, name, strlen(name), NULL));
+    GV_TRY(gv_name_table_add(&self->names, arena, name, strlen(name), NULL));
     return gv_push(arena, &self->facts, (column_facts){0});
 }
 

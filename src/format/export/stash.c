@@ -47,7 +47,7 @@ struct gv_stash {
 
     pthread_mutex_t lock; /* Guards what follows. */
     gv_arena arena;
-    gv_names folders;
+    gv_name_table folders;
     gv_buffer pieces;
 };
 
@@ -132,11 +132,11 @@ static gv_status find_partition(gv_stash *self, gv_context *context, worker *own
     GV_TRY(gv_buffer_status(&own->folder));
     gv_status status = GV_OK;
     pthread_mutex_lock(&self->lock);
-    *partition = gv_names_find(&self->folders, folder, own->folder.size);
+    *partition = gv_name_table_find(&self->folders, folder, own->folder.size);
     if (*partition == GV_NO_COLUMN) {
         *partition = self->folders.schema.count;
         status = *partition < PARTITION_LIMIT
-                     ? gv_names_add(&self->folders, &self->arena, folder, own->folder.size, NULL)
+                     ? gv_name_table_add(&self->folders, &self->arena, folder, own->folder.size, NULL)
                      : gv_fail(context, GV_LIMIT_ERROR, "TooManyPartitions",
                                "partition_by gives more than %d folders. Partition by something coarser",
                                PARTITION_LIMIT);

@@ -15,18 +15,18 @@ typedef struct builder {
     gv_arena *arena;
     gv_status status;
     GV_ARRAY(gv_map_entry) stack;
-    gv_string key; /* Of the next value. */
+
     uint32_t depth;
     uint32_t *starts; /* Where each open container's members begin, just after its own entry. */
 } builder;
 
+/* `value` starts as null. */
 static gv_status read_word(builder *self, const char *text, size_t length, gv_value *value) {
     if (length == strlen("null") && memcmp(text, "null", length) == 0) {
-        *value = gv_null();
         return GV_OK;
     }
     gv_guess guess = gv_is_short_integer(text, length) ? GV_GUESS_INTEGER : gv_guess_text(text, length);
-    *value = gv_float(0);
+    value->kind = GV_FLOAT;
     if (guess == GV_GUESS_BOOLEAN) {
         *value = gv_boolean((text[0] | ' ') == 't');
         return GV_OK;
@@ -93,10 +93,13 @@ static gv_status close_container(builder *self, bool is_object) {
         for (uint32_t i = 0; i < count; i++) {
             items[i] = members[i].value;
         }
-        *container = gv_list_value(items, count);
+        container->kind = GV_LIST;
+        container->list = (gv_list){items, count};
         return GV_OK;
     }
-    *container = gv_map_value(gv_arena_copy(self->arena, members, count * sizeof *members), count);
+    container->kind = GV_MAP;
+    container->map.entries = gv_arena_copy(self->arena, members, count * sizeof *members);
+    container->map.count = count;
     GV_NEED(container->map.entries);
     const gv_string *repeated = NULL;
     GV_TRY(find_repeated_key(self->arena, &container->map, &repeated));
@@ -108,31 +111,44 @@ static gv_status close_container(builder *self, bool is_object) {
     return GV_OK;
 }
 
-static gv_status handle(builder *self, gv_json_event event, const char *text, size_t length) {
-    gv_value value = gv_null();
-    switch (event) {
-    case GV_JSON_OPEN:
-        if (self->depth == GV_NESTING_LIMIT) {
-            return gv_fail(self->context, GV_DATA_ERROR, "TooDeep", "The JSON is nested more than %d deep",
-                           GV_NESTING_LIMIT);
-        }
-        self->starts[self->depth++] = self->stack.count + 1;
-        break;
-    case GV_JSON_CLOSE_ARRAY:
-    case GV_JSON_CLOSE_OBJECT:
-        return close_container(self, event == GV_JSON_CLOSE_OBJECT);
-    case GV_JSON_KEY:
-        self->key = gv_string_view_padded(text, length);
-        return gv_string_keep(self->arena, &self->key);
-    case GV_JSON_STRING:
-        value = gv_text(gv_string_view_padded(text, length));
-        GV_TRY(gv_string_keep(self->arena, &value.string));
-        break;
-    case GV_JSON_WORD:
-        GV_TRY(read_word(self, text, length, &value));
-        break;
+static gv_status keep_text(builder *self, const char *text, size_t length, gv_string *string) {
+    if (length > GV_STRING_INLINE) {
+        GV_NEED(text = gv_arena_copy(self->arena, text, length));
     }
-    return gv_push(self->arena, &self->stack, (gv_map_entry){self->key, value});
+    gv_string view = gv_string_view_padded(text, length);
+    string->words[0] = view.words[0];
+    string->words[1] = view.words[1];
+    return GV_OK;
+}
+
+/* The next entry is built in place, just past the top of the stack. */
+static gv_status handle(builder *self, gv_json_event event, const char *text, size_t length) {
+    if (event == GV_JSON_CLOSE_ARRAY || event == GV_JSON_CLOSE_OBJECT) {
+        return close_container(self, event == GV_JSON_CLOSE_OBJECT);
+    }
+    if (self->stack.count == self->stack.capacity) {
+        GV_NEED(gv_array_grow(self->arena, &self->stack.items, self->stack.count, &self->stack.capacity,
+                              sizeof(gv_map_entry)));
+    }
+    gv_map_entry *entry = &self->stack.items[self->stack.count];
+    if (event == GV_JSON_KEY) {
+        return keep_text(self, text, length, &entry->key);
+    }
+    self->stack.count++;
+    memset(&entry->value, 0, sizeof entry->value);
+    if (event == GV_JSON_STRING) {
+        entry->value.kind = GV_STRING;
+        return keep_text(self, text, length, &entry->value.string);
+    }
+    if (event == GV_JSON_WORD) {
+        return read_word(self, text, length, &entry->value);
+    }
+    if (self->depth == GV_NESTING_LIMIT) {
+        return gv_fail(self->context, GV_DATA_ERROR, "TooDeep", "The JSON is nested more than %d deep",
+                       GV_NESTING_LIMIT);
+    }
+    self->starts[self->depth++] = self->stack.count;
+    return GV_OK;
 }
 
 static bool on_event(void *state, gv_json_event event, const char *text, size_t length) {

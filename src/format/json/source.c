@@ -20,7 +20,7 @@ typedef struct shape {
 
 typedef struct finding {
     gv_arena arena;
-    gv_names names;
+    gv_name_table names;
     GV_ARRAY(shape) shapes;
     uint64_t row_count;
     uint64_t line_count;
@@ -44,13 +44,13 @@ static gv_status parse_row(gv_context *context, gv_arena *arena, const gv_json_r
 }
 
 /* Rows mostly have the same keys in the same order, so the column after the last one is tried first. */
-static uint32_t find_column(const gv_names *names, const gv_string *key, uint32_t likely) {
+static uint32_t find_column(const gv_name_table *names, const gv_string *key, uint32_t likely) {
     const char *name = likely < names->schema.count ? names->schema.items[likely].name : NULL;
     if (name && strnlen(name, key->length + 1) == key->length &&
         memcmp(name, gv_string_data(key), key->length) == 0) {
         return likely;
     }
-    return gv_names_find(names, gv_string_data(key), key->length);
+    return gv_name_table_find(names, gv_string_data(key), key->length);
 }
 
 static gv_status note_column(finding *found, gv_context *context, const gv_string *key, shape seen,
@@ -63,7 +63,7 @@ static gv_status note_column(finding *found, gv_context *context, const gv_strin
                            GV_TEXT_COLUMN_LIMIT);
         }
         *column = found->shapes.count;
-        GV_TRY(gv_names_add(&found->names, &found->arena, gv_string_data(key), key->length, NULL));
+        GV_TRY(gv_name_table_add(&found->names, &found->arena, gv_string_data(key), key->length, NULL));
         GV_TRY(gv_push(&found->arena, &found->shapes, seen));
     }
     shape *known = &found->shapes.items[*column];

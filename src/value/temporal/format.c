@@ -9,10 +9,18 @@ enum {
     LAST_PLAIN_YEAR = 9999
 };
 
-static char *put_digits(char *text, uint32_t number, int count) {
-    for (int i = count - 1; i >= 0; i--) {
-        text[i] = (char)('0' + number % 10);
-        number /= 10;
+#define TEN_PAIRS(tens)                                                                                      \
+    tens "0" tens "1" tens "2" tens "3" tens "4" tens "5" tens "6" tens "7" tens "8" tens "9"
+
+GV_INLINE char *put_digits(char *text, uint32_t number, int count) {
+    static const char pairs[] = TEN_PAIRS("0") TEN_PAIRS("1") TEN_PAIRS("2") TEN_PAIRS("3") TEN_PAIRS("4")
+        TEN_PAIRS("5") TEN_PAIRS("6") TEN_PAIRS("7") TEN_PAIRS("8") TEN_PAIRS("9");
+    for (int left = count; left >= 2; left -= 2) {
+        memcpy(text + left - 2, pairs + 2 * (number % 100), 2);
+        number /= 100;
+    }
+    if (count % 2) {
+        *text = (char)('0' + number);
     }
     return text + count;
 }
@@ -33,14 +41,14 @@ static char *put_date(char *text, int64_t days) {
     return put_pair(put_pair(text, '-', (uint32_t)date.month), '-', (uint32_t)date.day);
 }
 
-/* Drops zeros from the end, `step` at a time. */
-static char *put_fraction(char *text, uint32_t nanos, size_t step) {
+/* Drops zeros from the end, one or three at a time. */
+GV_INLINE char *put_fraction(char *text, uint32_t nanos, int step) {
     if (nanos == 0) {
         return text;
     }
     *text = '.';
     text = put_digits(text + 1, nanos, FRACTION_DIGITS);
-    while (memcmp(text - step, "000", step) == 0) {
+    while (text[-1] == '0' && text[-step] == '0' && text[-(step + 1) / 2] == '0') {
         text -= step;
     }
     return text;
@@ -84,7 +92,7 @@ static char *put_moment(char *text, const gv_moment *moment, bool in_full) {
     if (moment->has_zone) {
         text += gv_format_offset(text, moment->offset);
     }
-    const char *name = gv_zone_name(moment->zone);
+    const char *name = moment->has_zone ? gv_zone_name(moment->zone) : NULL;
     if (name) {
         *text++ = '[';
         text = stpcpy(text, name);

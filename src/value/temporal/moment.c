@@ -11,7 +11,7 @@ enum {
 };
 
 gv_moment gv_moment_at(int64_t utc_seconds, int64_t nanos, gv_zone zone) {
-    int32_t offset = gv_zone_offset(zone, utc_seconds);
+    int32_t offset = zone < GV_NAMED_ZONE ? zone : gv_zone_offset(zone, utc_seconds);
     int64_t local = utc_seconds + offset;
     return (gv_moment){.has_date = true,
                        .has_time = true,
