@@ -3,7 +3,7 @@
  * a damaged byte is never returned as data. All of this is thread-safe. */
 #pragma once
 
-#include "base/context.h"
+#include "io/folder.h"
 
 typedef struct gv_data_file gv_data_file;
 
@@ -17,10 +17,13 @@ typedef struct gv_extent {
     _Atomic(const uint8_t *) bytes; /* Set once verified. */
 } gv_extent;
 
-/* A NULL `path` is in memory. Replaces whatever a crash left at `path`. The caller holds one reference. */
-gv_status gv_data_file_create(gv_context *context, const char *path, uint64_t id, gv_data_file **file);
-/* Maps the file and reads nothing. It keeps no descriptor, and stays readable if the file is removed. */
-gv_status gv_data_file_open(gv_context *context, const char *path, uint64_t id, gv_data_file **file);
+/* A NULL `folder` is in memory; another must stay open until the file is sealed or released. The caller holds
+ * one reference. */
+gv_status gv_data_file_create(gv_context *context, gv_folder *folder, const char *name, uint64_t id,
+                              gv_data_file **file);
+/* Maps the file and reads nothing. It stays readable if the file is removed. */
+gv_status gv_data_file_open(gv_context *context, gv_folder *folder, const char *name, uint64_t id,
+                            gv_data_file **file);
 void gv_data_file_retain(gv_data_file *file);
 /* Never removes the file. `file` may be NULL. */
 void gv_data_file_release(gv_data_file *file);
@@ -35,9 +38,21 @@ gv_status gv_data_file_append(gv_data_file *file, gv_context *context, const voi
 /* Ends appending and makes the contents durable. The caller syncs the folder. */
 gv_status gv_data_file_seal(gv_data_file *file, gv_context *context);
 
-/* Zeroed memory that lives as long as the file, for what is derived from its extents. NULL if refused. */
-void *gv_data_file_allocate(gv_data_file *file, size_t size);
+/* Something worked out from bytes of a file, such as a decoded dictionary. It heads a block from gv_allocate.
+ */
+typedef struct gv_derived {
+    struct gv_derived *next;
+    const uint8_t *source;
+    size_t source_size;
+} gv_derived;
 
+/* What was derived from equal bytes, or NULL. */
+const gv_derived *gv_data_file_find_derived(gv_data_file *file, const uint8_t *source, size_t size);
+/* The file takes the block, and frees it with itself. */
+void gv_data_file_keep_derived(gv_data_file *file, gv_derived *derived);
+
+/* Fails with GV_CORRUPTION_ERROR, naming the place. */
+gv_status gv_extent_damaged(const gv_extent *extent, gv_context *context, const char *reason);
 gv_status gv_extent_verify(const gv_extent *extent, gv_context *context, const uint8_t **bytes);
 
 /* The bytes are aligned to 8, followed by GV_PADDING readable ones, and valid as long as the file. Damage is

@@ -56,14 +56,15 @@ typedef gv_status (*gv_row_filter)(gv_context *context, void *state, const uint3
                                    uint8_t *keep);
 
 /* Adds what a run holds, without reading the column: this is how runs merge, and move to another file. A row
- * that is added twice with one key is kept once. `filter` may be NULL. Uses the pool. */
+ * that is added twice with one key is kept once. `filter` may be NULL, and rows that it refuses may stay
+ * where they cost little. Uses the pool. */
 gv_status gv_key_builder_add_run(gv_key_builder *builder, gv_context *context, const gv_key_run *run,
                                  gv_row_filter filter, void *filter_state);
 
-/* Told, from any worker, of rows whose keys may be equal: `count` pairs, each an earlier and a later row.
- * Rows that share their part of the hash are chained, each paired with the one before it. */
-typedef gv_status (*gv_key_clash)(gv_context *context, void *state, const uint32_t *earlier,
-                                  const uint32_t *later, uint32_t count);
+/* Told, from any worker, of rows whose keys may be equal: rows with equal `hashes` are adjacent and
+ * ascending, and come in one call. */
+typedef gv_status (*gv_key_clash)(gv_context *context, void *state, const uint32_t *hashes,
+                                  const uint32_t *rows, uint32_t count);
 
 /* Writes the run, using the pool. The caller holds one reference. `clash` may be NULL. */
 gv_status gv_key_builder_finish(gv_key_builder *builder, gv_context *context, gv_data_file *file,

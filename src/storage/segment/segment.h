@@ -32,6 +32,12 @@ typedef struct gv_segment {
 gv_status gv_segment_write(gv_context *context, gv_arena *arena, gv_data_file *file, const gv_vector *vector,
                            uint32_t count, gv_segment *segment);
 
+/* The same, but faster for text if `like`, another segment of the column, has similar text. It may be NULL.
+ */
+gv_status gv_segment_write_like(gv_context *context, gv_arena *arena, gv_data_file *file,
+                                const gv_vector *vector, uint32_t count, const gv_segment *like,
+                                gv_segment *segment);
+
 /* In the reads, `type` is the column's, which holds every value of the segment unchanged. The result has that
  * type or, if it is ANY, perhaps a closer one. */
 

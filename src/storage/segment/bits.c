@@ -1,0 +1,86 @@
+/* Packing and unpacking runs of numbers. Eight numbers fill a whole number of bytes, which is what lets one
+ * shuffle pattern serve a whole run. */
+#include "storage/segment/bits.h"
+
+#include "base/cpu.h"
+
+#if GV_X86
+#include <immintrin.h>
+#endif
+
+enum {
+    OCTET = 8
+};
+
+void gv_bits_pack(const uint64_t *numbers, size_t count, unsigned width, uint8_t *bytes) {
+    size_t size = gv_bits_size(count, width);
+    if (size == 0) {
+        return;
+    }
+    if (width == 64) {
+        memcpy(bytes, numbers, size);
+        return;
+    }
+    memset(bytes + size - sizeof(uint64_t), 0, sizeof(uint64_t));
+    gv_bit_writer writer = {bytes};
+    size_t i = 0;
+    if (4 * width <= GV_BITS_WIDEST) {
+        for (; i + 4 <= count; i += 4) {
+            uint64_t low = numbers[i] | numbers[i + 1] << width;
+            uint64_t high = numbers[i + 2] | numbers[i + 3] << width;
+            gv_bits_put(&writer, low | high << (2 * width), 4 * width);
+        }
+    } else if (2 * width <= GV_BITS_WIDEST) {
+        for (; i + 2 <= count; i += 2) {
+            gv_bits_put(&writer, numbers[i] | numbers[i + 1] << width, 2 * width);
+        }
+    }
+    for (; i < count; i++) {
+        gv_bits_put(&writer, numbers[i], width);
+    }
+}
+
+#if GV_X86
+/* Each half of a register holds two numbers, loaded from the byte in which the first of them starts. */
+GV_TARGET_AVX2 static void unpack_octets_avx2(const uint8_t *bytes, size_t octets, unsigned width,
+                                              uint64_t base, uint64_t *numbers) {
+    uint64_t patterns[OCTET];
+    uint64_t shifts[OCTET];
+    size_t starts[OCTET / 2];
+    for (unsigned i = 0; i < OCTET; i++) {
+        starts[i / 2] = (i & ~1U) * width / 8;
+        patterns[i] = 0x0706050403020100U + 0x0101010101010101U * (i * width / 8 - starts[i / 2]);
+        shifts[i] = i * width % 8;
+    }
+    __m256i mask = _mm256_set1_epi64x((int64_t)gv_bits_mask(width));
+    __m256i bases = _mm256_set1_epi64x((int64_t)base);
+    for (size_t octet = 0; octet < octets; octet++, bytes += width, numbers += OCTET) {
+        for (size_t half = 0; half < 2; half++) {
+            __m256i words = _mm256_loadu2_m128i((const void *)(bytes + starts[2 * half + 1]),
+                                                (const void *)(bytes + starts[2 * half]));
+            words = _mm256_shuffle_epi8(words, _mm256_loadu_si256((const void *)(patterns + 4 * half)));
+            words = _mm256_srlv_epi64(words, _mm256_loadu_si256((const void *)(shifts + 4 * half)));
+            _mm256_storeu_si256((void *)(numbers + 4 * half),
+                                _mm256_add_epi64(_mm256_and_si256(words, mask), bases));
+        }
+    }
+}
+#endif
+
+void gv_bits_unpack(const uint8_t *bytes, size_t first, size_t count, unsigned width, uint64_t base,
+                    uint64_t *numbers) {
+    size_t i = 0;
+#if GV_X86
+    if (count >= 4 * OCTET && gv_simd_level() >= GV_SIMD_AVX2) {
+        for (; (first + i) % OCTET != 0; i++) {
+            numbers[i] = base + gv_bits_get(bytes, first + i, width);
+        }
+        size_t octets = (count - i) / OCTET;
+        unpack_octets_avx2(bytes + (first + i) / OCTET * width, octets, width, base, numbers + i);
+        i += octets * OCTET;
+    }
+#endif
+    for (; i < count; i++) {
+        numbers[i] = base + gv_bits_get(bytes, first + i, width);
+    }
+}

@@ -1,0 +1,486 @@
+/* Reading segments. Every read finds which of the wanted rows have a value, decodes those values side by side
+ * at the start of the result, and then spreads them out to their rows. */
+#include "base/cpu.h"
+#include "storage/segment/encoding.h"
+#include "value/serial.h"
+
+enum {
+    MOST_SHARED_ENTRIES = 1024, /* Larger dictionaries are not kept decoded. */
+    CHUNK = 256,
+};
+
+/* Some of a segment's values: those at `indexes` or, without them, those from `first` on. */
+typedef struct selection {
+    const uint32_t *indexes;
+    uint32_t first;
+    uint32_t count;
+} selection;
+
+static bool is_empty(const gv_segment *segment) {
+    return !segment || segment->summary.nulls == segment->summary.rows;
+}
+
+GV_INLINE bool has_value(const gv_segment_summary *summary, const uint8_t *extent, uint32_t row) {
+    return row < summary->rows && (summary->nulls == 0 || gv_bit_test((const uint64_t *)extent, row));
+}
+
+/* How many of the rows before one of the segment's have a value. */
+GV_INLINE uint32_t rank_of(const gv_segment_summary *summary, const uint8_t *extent, uint32_t row) {
+    if (summary->nulls == 0) {
+        return row;
+    }
+    const uint64_t *present = (const uint64_t *)extent;
+    const uint16_t *ranks = (const uint16_t *)(present + gv_presence_words(summary));
+    return ranks[row / 64] + (uint32_t)__builtin_popcountll(present[row / 64] & gv_bits_mask(row % 64));
+}
+
+/* Whether the stored values are also the column's, with no conversion. */
+static bool reads_as(const gv_segment_summary *summary, const gv_type *type) {
+    const gv_type *stored = gv_type_plain((gv_type_id)summary->type_id);
+    gv_layout layout = gv_type_layout(type);
+    if (gv_type_layout(stored) != layout) {
+        return false;
+    }
+    return layout != GV_LAYOUT_INTEGER || (gv_type_is_integer(stored) && gv_type_is_integer(type)) ||
+           (stored->id == type->id && (summary->scale == type->scale || type->id == GV_TYPE_LOCAL_TIME));
+}
+
+static const gv_type *type_to_read(const gv_segment_summary *summary, gv_arena *arena, const gv_type *type) {
+    if (reads_as(summary, type)) {
+        return type;
+    }
+    gv_type stored = gv_segment_type(summary);
+    const gv_type *plain = gv_type_plain(stored.id);
+    return gv_type_equal(&stored, plain) ? plain : gv_arena_copy(arena, &stored, sizeof stored);
+}
+
+static void select_integers(const gv_integers *integers, const selection *wanted, int64_t *values) {
+    if (wanted->indexes) {
+        gv_integers_gather(integers, wanted->indexes, wanted->count, values);
+    } else {
+        gv_integers_read(integers, wanted->first, wanted->count, values);
+    }
+}
+
+static selection chunk_of(const selection *wanted, uint32_t done) {
+    return (selection){wanted->indexes ? wanted->indexes + done : NULL, wanted->first + done,
+                       GV_MIN(wanted->count - done, CHUNK)};
+}
+
+/* Into bytes or, if those are NULL, into codes. */
+GV_INLINE void select_narrow_loop(const gv_integers *integers, const selection *wanted, uint8_t *bytes,
+                                  uint32_t *codes) {
+    for (size_t done = 0; done < wanted->count; done += CHUNK) {
+        int64_t values[CHUNK];
+        selection chunk = chunk_of(wanted, (uint32_t)done);
+        select_integers(integers, &chunk, values);
+        size_t count = chunk.count;
+        for (size_t i = 0; bytes && i < count; i++) {
+            bytes[done + i] = (uint8_t)values[i];
+        }
+        for (size_t i = 0; !bytes && i < count; i++) {
+            codes[done + i] = (uint32_t)values[i];
+        }
+    }
+}
+GV_VECTORIZED(void, select_narrow,
+              (const gv_integers *integers, const selection *wanted, uint8_t *bytes, uint32_t *codes),
+              (integers, wanted, bytes, codes), select_narrow_loop)
+
+GV_INLINE void decimals_to_floats_loop(int64_t *values, size_t count, double factor) {
+    for (size_t i = 0; i < count; i++) {
+        values[i] = gv_float_bits(gv_decimal_to_float(values[i], factor));
+    }
+}
+GV_VECTORIZED(void, decimals_to_floats, (int64_t * values, size_t count, double factor),
+              (values, count, factor), decimals_to_floats_loop)
+
+typedef struct shared_dictionary {
+    gv_derived derived;
+    gv_dictionary dictionary;
+    gv_string entries[];
+} shared_dictionary;
+
+static shared_dictionary *decode_dictionary(const gv_texts *texts, gv_memory *memory) {
+    size_t room_size = 0;
+    for (uint32_t i = 0; texts->compression && i < texts->count; i++) {
+        room_size += gv_texts_room(texts, gv_texts_find(texts, i));
+    }
+    size_t size = sizeof(shared_dictionary) + texts->count * sizeof(gv_string) + room_size;
+    /* It stays as long as the file, so it is made only while memory is plentiful. */
+    bool affordable = gv_memory_available(memory) > size + gv_memory_limit(memory) / 4 * 3;
+    shared_dictionary *shared = affordable ? gv_allocate(memory, size) : NULL;
+    if (shared) {
+        shared->derived = (gv_derived){NULL, (const uint8_t *)texts, texts->size};
+        shared->dictionary = (gv_dictionary){gv_dictionary_id(), shared->entries, texts->count};
+        char *room = (char *)(shared->entries + texts->count);
+        for (uint32_t i = 0; i < texts->count; i++) {
+            shared->entries[i] = gv_texts_open(texts, gv_texts_find(texts, i), &room);
+        }
+    }
+    return shared;
+}
+
+/* NULL if the strings must be read one by one. */
+static const gv_dictionary *dictionary_of(const gv_segment *segment, gv_context *context,
+                                          const gv_texts *texts) {
+    const gv_dictionary *dictionary =
+        atomic_load_explicit(&((gv_segment *)segment)->dictionary, memory_order_acquire);
+    if (dictionary || texts->count > MOST_SHARED_ENTRIES) {
+        return dictionary;
+    }
+    gv_data_file *file = segment->extent.file;
+    const shared_dictionary *shared =
+        (const shared_dictionary *)gv_data_file_find_derived(file, (const uint8_t *)texts, texts->size);
+    if (!shared) {
+        shared_dictionary *decoded = decode_dictionary(texts, context->memory);
+        if (!decoded) {
+            return NULL;
+        }
+        gv_data_file_keep_derived(file, &decoded->derived);
+        shared = decoded;
+    }
+    atomic_store_explicit(&((gv_segment *)segment)->dictionary, &shared->dictionary, memory_order_release);
+    return &shared->dictionary;
+}
+
+/* `capacity` is the length of the result. */
+static gv_status select_strings(const gv_segment *segment, gv_context *context, gv_arena *arena,
+                                const uint8_t *extent, const selection *wanted, uint32_t capacity,
+                                gv_vector *result) {
+    const gv_texts *texts = gv_segment_texts(&segment->summary, extent);
+    if (segment->summary.encoding == GV_ENCODING_TEXTS) {
+        return wanted->indexes
+                   ? gv_texts_gather(texts, arena, wanted->indexes, wanted->count, result->strings)
+                   : gv_texts_read(texts, arena, wanted->first, wanted->count, result->strings);
+    }
+    uint32_t *codes = gv_arena_array(arena, uint32_t, capacity);
+    GV_NEED(codes);
+    select_narrow((const void *)(extent + gv_presence_size(&segment->summary)), wanted, NULL, codes);
+    result->dictionary = dictionary_of(segment, context, texts);
+    result->codes = result->dictionary ? codes : NULL;
+    if (!result->dictionary && wanted->count < texts->count / 2) {
+        return gv_texts_gather(texts, arena, codes, wanted->count, result->strings);
+    }
+    const gv_string *entries = result->dictionary ? result->dictionary->entries : NULL;
+    if (!entries) {
+        gv_string *decoded = gv_arena_array(arena, gv_string, texts->count);
+        GV_NEED(decoded);
+        GV_TRY(gv_texts_read(texts, arena, 0, texts->count, decoded));
+        entries = decoded;
+    }
+    gv_string *strings = result->strings;
+    for (size_t i = 0, count = wanted->count; i < count; i++) {
+        strings[i] = entries[codes[i]];
+    }
+    return GV_OK;
+}
+
+/* The strings stay in the arena, since values may borrow from the inline ones. */
+static gv_status parse_values(gv_context *context, gv_arena *arena, const gv_string *strings, uint32_t count,
+                              gv_value *values) {
+    for (uint32_t i = 0; i < count; i++) {
+        const uint8_t *bytes = (const uint8_t *)gv_string_data(&strings[i]);
+        GV_TRY(gv_value_read(context, arena, &(gv_cursor){bytes, bytes + strings[i].length}, &values[i]));
+    }
+    return GV_OK;
+}
+
+static gv_status select_values(const gv_segment *segment, gv_context *context, gv_arena *arena,
+                               const uint8_t *extent, const selection *wanted, uint32_t capacity,
+                               gv_vector *result) {
+    const gv_segment_summary *summary = &segment->summary;
+    const gv_integers *integers = (const void *)(extent + gv_presence_size(summary));
+    switch (gv_type_layout(result->type)) {
+    case GV_LAYOUT_BYTE:
+        select_narrow(integers, wanted, result->bytes, NULL);
+        return GV_OK;
+    case GV_LAYOUT_INTEGER:
+    case GV_LAYOUT_FLOAT:
+        select_integers(integers, wanted, result->integers);
+        if (summary->encoding == GV_ENCODING_DECIMALS) {
+            decimals_to_floats(result->integers, wanted->count, gv_decimal_factors[summary->scale]);
+        }
+        return GV_OK;
+    case GV_LAYOUT_STRING:
+        return select_strings(segment, context, arena, extent, wanted, capacity, result);
+    default: {
+        gv_vector serial;
+        GV_TRY(gv_vector_allocate(arena, gv_type_plain(GV_TYPE_BYTES), wanted->count, &serial));
+        GV_TRY(select_strings(segment, context, arena, extent, wanted, wanted->count, &serial));
+        return parse_values(context, arena, serial.strings, wanted->count, result->values);
+    }
+    }
+}
+
+GV_INLINE void spread_items(void *data, size_t width, const uint8_t *nulls, size_t values, size_t count) {
+    static const gv_value zeros;
+    char *items = data;
+    for (size_t row = count; row > values;) {
+        row--;
+        values -= !nulls[row];
+        const void *sources[] = {items + values * width, &zeros};
+        memmove(items + row * width, sources[nulls[row]], width);
+    }
+}
+
+/* Moves the first `values` items of a vector of `count` rows to the rows that are not null. */
+static void spread(gv_vector *vector, uint8_t *nulls, uint32_t values, uint32_t count) {
+    if (values == count) {
+        return;
+    }
+    vector->nulls = nulls;
+    size_t width = gv_layout_width(gv_type_layout(vector->type));
+    if (width == sizeof(int64_t)) {
+        spread_items(vector->data, sizeof(int64_t), nulls, values, count);
+    } else if (width == sizeof(gv_string)) {
+        spread_items(vector->data, sizeof(gv_string), nulls, values, count);
+    } else {
+        spread_items(vector->data, width, nulls, values, count);
+    }
+    if (vector->codes) {
+        spread_items((void *)vector->codes, sizeof(uint32_t), nulls, values, count);
+    }
+}
+
+static gv_status read_selection(const gv_segment *segment, gv_context *context, gv_arena *arena,
+                                const gv_type *type, const uint8_t *extent, const selection *wanted,
+                                uint8_t *nulls, uint32_t count, gv_vector *result) {
+    const gv_type *stored = type_to_read(&segment->summary, arena, type);
+    GV_NEED(stored);
+    GV_TRY(gv_vector_allocate(arena, stored, count, result));
+    if (wanted->count > 0) {
+        GV_TRY(select_values(segment, context, arena, extent, wanted, count, result));
+    }
+    spread(result, nulls, wanted->count, count);
+    if (stored == type || type->id == GV_TYPE_ANY) {
+        return GV_OK;
+    }
+    return gv_vector_widen(context, arena, result, count, type, result);
+}
+
+gv_status gv_segment_read(const gv_segment *segment, gv_context *context, gv_arena *arena,
+                          const gv_type *type, uint32_t first, uint32_t count, gv_vector *result) {
+    if (is_empty(segment) || first >= segment->summary.rows) {
+        return gv_vector_of_nulls(arena, type, count, result);
+    }
+    const gv_segment_summary summary = segment->summary;
+    const uint8_t *extent;
+    GV_TRY(gv_extent_read(&segment->extent, context, &extent));
+    selection wanted = {NULL, rank_of(&summary, extent, first), count};
+    uint8_t *nulls = NULL;
+    if (summary.nulls > 0 || count > summary.rows - first) {
+        nulls = gv_arena_array(arena, uint8_t, count);
+        GV_NEED(nulls);
+        for (uint32_t i = 0; i < count; i++) {
+            bool absent = !has_value(&summary, extent, first + i);
+            nulls[i] = absent;
+            wanted.count -= absent;
+        }
+    }
+    return read_selection(segment, context, arena, type, extent, &wanted, nulls, count, result);
+}
+
+GV_INLINE uint32_t greatest_row_loop(const uint32_t *rows, size_t count) {
+    uint32_t greatest = 0;
+    for (size_t i = 0; i < count; i++) {
+        greatest = GV_MAX(greatest, rows[i]);
+    }
+    return greatest;
+}
+GV_VECTORIZED(uint32_t, greatest_row, (const uint32_t *rows, size_t count), (rows, count), greatest_row_loop)
+
+/* Returns how many of the rows have a value. */
+GV_INLINE uint32_t rank_rows_loop(const gv_segment_summary summary, const uint8_t *extent,
+                                  const uint32_t *rows, uint32_t count, uint32_t *indexes, uint8_t *nulls) {
+    uint32_t values = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        bool present = has_value(&summary, extent, rows[i]);
+        indexes[values] = rank_of(&summary, extent, GV_MIN(rows[i], summary.rows - 1));
+        nulls[i] = !present;
+        values += present;
+    }
+    return values;
+}
+GV_VECTORIZED(uint32_t, rank_rows,
+              (const gv_segment_summary summary, const uint8_t *extent, const uint32_t *rows, uint32_t count,
+               uint32_t *indexes, uint8_t *nulls),
+              (summary, extent, rows, count, indexes, nulls), rank_rows_loop)
+
+gv_status gv_segment_gather(const gv_segment *segment, gv_context *context, gv_arena *arena,
+                            const gv_type *type, const uint32_t *rows, uint32_t count, gv_vector *result) {
+    if (is_empty(segment)) {
+        return gv_vector_of_nulls(arena, type, count, result);
+    }
+    const uint8_t *extent;
+    GV_TRY(gv_extent_read(&segment->extent, context, &extent));
+    selection wanted = {rows, 0, count};
+    uint8_t *nulls = NULL;
+    if (segment->summary.nulls > 0 || greatest_row(rows, count) >= segment->summary.rows) {
+        uint32_t *indexes = gv_arena_array(arena, uint32_t, count);
+        nulls = gv_arena_array(arena, uint8_t, count);
+        GV_NEED(indexes && nulls);
+        wanted = (selection){indexes, 0, rank_rows(segment->summary, extent, rows, count, indexes, nulls)};
+    }
+    return read_selection(segment, context, arena, type, extent, &wanted, nulls, count, result);
+}
+
+/* One value of one segment, on its way to being read. */
+typedef struct pick {
+    const gv_segment *segment;
+    const void *values; /* The segment's gv_integers, or its gv_texts. */
+    uint32_t index;
+} pick;
+
+/* Finds the rows that have a value and starts fetching them. Gives GV_STOP if one is not in the layout of
+ * `type`. */
+static gv_status find_picks(const gv_segment *const *segments, gv_context *context, const gv_type *type,
+                            const uint32_t *rows, uint32_t count, uint8_t *nulls, pick *picks,
+                            uint32_t *pick_count) {
+    uint32_t found = 0;
+    const gv_segment_summary *checked = NULL;
+    for (uint32_t i = 0; i < count; i++) {
+        const gv_segment *segment = segments[i];
+        nulls[i] = 1;
+        if (is_empty(segment)) {
+            continue;
+        }
+        const gv_segment_summary *summary = &segment->summary;
+        if (!checked || summary->type_id != checked->type_id || summary->scale != checked->scale) {
+            GV_TRY(reads_as(summary, type) ? GV_OK : GV_STOP);
+            checked = summary;
+        }
+        const uint8_t *extent;
+        GV_TRY(gv_extent_read(&segment->extent, context, &extent));
+        if (has_value(summary, extent, rows[i])) {
+            pick next = {segment, extent + gv_presence_size(summary), rank_of(summary, extent, rows[i])};
+            gv_integers_prefetch(summary->encoding == GV_ENCODING_TEXTS ? gv_texts_offsets(next.values)
+                                                                        : next.values,
+                                 next.index);
+            picks[found++] = next;
+            nulls[i] = 0;
+        }
+    }
+    *pick_count = found;
+    return GV_OK;
+}
+
+static gv_status pick_strings(gv_context *context, gv_arena *arena, pick *picks, uint32_t count,
+                              gv_string *strings) {
+    gv_stored_text stored[CHUNK];
+    size_t needed = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        pick *next = &picks[i];
+        if (next->segment->summary.encoding == GV_ENCODING_DICTIONARY) {
+            next->index = (uint32_t)gv_integers_get(next->values, next->index);
+            next->values = gv_integers_end(next->values);
+            const gv_dictionary *dictionary = dictionary_of(next->segment, context, next->values);
+            if (dictionary) {
+                strings[i] = dictionary->entries[next->index];
+                next->values = NULL;
+                continue;
+            }
+        }
+        stored[i] = gv_texts_find(next->values, next->index);
+        __builtin_prefetch(stored[i].bytes);
+        needed += gv_texts_room(next->values, stored[i]);
+    }
+    char *room = gv_arena_allocate(arena, needed);
+    GV_NEED(room);
+    for (uint32_t i = 0; i < count; i++) {
+        if (picks[i].values) {
+            strings[i] = gv_texts_open(picks[i].values, stored[i], &room);
+        }
+    }
+    return GV_OK;
+}
+
+static gv_status pick_values(gv_context *context, gv_arena *arena, pick *picks, uint32_t count,
+                             const gv_vector *into) {
+    switch (gv_type_layout(into->type)) {
+    case GV_LAYOUT_BYTE:
+        for (uint32_t i = 0; i < count; i++) {
+            into->bytes[i] = (uint8_t)gv_integers_get(picks[i].values, picks[i].index);
+        }
+        return GV_OK;
+    case GV_LAYOUT_INTEGER:
+    case GV_LAYOUT_FLOAT:
+        for (uint32_t i = 0; i < count; i++) {
+            const gv_segment_summary *summary = &picks[i].segment->summary;
+            int64_t value = gv_integers_get(picks[i].values, picks[i].index);
+            into->integers[i] =
+                summary->encoding == GV_ENCODING_DECIMALS
+                    ? gv_float_bits(gv_decimal_to_float(value, gv_decimal_factors[summary->scale]))
+                    : value;
+        }
+        return GV_OK;
+    case GV_LAYOUT_STRING:
+        return pick_strings(context, arena, picks, count, into->strings);
+    default: {
+        gv_string *strings = gv_arena_array(arena, gv_string, count);
+        GV_NEED(strings);
+        GV_TRY(pick_strings(context, arena, picks, count, strings));
+        return parse_values(context, arena, strings, count, into->values);
+    }
+    }
+}
+
+static gv_status gather_alike(const gv_segment *const *segments, gv_context *context, gv_arena *arena,
+                              const gv_type *type, const uint32_t *rows, uint32_t count, gv_vector *result) {
+    uint8_t *nulls = gv_arena_array(arena, uint8_t, count);
+    GV_NEED(nulls);
+    GV_TRY(gv_vector_allocate(arena, type, count, result));
+    uint32_t values = 0;
+    for (uint32_t done = 0; done < count; done += CHUNK) {
+        pick picks[CHUNK];
+        uint32_t found = 0;
+        GV_TRY(find_picks(segments + done, context, type, rows + done, GV_MIN(count - done, CHUNK),
+                          nulls + done, picks, &found));
+        gv_vector into = gv_vector_from(result, values);
+        GV_TRY(pick_values(context, arena, picks, found, &into));
+        values += found;
+    }
+    spread(result, nulls, values, count);
+    return GV_OK;
+}
+
+/* For segments of different types: each run of rows in one segment is read and widened by itself. */
+static gv_status gather_runs(const gv_segment *const *segments, gv_context *context, gv_arena *arena,
+                             const gv_type *type, const uint32_t *rows, uint32_t count, gv_vector *result) {
+    GV_TRY(gv_vector_of_nulls(arena, type, count, result));
+    size_t width = gv_layout_width(gv_type_layout(type));
+    for (uint32_t first = 0, end; first < count; first = end) {
+        for (end = first + 1; end < count && segments[end] == segments[first];) {
+            end++;
+        }
+        gv_vector run;
+        GV_TRY(gv_segment_gather(segments[first], context, arena, type, rows + first, end - first, &run));
+        GV_TRY(gv_vector_widen(context, arena, &run, end - first, type, &run));
+        memcpy(result->bytes + first * width, run.data, (end - first) * width);
+        for (uint32_t i = first; i < end; i++) {
+            result->nulls[i] = gv_vector_is_null(&run, i - first);
+        }
+    }
+    if (!memchr(result->nulls, 1, count)) {
+        result->nulls = NULL;
+    }
+    return GV_OK;
+}
+
+gv_status gv_segments_gather(const gv_segment *const *segments, gv_context *context, gv_arena *arena,
+                             const gv_type *type, const uint32_t *rows, uint32_t count, gv_vector *result) {
+    uint32_t same = 1;
+    while (same < count && segments[same] == segments[0]) {
+        same++;
+    }
+    if (same == count) {
+        return gv_segment_gather(segments[0], context, arena, type, rows, count, result);
+    }
+    const gv_type *closer = type;
+    if (type->id == GV_TYPE_ANY && count > 0 && !is_empty(segments[0])) {
+        const gv_type *plain = gv_type_plain((gv_type_id)segments[0]->summary.type_id);
+        closer = plain->id == GV_TYPE_INT64 || plain->id == GV_TYPE_FLOAT64 ? plain : type;
+    }
+    gv_status status = gather_alike(segments, context, arena, closer, rows, count, result);
+    return status == GV_STOP ? gather_runs(segments, context, arena, type, rows, count, result) : status;
+}
