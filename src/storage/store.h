@@ -1,13 +1,16 @@
 /* A database: a folder or memory, with one writer and any number of snapshot readers. Thread-safe. */
 #pragma once
 
+#include "io/folder.h"
 #include "storage/graph.h"
 
 typedef struct gv_store gv_store;
 
 /* A NULL `folder` is in memory. Reads only the manifest and the log. */
 gv_status gv_store_open(gv_context *context, const char *folder, bool read_only, gv_store **store);
-/* After all its transactions have ended. */
+/* The same in a folder of any kind, which the store takes over even if it fails. */
+gv_status gv_store_open_in(gv_context *context, gv_folder *folder, bool read_only, gv_store **store);
+/* After all its transactions have ended. Makes a checkpoint if it can; if not, the log has every commit. */
 void gv_store_close(gv_store *store);
 
 /* Where scratch files go; NULL for the system's temporary folder. */
