@@ -381,7 +381,7 @@ static inline bool rel_table_agrees(trial *run, const model *state, const gv_rel
               gv_graph_adjacency(run->graph, &run->context, table->id, GV_BACKWARD, &backward));
     for (uint32_t i = 0; i < count; i++) {
         gv_edges between;
-        gv_edges incoming;
+        gv_edges incoming = {0};
         assert_ok(&run->context, gv_graph_find_rels(run->graph, &run->context, &run->arena, table->id,
                                                     ids[i].source, ids[i].target, &between));
         assert_ok(&run->context, gv_adjacency_edges(&backward, &run->context, ids[i].target, &incoming));
