@@ -1,5 +1,5 @@
 /* C names for std::to_chars and fast_float. */
-#include "value/digits.h"
+#include "value/shims.h"
 
 #include <charconv>
 

@@ -2,19 +2,17 @@
 #include <math.h>
 #include <strings.h>
 
-#include <utf8proc.h>
-
-#include "value/digits.h"
 #include "value/number.h"
+#include "value/shims.h"
 #include "value/text.h"
 
 /* Floats between these are written without an exponent. */
 #define LEAST_PLAIN_FLOAT 1e-5
 #define PLAIN_FLOAT_LIMIT 1e16
-#define HIGH_BITS 0x8080808080808080U
 
 enum {
-    EXPONENT_LIMIT = 1000
+    EXPONENT_LIMIT = 1000,
+    SHORT_TEXT = 32 /* Not worth a call, if it is ASCII. */
 };
 
 size_t gv_format_integer(char *text, int64_t integer) {
@@ -185,30 +183,11 @@ bool gv_parse_uuid(const char *text, size_t length, gv_value *uuid) {
 }
 
 bool gv_is_utf8(const char *text, size_t length) {
-    size_t next = 0;
-    while (next < length) {
-        uint64_t words[4];
-        if (length - next >= sizeof words) {
-            memcpy(words, text + next, sizeof words);
-            if (((words[0] | words[1] | words[2] | words[3]) & HIGH_BITS) == 0) {
-                next += sizeof words;
-                continue;
-            }
-        }
-        size_t stop = GV_MIN(length, next + sizeof words);
-        while (next < stop) {
-            utf8proc_int32_t code_point;
-            utf8proc_ssize_t size = (signed char)text[next] >= 0
-                                        ? 1
-                                        : utf8proc_iterate((const uint8_t *)text + next,
-                                                           (utf8proc_ssize_t)(length - next), &code_point);
-            if (size < 0) {
-                return false;
-            }
-            next += (size_t)size;
-        }
+    size_t ascii = 0;
+    while (length < SHORT_TEXT && ascii < length && (signed char)text[ascii] >= 0) {
+        ascii++;
     }
-    return true;
+    return ascii == length || gv_validate_utf8(text, length);
 }
 
 void gv_text_strip(const char **text, size_t *length) {

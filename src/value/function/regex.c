@@ -168,7 +168,7 @@ static gv_status match_kernel(const gv_call *call, const gv_operand *arguments, 
     const pcre2_code *code;
     regex_cache *cache = thread_cache();
     GV_NEED(cache);
-    GV_TRY(compile(call, cache, &pattern, &code));
+    GV_TRY(compile(call, cache, &pattern, &code) == GV_OK ? GV_OK : GV_STOP);
     GV_TRY(gv_kernel_result(call, gv_type_plain(GV_TYPE_BOOLEAN), count, result));
     for (uint32_t i = 0; i < count; i++) {
         bool matches;

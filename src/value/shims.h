@@ -1,4 +1,4 @@
-/* The number conversions that come from C++ libraries. text.h has the forms that the engine uses. */
+/* What comes from C++ libraries. text.h has the forms that the engine uses. */
 #pragma once
 
 #include <stdbool.h>
@@ -13,6 +13,8 @@ extern "C" {
 char *gv_digits_of_integer(char *text, char *end, int64_t integer);
 char *gv_digits_of_float(char *text, char *end, double real, bool scientific);
 const char *gv_digits_to_float(const char *text, const char *end, double *real);
+
+bool gv_validate_utf8(const char *text, size_t length);
 
 #ifdef __cplusplus
 }
