@@ -126,6 +126,8 @@ static gv_status write_row(const writer *self, gv_context *context, const gv_bat
     for (const gv_vector *vector = batch->columns; vector != batch->columns + batch->column_count; vector++) {
         char *room = gv_buffer_reserve(out, GV_NUMBER_TEXT_SIZE + 1);
         GV_NEED(room);
+        *room++ = vector == batch->columns ? '\n' : self->dialect.delimiter;
+        out->size++;
         if (gv_vector_is_null(vector, row)) {
             gv_buffer_append(out, gv_string_data(&self->null_text), self->null_text.length);
         } else if (gv_type_is_integer(vector->type) && self->numbers_are_plain) {
@@ -138,8 +140,6 @@ static gv_status write_row(const writer *self, gv_context *context, const gv_bat
             gv_value value = gv_vector_get(vector, row);
             GV_TRY(write_value(self, context, &value, spare, out));
         }
-        gv_buffer_append_byte(
-            out, vector + 1 == batch->columns + batch->column_count ? '\n' : self->dialect.delimiter);
     }
     return GV_OK;
 }
@@ -152,6 +152,16 @@ static gv_status encode(const void *state, gv_context *context, const gv_batch *
     }
     gv_buffer_free(&spare);
     return status;
+}
+
+/* Readers take bare separators at the end of a file for a spreadsheet's padding, but not if the file stops
+ * right after them. So a last row of nulls has no line end. */
+static bool ends_with_empty_row(const void *state, const char *text, size_t size) {
+    size_t start = size;
+    while (text[start - 1] == ((const writer *)state)->dialect.delimiter) {
+        start--;
+    }
+    return start < size && text[start - 1] == '\n';
 }
 
 static void mark_starts(writer *self, const char *bytes, first_byte kind) {
@@ -169,7 +179,7 @@ static void prepare(writer *self, const gv_csv_dialect *dialect) {
     self->null_text = dialect->null_text_count > 0 ? dialect->null_texts[0] : gv_string_of("");
     self->numbers_are_plain = is_never_in_number(dialect->delimiter) && is_never_in_number(dialect->quote);
     mark_starts(self, "0123456789-.tTfFnNiI", MAY_START_VALUE);
-    mark_starts(self, " #%`\xef", MAY_BE_SKIPPED);
+    mark_starts(self, " #%`\xef\x1a", MAY_BE_SKIPPED);
 }
 
 /* A name that holds another common separator is quoted too, so that the header shows which one is meant. */
@@ -191,8 +201,10 @@ gv_status gv_csv_open_sink(const gv_format *format, gv_context *context, gv_outp
     gv_csv_settings settings;
     gv_text_encoder encoder = {.encode = encode,
                                .header = gv_buffer_make(context->memory),
-                               .separator = "",
-                               .footer = "",
+                               .separator = "\n",
+                               .footer = "\n",
+                               .empty_footer = "",
+                               .omits_footer = ends_with_empty_row,
                                .arena = gv_arena_make(context->memory)};
     GV_NEED_DONE(encoder.state = gv_arena_new(&encoder.arena, writer));
     GV_TRY_DONE(gv_csv_take_options(context, &encoder.arena, options, format == &gv_tsv_format ? '\t' : ',',

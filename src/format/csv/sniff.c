@@ -464,7 +464,7 @@ static bool is_padding(const sniffer *self, char byte) {
            byte == END_OF_FILE_MARK || (byte == FENCE[0] && self->has_fence);
 }
 
-/* Spreadsheets and editors leave empty rows at the end of a file. */
+/* Spreadsheets and editors leave empty rows at the end of a file. Without a last line end they are meant. */
 static gv_status drop_padding(sniffer *self, gv_csv_source *source) {
     char tail[TAIL_STEP];
     for (uint64_t end = source->rows.end; end > source->rows.start;) {
@@ -472,7 +472,8 @@ static gv_status drop_padding(sniffer *self, gv_csv_source *source) {
         end -= size;
         GV_TRY(gv_file_read(source->file, self->context, end, size, tail));
         for (size_t i = size; i-- > 0;) {
-            if (!is_padding(self, tail[i])) {
+            bool is_last = end + i + 1 == source->file->size;
+            if (!is_padding(self, tail[i]) || (is_last && tail[i] == self->dialect->delimiter)) {
                 return GV_OK;
             }
             source->rows.end = gv_is_line_end(tail[i]) ? end + i + 1 : source->rows.end;
@@ -497,7 +498,10 @@ static gv_status sniff(sniffer *self, gv_csv_source *source, const gv_schema *ex
     }
     GV_TRY(find_table(self, source, expected));
     source->rows.end = source->file->size;
-    return self->dialect->empty_rows == GV_CSV_KEEP_EMPTY ? GV_OK : drop_padding(self, source);
+    /* In a lone column a blank line is the only way to write null, unless that column is a table's key. */
+    bool blanks_are_nulls = self->dialect->width == 1 && !expected && !self->has_fence;
+    return self->dialect->empty_rows == GV_CSV_KEEP_EMPTY || blanks_are_nulls ? GV_OK
+                                                                              : drop_padding(self, source);
 }
 
 gv_status gv_csv_sniff(gv_csv_source *self, gv_context *context, const gv_schema *expected) {

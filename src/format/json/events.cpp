@@ -15,6 +15,7 @@ constexpr const char *spaces = " \t\r\n";
 struct walker {
     gv_json_listener listen;
     void *state;
+    const char *end;
 
     error_code tell(gv_json_event event, std::string_view text = {}) const {
         return listen(state, event, text.data(), text.size()) ? simdjson::SUCCESS : stopped;
@@ -63,9 +64,12 @@ struct walker {
         return tell(GV_JSON_WORD, token);
     }
 
+    /* Unbalanced brackets lead the parser to a token at the end of the text, whose length means nothing. */
     error_code walk(simdjson::ondemand::value &value) const {
         std::string_view token = value.raw_json_token();
-        return token.empty() ? simdjson::TAPE_ERROR : walk_as(value, token);
+        return token.data() >= end || token.empty() || token.size() > static_cast<size_t>(end - token.data())
+                   ? simdjson::TAPE_ERROR
+                   : walk_as(value, token);
     }
 
     error_code walk_text(simdjson::ondemand::parser &parser, std::string_view text) const {
@@ -100,7 +104,7 @@ const char *explain(error_code error) {
 gv_json_outcome gv_json_walk(const char *text, size_t length, gv_json_listener listen, void *state,
                              const char **reason) {
     thread_local simdjson::ondemand::parser parser;
-    error_code error = walker{listen, state}.walk_text(parser, {text, length});
+    error_code error = walker{listen, state, text + length}.walk_text(parser, {text, length});
     if (parser.capacity() > kept_capacity) {
         parser = simdjson::ondemand::parser();
     }

@@ -51,6 +51,7 @@ static gv_status open_sink(const gv_format *format, gv_context *context, gv_outp
                                .header = gv_buffer_make(context->memory),
                                .separator = is_array ? "," : "",
                                .footer = is_array ? "\n]\n" : "",
+                               .empty_footer = is_array ? "]\n" : "",
                                .arena = gv_arena_make(context->memory)};
     writer *self = gv_arena_new(&encoder.arena, writer);
     GV_NEED_DONE(encoder.state = self);

@@ -20,6 +20,7 @@ typedef struct block {
     size_t skipped;  /* Leading bytes that are not written. */
     uint64_t scratch_offset;
     size_t size;
+    bool omits_footer;
 } block;
 
 typedef struct text_part {
@@ -38,6 +39,7 @@ typedef struct text_sink {
     gv_buffer separator; /* Compressed like the blocks between which it goes. */
     bool has_begun;
     bool has_rows;
+    bool omits_footer;
 
     pthread_mutex_t lock; /* Guards what follows, and the parts' queues. */
     GV_ARRAY(text_part *) parts;
@@ -105,6 +107,7 @@ static gv_status write_block(text_sink *self, gv_context *context, block *next) 
         GV_TRY(write_bytes(self, context, self->separator.data, self->separator.size));
     }
     self->has_rows = true;
+    self->omits_footer = next->omits_footer;
     if (next->bytes.size == 0) {
         next->bytes = gv_buffer_make(context->memory);
         GV_NEED(gv_buffer_reserve(&next->bytes, next->size));
@@ -168,6 +171,8 @@ static gv_status seal(text_sink *self, gv_context *context, text_part *part) {
     size_t skipped = strlen(self->encoder.separator);
     block *sealed = gv_new(context->memory, block);
     GV_NEED(sealed);
+    sealed->omits_footer = self->encoder.omits_footer &&
+                           self->encoder.omits_footer(self->encoder.state, part->text.data, part->text.size);
     sealed->bytes = gv_buffer_make(context->memory);
     if (self->codec == GV_CODEC_NONE) {
         sealed->bytes = part->text;
@@ -245,8 +250,8 @@ static gv_status end_part(gv_sink *sink, gv_context *context, size_t number) {
 static gv_status finish(gv_sink *sink, gv_context *context) {
     text_sink *self = (text_sink *)sink;
     GV_TRY(begin(self, context));
-    const char *footer = self->encoder.footer;
-    return *footer ? write_text(self, context, footer, strlen(footer)) : GV_OK;
+    const char *footer = self->has_rows ? self->encoder.footer : self->encoder.empty_footer;
+    return *footer && !self->omits_footer ? write_text(self, context, footer, strlen(footer)) : GV_OK;
 }
 
 void gv_text_encoder_free(gv_text_encoder *encoder) {

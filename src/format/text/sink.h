@@ -12,6 +12,9 @@ typedef struct gv_text_encoder {
     gv_buffer header;
     const char *separator; /* Left out before the file's first row. */
     const char *footer;
+    const char *empty_footer; /* In its place if there are no rows. */
+    /* Optional. Whether a file whose rows end with this text goes without its footer. */
+    bool (*omits_footer)(const void *state, const char *text, size_t size);
     gv_arena arena; /* Holds `state`. */
 } gv_text_encoder;
 
