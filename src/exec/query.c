@@ -6,6 +6,12 @@
 #include "base/pool.h"
 #include "exec/runner.h"
 
+/* A few operators hold rows at once, each may briefly need thrice its quota to grow, and the cache needs room
+ * too. */
+enum {
+    QUOTAS = 10
+};
+
 gv_status gv_query_prepare(gv_context *context, gv_arena *arena, gv_graph *graph, gv_statement *statement,
                            const gv_value *parameters, const gv_run_settings *settings, gv_program *program) {
     *program = (gv_program){0};
@@ -39,6 +45,7 @@ gv_status gv_query_run(gv_context *context, gv_arena *arena, gv_graph *graph, co
     const gv_blueprint *blueprint = program->plan->blueprint;
     gv_run run = {graph, blueprint, settings->scratch_folder,
                   settings->batch_rows > 0 ? settings->batch_rows : GV_BATCH_ROWS};
+    run.quota = gv_memory_limit(context->memory) / QUOTAS;
     run.worker_count = gv_pool_size(context->pool);
     run.workers = gv_arena_zeros(arena, gv_worker *, run.worker_count);
     run.shared = gv_arena_zeros(arena, _Atomic(gv_shared *), blueprint->step_count);

@@ -4,6 +4,7 @@
 #include <pthread.h>
 
 #include "exec/expression/evaluate.h"
+#include "io/scratch.h"
 #include "plan/plan.h"
 
 typedef struct gv_run gv_run;
@@ -30,6 +31,8 @@ struct gv_run {
     const gv_blueprint *blueprint;
     const char *scratch_folder;
     uint32_t batch_rows;
+    size_t quota; /* The bytes that one operator may hold before it spills. */
+    _Atomic(gv_scratch *) spill_file;
     gv_worker **workers; /* By gv_context.worker; each is made when first needed. */
     uint32_t worker_count;
     _Atomic(gv_shared *) *shared; /* By step id. */

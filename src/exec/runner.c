@@ -17,7 +17,6 @@ struct gv_runner {
     gv_worker *worker;
     gv_batch argument;
     GV_ARRAY(gv_pipeline) pipelines;
-    bool is_root;
 };
 
 /* One run of one pipeline. */
@@ -29,6 +28,9 @@ typedef struct pass {
     gv_morsel morsel;
     size_t part_count;
     size_t first_part;
+    _Atomic size_t parts_run;
+    const gv_step *late_join; /* If set, the parts from `first_late_part` on are its backlog. */
+    size_t first_late_part;
     gv_sink *sink;
     atomic_bool stopped;
 } pass;
@@ -49,7 +51,7 @@ static gv_status add_pipeline(gv_runner *runner, gv_pipeline *pipeline) {
 gv_status gv_runner_create(gv_worker *worker, const gv_plan *plan, bool shared_sink, gv_runner **created) {
     gv_runner *runner = gv_arena_new(&worker->state, gv_runner);
     GV_NEED(runner);
-    *runner = (gv_runner){plan, worker, .is_root = plan->is_root};
+    *runner = (gv_runner){plan, worker};
     gv_pipeline pipeline = {plan->steps.items};
     GV_EACH (entry, plan->steps) {
         const gv_step *step = *entry;
@@ -81,6 +83,13 @@ gv_worker *gv_runner_worker(const gv_runner *runner) {
 
 static gv_status feed_chain(pass *state, gv_worker *worker, gv_chain *chain, size_t part) {
     gv_runner *runner = state->runner;
+    if (state->late_join) {
+        gv_operator *join = chain->head;
+        while (join->step != state->late_join) {
+            join = join->next;
+        }
+        return gv_join_catch_up(join, part - state->first_late_part);
+    }
     if (state->row) {
         return gv_chain_take(worker->context, chain, state->row);
     }
@@ -108,6 +117,7 @@ static gv_status run_part(gv_context *context, void *opaque, size_t index) {
     if (!*chain) {
         GV_TRY(gv_chain_create(worker, state->pipeline, &runner->argument, chain));
     }
+    state->parts_run++;
     (*chain)->sink = state->sink;
     (*chain)->part = part;
     (*chain)->head->morsel = (gv_morsel){part, state->morsel.span};
@@ -116,7 +126,7 @@ static gv_status run_part(gv_context *context, void *opaque, size_t index) {
         return status;
     }
     /* The operators that called a nested plan still hold what they have read. */
-    if (runner->is_root || worker != runner->worker) {
+    if (runner->plan->is_root || worker != runner->worker) {
         gv_graph_unpin(worker->run->graph, context);
     }
     gv_status ended = state->sink->class->end_part(state->sink, context, part);
@@ -171,22 +181,37 @@ static gv_status prepare_steps(gv_worker *worker, gv_step *const *steps, uint32_
     return GV_OK;
 }
 
+/* Runs the parts from `first_part` up to `part_count`. */
 static gv_status run_parts(pass *state, bool parallel, bool may_stop_early) {
     gv_worker *worker = state->runner->worker;
     gv_context *context = worker->context;
     /* If the first part is enough, no other should be begun. */
     size_t alone = !parallel || state->part_count == 1 ? state->part_count : may_stop_early;
-    for (size_t part = 0; part < GV_MIN(alone, state->part_count); part++) {
-        GV_TRY(run_part(context, state, part));
+    for (; state->first_part < GV_MIN(alone, state->part_count); state->first_part++) {
+        GV_TRY(run_part(context, state, 0));
     }
-    if (alone >= state->part_count) {
+    if (state->first_part == state->part_count) {
         return GV_OK;
     }
     GV_TRY(prepare_steps(worker, state->pipeline->steps, state->pipeline->step_count));
-    state->first_part = alone;
-    gv_status status = gv_parallel_for(context, state->part_count - alone, run_part, state);
+    state->stopped = false;
+    gv_status status = gv_parallel_for(context, state->part_count - state->first_part, run_part, state);
     worker->context = context;
     return status == GV_OK && state->stopped ? GV_STOP : status;
+}
+
+static gv_status run_backlogs(pass *state, bool parallel) {
+    for (uint32_t i = 0; i < state->pipeline->step_count; i++) {
+        size_t backlog = 0;
+        state->late_join = state->pipeline->steps[i];
+        GV_TRY(state->late_join->kind == GV_STEP_JOIN
+                   ? gv_join_backlog(state->runner->worker, state->late_join, &backlog)
+                   : GV_OK);
+        state->first_part = state->first_late_part = state->parts_run;
+        state->part_count = state->first_part + backlog;
+        GV_TRY(backlog > 0 ? run_parts(state, parallel, false) : GV_OK);
+    }
+    return GV_OK;
 }
 
 static gv_status run_pipeline(gv_runner *runner, gv_pipeline *pipeline, gv_barrier *feed, gv_sink *sink,
@@ -206,6 +231,9 @@ static gv_status run_pipeline(gv_runner *runner, gv_pipeline *pipeline, gv_barri
     pass state = {runner, pipeline, feed, .sink = *barrier ? &(*barrier)->sink : sink};
     GV_TRY(divide(&state, threads > 1 ? GV_MAX(wanted, 1) : 1, row_limit));
     gv_status status = run_parts(&state, threads > 1, row_limit > 0);
+    if (status == GV_OK && runner->plan->is_root) {
+        status = run_backlogs(&state, threads > 1);
+    }
     if (!*barrier || (status != GV_OK && status != GV_STOP)) {
         return status;
     }

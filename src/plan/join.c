@@ -108,6 +108,7 @@ gv_status gv_plan_join(gv_planner *planner, gv_plan *plan, gv_plan *child, gv_ex
                                             gv_facts(planner, child->columns.items[i])->type);
         GV_NEED(step->join.types[i]);
     }
+    step->join.may_reorder = plan->is_root && !plan->sorted && !plan->in_source_order;
     step->join.follows_writes = planner->changing && child->steps.items[0]->kind != GV_STEP_LOAD;
     return gv_push(planner->arena, &step->children, child);
 }

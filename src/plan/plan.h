@@ -145,6 +145,7 @@ typedef struct gv_step {
         } apply;
         struct {
             const gv_type **types; /* In which each key is compared. */
+            bool may_reorder;      /* Nothing relies on the order of its rows, so it may put some aside. */
             bool follows_writes;   /* The child is run again after the graph has changed. */
         } join;
         struct {

@@ -5,13 +5,12 @@
 #include "base/pool.h"
 #include "exec/barrier/barrier.h"
 #include "exec/barrier/groups.h"
+#include "exec/barrier/spill.h"
 
 enum {
-    PARTITIONS = 64,
     MOST_LOCAL_GROUPS = 1 << 16,
     FEW_GROUPS = 1 << 15, /* One thread merges so few. */
-    MOST_WAITING_ROWS = 1 << 16,
-    BYTES_PER_WAITING_VALUE = 32,
+    MOST_WAITING_BYTES = 1 << 20,
 };
 
 typedef struct partition {
@@ -19,11 +18,17 @@ typedef struct partition {
     gv_groups groups;
 } partition;
 
+/* Rows that a lane has dealt to a partition, and that are not yet aggregated. */
+typedef struct backlog {
+    gv_pile waiting;
+    gv_spill spilled;
+} backlog;
+
 typedef struct lane {
     gv_groups groups;
-    gv_pile *waiting; /* By partition; NULL until the lane deals rows. */
-    uint32_t *dealt;  /* The lane's own groups, by partition. */
-    uint32_t starts[PARTITIONS + 1];
+    backlog *backlogs; /* By partition; NULL until the lane deals rows. */
+    gv_deal deal;      /* Of the lane's own groups. */
+    gv_arena arena;
 } lane;
 
 typedef struct aggregate {
@@ -33,7 +38,7 @@ typedef struct aggregate {
     lane *lanes;
     _Atomic(partition *) partitions; /* NULL while there is no need. */
     uint64_t most_local;
-    uint64_t most_waiting;
+    _Atomic size_t partitions_size;
     gv_groups *whole; /* All the groups, if they ended in one table. */
     uint64_t span;
 } aggregate;
@@ -47,17 +52,14 @@ static gv_status aggregate_open(gv_barrier *base) {
     GV_NEED(self->lanes);
     for (uint32_t i = 0; i < base->lanes; i++) {
         self->lanes[i].groups = gv_groups_make(base->memory, &self->grouping);
-        self->lanes[i].waiting = NULL;
-        self->lanes[i].dealt = NULL;
+        self->lanes[i].backlogs = NULL;
+        self->lanes[i].arena = gv_arena_make(base->memory);
     }
     bool needs_one_table = step->group.in_order || (base->lanes == 1 && !self->grouping.can_combine);
     self->most_local = needs_one_table               ? UINT64_MAX
                        : !self->grouping.can_combine ? 0
                        : step->group.dense           ? UINT64_MAX
                                                      : MOST_LOCAL_GROUPS;
-    size_t bytes_per_row =
-        (size_t)base->lanes * PARTITIONS * (step->reads.count + 1) * BYTES_PER_WAITING_VALUE;
-    self->most_waiting = GV_MIN(gv_memory_available(base->memory) / 4 / bytes_per_row, MOST_WAITING_ROWS);
     return GV_OK;
 }
 
@@ -65,52 +67,13 @@ static gv_status make_partitions(aggregate *self) {
     if (self->partitions) {
         return GV_OK;
     }
-    partition *made = gv_new_array(self->base.memory, partition, PARTITIONS);
+    partition *made = gv_new_array(self->base.memory, partition, GV_PARTITIONS);
     GV_NEED(made);
-    for (int i = 0; i < PARTITIONS; i++) {
+    for (int i = 0; i < GV_PARTITIONS; i++) {
         made[i] = (partition){PTHREAD_MUTEX_INITIALIZER, gv_groups_make(self->base.memory, &self->grouping)};
     }
     if (!atomic_compare_exchange_strong(&self->partitions, &(partition *){NULL}, made)) {
         gv_free(made);
-    }
-    return GV_OK;
-}
-
-/* Nodes are dealt by their page in a node map, so that no two partitions make the same page. */
-static void find_partitions(const aggregate *self, const gv_vector *keys, uint32_t count,
-                            uint8_t *partitions) {
-    uint64_t hashes[GV_BATCH_ROWS];
-    for (uint32_t first = 0; first < count; first += GV_BATCH_ROWS) {
-        uint32_t span = GV_MIN(count - first, GV_BATCH_ROWS);
-        bool dense = self->base.step->group.dense;
-        if (!dense) {
-            gv_keys_hash(keys, self->base.step->group.key_count, first, span, hashes);
-        }
-        for (uint32_t i = 0; i < span; i++) {
-            partitions[first + i] =
-                (uint8_t)(((dense ? (uint64_t)keys->integers[first + i] : hashes[i]) >> GV_NODE_PAGE_SHIFT) %
-                          PARTITIONS);
-        }
-    }
-}
-
-/* Lists the rows by partition, in `dealt`. */
-static gv_status deal(const aggregate *self, gv_arena *scratch, const gv_vector *keys, uint32_t count,
-                      uint32_t *dealt, uint32_t *starts) {
-    uint8_t *partitions = gv_arena_array(scratch, uint8_t, count);
-    GV_NEED(partitions);
-    find_partitions(self, keys, count, partitions);
-    uint32_t places[PARTITIONS] = {0};
-    for (uint32_t row = 0; row < count; row++) {
-        places[partitions[row]]++;
-    }
-    starts[0] = 0;
-    for (int i = 0; i < PARTITIONS; i++) {
-        starts[i + 1] = starts[i] + places[i];
-        places[i] = starts[i];
-    }
-    for (uint32_t row = 0; row < count; row++) {
-        dealt[places[partitions[row]]++] = row;
     }
     return GV_OK;
 }
@@ -128,32 +91,47 @@ static gv_status add_waiting(gv_groups *groups, gv_context *context, gv_arena *s
     return GV_OK;
 }
 
+/* Aggregates a backlog or, once the partitions have used up their memory, spills it. */
+static gv_status clear_backlog(aggregate *self, gv_context *context, lane *own, int index) {
+    gv_pile *waiting = &own->backlogs[index].waiting;
+    partition *shared = &self->partitions[index];
+    if (self->partitions_size > self->base.run->quota && self->base.step->group.key_count > 0) {
+        GV_TRY(gv_spill_write(self->base.run, context, &own->arena, &own->backlogs[index].spilled,
+                              &waiting->rows, NULL, 0, waiting->rows.count));
+    } else {
+        pthread_mutex_lock(&shared->lock);
+        size_t before = gv_groups_size(&shared->groups);
+        gv_status status =
+            add_waiting(&shared->groups, context, gv_barrier_scratch(&self->base, context), waiting);
+        self->partitions_size += gv_groups_size(&shared->groups) - before;
+        pthread_mutex_unlock(&shared->lock);
+        GV_TRY(status);
+    }
+    gv_pile_clear(waiting);
+    return GV_OK;
+}
+
 static gv_status deal_batch(aggregate *self, gv_context *context, lane *own, const gv_batch *batch) {
-    gv_arena *scratch = gv_barrier_scratch(&self->base, context);
-    if (!own->waiting) {
+    if (!own->backlogs) {
         GV_TRY(make_partitions(self));
-        own->waiting = gv_new_array(self->base.memory, gv_pile, PARTITIONS);
-        GV_NEED(own->waiting);
-        for (int i = 0; i < PARTITIONS; i++) {
-            own->waiting[i] = gv_pile_make(self->base.memory, self->base.types, batch->column_count);
+        own->backlogs = gv_arena_array(&own->arena, backlog, GV_PARTITIONS);
+        GV_NEED(own->backlogs);
+        for (int i = 0; i < GV_PARTITIONS; i++) {
+            own->backlogs[i] =
+                (backlog){gv_pile_make(self->base.memory, self->base.types, batch->column_count)};
         }
     }
-    uint32_t starts[PARTITIONS + 1];
-    uint32_t *dealt = gv_arena_array(scratch, uint32_t, batch->count);
-    GV_NEED(dealt);
-    GV_TRY(deal(self, scratch, batch->columns, batch->count, dealt, starts));
-    for (int i = 0; i < PARTITIONS; i++) {
-        gv_pile *waiting = &own->waiting[i];
-        GV_TRY(starts[i + 1] > starts[i] ? gv_pile_append(waiting, context, batch->columns, dealt + starts[i],
-                                                          starts[i + 1] - starts[i])
-                                         : GV_OK);
-        if (waiting->rows.count > self->most_waiting) {
-            partition *shared = &self->partitions[i];
-            pthread_mutex_lock(&shared->lock);
-            gv_status status = add_waiting(&shared->groups, context, scratch, waiting);
-            pthread_mutex_unlock(&shared->lock);
-            GV_TRY(status);
-            gv_pile_clear(waiting);
+    const gv_step *step = self->base.step;
+    size_t room = GV_MIN(self->base.run->quota / self->base.lanes / GV_PARTITIONS / 2, MOST_WAITING_BYTES);
+    gv_deal deal;
+    GV_TRY(gv_keys_deal(gv_barrier_scratch(&self->base, context), batch->columns, step->group.key_count,
+                        step->group.dense, batch->count, &deal));
+    for (int i = 0; i < GV_PARTITIONS; i++) {
+        gv_pile *waiting = &own->backlogs[i].waiting;
+        if (deal.starts[i + 1] > deal.starts[i]) {
+            GV_TRY(gv_pile_append(waiting, context, batch->columns, deal.rows + deal.starts[i],
+                                  deal.starts[i + 1] - deal.starts[i]));
+            GV_TRY(gv_pile_size(waiting) > room ? clear_backlog(self, context, own, i) : GV_OK);
         }
     }
     return GV_OK;
@@ -162,8 +140,13 @@ static gv_status deal_batch(aggregate *self, gv_context *context, lane *own, con
 static gv_status aggregate_write(gv_sink *sink, gv_context *context, size_t part, const gv_batch *batch) {
     (void)part;
     aggregate *self = (aggregate *)sink;
+    const gv_step *step = self->base.step;
     lane *own = &self->lanes[gv_lane_of(context, self->base.lanes)];
-    return own->groups.count < self->most_local
+    bool has_room = own->groups.count < self->most_local &&
+                    gv_groups_size(&own->groups) <= self->base.run->quota / self->base.lanes;
+    bool must_stay = self->most_local > 0 &&
+                     (step->group.in_order || step->group.key_count == 0 || !self->grouping.can_combine);
+    return has_room || must_stay
                ? gv_groups_add(&own->groups, context, gv_barrier_scratch(&self->base, context), batch)
                : deal_batch(self, context, own, batch);
 }
@@ -186,15 +169,12 @@ static gv_status combine(gv_groups *groups, gv_context *context, gv_arena *scrat
 }
 
 static gv_status deal_lane(gv_context *context, void *state, size_t index) {
+    (void)context;
     aggregate *self = state;
     lane *own = &self->lanes[index];
-    gv_arena scratch = gv_arena_make(context->memory);
-    own->dealt = gv_new_array(context->memory, uint32_t, own->groups.count);
-    GV_NEED(own->dealt);
-    gv_status status =
-        deal(self, &scratch, own->groups.keys.keys.rows.columns, own->groups.count, own->dealt, own->starts);
-    gv_arena_free(&scratch);
-    return status;
+    const gv_step *step = self->base.step;
+    return gv_keys_deal(&own->arena, own->groups.keys.keys.rows.columns, step->group.key_count,
+                        step->group.dense, own->groups.count, &own->deal);
 }
 
 static gv_status aggregate_finish(gv_sink *sink, gv_context *context) {
@@ -226,14 +206,13 @@ static gv_status aggregate_finish(gv_sink *sink, gv_context *context) {
 static void aggregate_close(gv_sink *sink) {
     aggregate *self = (aggregate *)sink;
     for (lane *own = self->lanes; own && own < self->lanes + self->base.lanes; own++) {
-        for (int i = 0; own->waiting && i < PARTITIONS; i++) {
-            gv_pile_free(&own->waiting[i]);
+        for (int i = 0; own->backlogs && i < GV_PARTITIONS; i++) {
+            gv_pile_free(&own->backlogs[i].waiting);
         }
         gv_groups_free(&own->groups);
-        gv_free(own->waiting);
-        gv_free(own->dealt);
+        gv_arena_free(&own->arena);
     }
-    for (int i = 0; self->partitions && i < PARTITIONS; i++) {
+    for (int i = 0; self->partitions && i < GV_PARTITIONS; i++) {
         gv_groups_free(&self->partitions[i].groups);
     }
     gv_free(self->partitions);
@@ -244,7 +223,7 @@ static void aggregate_close(gv_sink *sink) {
 static size_t aggregate_divide(gv_barrier *base, size_t wanted) {
     aggregate *self = (aggregate *)base;
     self->span = self->whole ? gv_part_span(base->rows, wanted) : 0;
-    return self->whole ? gv_divide_up(base->rows, self->span) : PARTITIONS;
+    return self->whole ? gv_divide_up(base->rows, self->span) : GV_PARTITIONS;
 }
 
 static gv_status emit_groups(const gv_groups *groups, gv_worker *worker, uint64_t first, uint64_t end,
@@ -260,6 +239,16 @@ static gv_status emit_groups(const gv_groups *groups, gv_worker *worker, uint64_
     return GV_OK;
 }
 
+typedef struct replay {
+    gv_groups *groups;
+    gv_arena *scratch;
+} replay;
+
+static gv_status add_replayed(gv_context *context, void *opaque, const gv_batch *rows) {
+    const replay *state = opaque;
+    return gv_groups_add(state->groups, context, state->scratch, rows);
+}
+
 static gv_status aggregate_read(gv_barrier *base, gv_worker *worker, size_t part, gv_emit emit, void *state) {
     aggregate *self = (aggregate *)base;
     if (self->whole) {
@@ -268,11 +257,14 @@ static gv_status aggregate_read(gv_barrier *base, gv_worker *worker, size_t part
     }
     gv_groups *groups = &self->partitions[part].groups;
     for (lane *own = self->lanes; own < self->lanes + base->lanes; own++) {
-        GV_TRY(combine(groups, worker->context, worker->scratch, &own->groups, own->dealt + own->starts[part],
-                       own->starts[part + 1] - own->starts[part]));
-        if (own->waiting) {
-            GV_TRY(add_waiting(groups, worker->context, worker->scratch, &own->waiting[part]));
-            gv_pile_free(&own->waiting[part]);
+        const uint32_t *starts = &own->deal.starts[part];
+        GV_TRY(combine(groups, worker->context, worker->scratch, &own->groups, own->deal.rows + starts[0],
+                       starts[1] - starts[0]));
+        if (own->backlogs) {
+            GV_TRY(gv_spill_replay(worker, &own->backlogs[part].spilled, add_replayed,
+                                   &(replay){groups, worker->scratch}));
+            GV_TRY(add_waiting(groups, worker->context, worker->scratch, &own->backlogs[part].waiting));
+            gv_pile_free(&own->backlogs[part].waiting);
         }
     }
     gv_status status = emit_groups(groups, worker, 0, groups->count, emit, state);

@@ -24,22 +24,22 @@ static gv_status buffer_open(gv_barrier *base) {
     return gv_row_store_init(&self->store, base->memory, base->types, base->step->reads.count, base->lanes);
 }
 
+static const gv_row_lane *lane_of(const buffer *self, const gv_context *context) {
+    return &self->store.lanes[gv_lane_of(context, self->base.lanes)];
+}
+
 static uint64_t rows_of_part(const buffer *self, const gv_context *context, size_t part) {
-    const gv_stretches *stretches = &self->store.lanes[gv_lane_of(context, self->base.lanes)].stretches;
-    return stretches->count > 0 && stretches->items[stretches->count - 1].part == part
-               ? stretches->items[stretches->count - 1].count
-               : 0;
+    return lane_of(self, context)->part == part ? lane_of(self, context)->part_rows : 0;
 }
 
 static gv_status buffer_write(gv_sink *sink, gv_context *context, size_t part, const gv_batch *batch) {
     buffer *self = (buffer *)sink;
-    if (self->base.enough == 0) {
-        return gv_row_store_add(&self->store, context, part, batch, NULL, batch->count);
+    uint64_t enough = self->base.enough > 0 ? self->base.enough : UINT64_MAX;
+    uint64_t wanted = enough - GV_MIN(self->rows_before + rows_of_part(self, context, part), enough);
+    GV_TRY(gv_row_store_add(&self->store, context, part, batch, (uint32_t)GV_MIN(batch->count, wanted)));
+    if (gv_pile_size(&lane_of(self, context)->pile) > self->base.run->quota / self->base.lanes) {
+        GV_TRY(gv_row_store_spill(&self->store, self->base.run, context));
     }
-    uint64_t wanted =
-        self->base.enough - GV_MIN(self->rows_before + rows_of_part(self, context, part), self->base.enough);
-    GV_TRY(
-        gv_row_store_add(&self->store, context, part, batch, NULL, (uint32_t)GV_MIN(batch->count, wanted)));
     return wanted <= batch->count ? GV_STOP : GV_OK;
 }
 
@@ -94,15 +94,21 @@ static const gv_stretch *stretch_at(const gv_stretches *stretches, uint64_t posi
 
 static gv_status buffer_read(gv_barrier *base, gv_worker *worker, size_t part, gv_emit emit, void *state) {
     buffer *self = (buffer *)base;
+    gv_arena_mark mark = gv_arena_position(worker->scratch);
     uint64_t end = base->skip + GV_MIN((part + 1) * self->span, base->rows);
     for (uint64_t position = base->skip + part * self->span; position < end;) {
         const gv_stretch *stretch = stretch_at(&self->store.ordered, position);
         uint32_t offset = (uint32_t)(position - stretch->position);
         uint32_t count =
             (uint32_t)GV_MIN(GV_MIN(stretch->count - offset, end - position), base->run->batch_rows);
+        gv_batch rows = stretch->pile ? stretch->pile->rows : (gv_batch){0};
+        GV_TRY(stretch->pile
+                   ? GV_OK
+                   : gv_spill_read(base->run, worker->context, worker->scratch, &stretch->spilled, &rows));
         gv_batch view;
-        GV_TRY(gv_columns_from(worker->scratch, &stretch->pile->rows, stretch->first + offset, count, &view));
+        GV_TRY(gv_columns_from(worker->scratch, &rows, stretch->first + offset, count, &view));
         GV_TRY(emit(worker->context, state, &view));
+        gv_arena_rewind(worker->scratch, mark);
         position += count;
     }
     return GV_OK;

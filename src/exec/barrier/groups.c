@@ -44,6 +44,15 @@ void gv_groups_free(gv_groups *groups) {
     *groups = gv_groups_make(groups->arena.memory, groups->grouping);
 }
 
+size_t gv_groups_size(const gv_groups *groups) {
+    size_t size = gv_key_table_size(&groups->keys) + groups->arena.size;
+    for (uint32_t i = 0; groups->functions && i < function_count(groups); i++) {
+        size += groups->capacity * groups->grouping->accumulators[i].class->size +
+                gv_key_table_size(&groups->functions[i].seen);
+    }
+    return size;
+}
+
 static gv_status extend_states(gv_groups *groups, uint32_t count) {
     gv_memory *memory = groups->arena.memory;
     if (!groups->functions) {

@@ -34,6 +34,8 @@ typedef struct gv_groups {
 
 gv_groups gv_groups_make(gv_memory *memory, const gv_grouping *grouping);
 void gv_groups_free(gv_groups *groups);
+/* The bytes that it holds. */
+size_t gv_groups_size(const gv_groups *groups);
 
 /* Takes up to a batch of rows, with a column for each of the step's reads. Without keys there is one group,
  * even for no rows. */

@@ -24,6 +24,33 @@ void gv_keys_hash(const gv_vector *keys, uint32_t key_count, uint32_t first, uin
     }
 }
 
+gv_status gv_keys_deal(gv_arena *arena, const gv_vector *keys, uint32_t key_count, bool dense, uint32_t count,
+                       gv_deal *deal) {
+    uint8_t *partitions = gv_arena_array(arena, uint8_t, count);
+    uint32_t *rows = gv_arena_array(arena, uint32_t, count);
+    GV_NEED(partitions && rows);
+    uint32_t places[GV_PARTITIONS] = {0};
+    uint64_t hashes[GV_BATCH_ROWS];
+    for (uint32_t first = 0; first < count; first += GV_BATCH_ROWS) {
+        uint32_t span = GV_MIN(count - first, GV_BATCH_ROWS);
+        const uint64_t *words = dense ? (const uint64_t *)keys->integers + first : hashes;
+        gv_keys_hash(keys, key_count, first, dense ? 0 : span, hashes);
+        for (uint32_t i = 0; i < span; i++) {
+            partitions[first + i] = (uint8_t)((words[i] >> GV_NODE_PAGE_SHIFT) % GV_PARTITIONS);
+            places[partitions[first + i]]++;
+        }
+    }
+    *deal = (gv_deal){rows};
+    for (int i = 0; i < GV_PARTITIONS; i++) {
+        deal->starts[i + 1] = deal->starts[i] + places[i];
+        places[i] = deal->starts[i];
+    }
+    for (uint32_t row = 0; row < count; row++) {
+        rows[places[partitions[row]]++] = row;
+    }
+    return GV_OK;
+}
+
 gv_key_table gv_key_table_make(gv_memory *memory, const gv_type *const *types, uint32_t key_count,
                                bool dense) {
     return (gv_key_table){gv_pile_make(memory, types, key_count), .dense = dense};
@@ -35,8 +62,8 @@ void gv_key_table_free(gv_key_table *table) {
     *table = (gv_key_table){table->keys, .dense = table->dense};
 }
 
-static uint64_t home_of(uint64_t hash, uint64_t mask) {
-    return (hash >> 32) & mask;
+size_t gv_key_table_size(const gv_key_table *table) {
+    return gv_pile_size(&table->keys) + table->mask * sizeof *table->slots;
 }
 
 /* Keeps the table at most half full, even if all of `extra` keys are new. */
@@ -50,7 +77,7 @@ static gv_status reserve_slots(gv_key_table *table, uint32_t extra) {
     GV_NEED(slots);
     for (uint64_t i = 0; table->slots && i <= table->mask; i++) {
         uint64_t slot = table->slots[i];
-        uint64_t place = home_of(slot, mask);
+        uint64_t place = gv_hash_home(slot, mask);
         while (slot != 0 && slots[place] != 0) {
             place = (place + 1) & mask;
         }
@@ -95,9 +122,9 @@ GV_INLINE uint32_t probe(gv_key_table *table, key_form form, const gv_vector *ke
     uint32_t added = 0;
     for (uint32_t row = 0; row < count; row++) {
         if (mask > CACHED_SLOTS && row + GV_PREFETCH_AHEAD < count) {
-            __builtin_prefetch(&slots[home_of(hashes[row + GV_PREFETCH_AHEAD], mask)]);
+            __builtin_prefetch(&slots[gv_hash_home(hashes[row + GV_PREFETCH_AHEAD], mask)]);
         }
-        for (uint64_t place = home_of(hashes[row], mask);; place = (place + 1) & mask) {
+        for (uint64_t place = gv_hash_home(hashes[row], mask);; place = (place + 1) & mask) {
             uint64_t slot = slots[place];
             uint32_t number = (uint32_t)slot - 1;
             if (slot == 0) {

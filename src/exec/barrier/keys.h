@@ -12,6 +12,26 @@ enum {
 void gv_keys_hash(const gv_vector *keys, uint32_t key_count, uint32_t first, uint32_t count,
                   uint64_t *hashes);
 
+/* Tables use the high half of a hash, and partitions the low. */
+static inline uint64_t gv_hash_home(uint64_t hash, uint64_t mask) {
+    return (hash >> 32) & mask;
+}
+
+enum {
+    GV_PARTITIONS = 64
+};
+
+/* Some rows, listed by partition. */
+typedef struct gv_deal {
+    uint32_t *rows;
+    uint32_t starts[GV_PARTITIONS + 1];
+} gv_deal;
+
+/* With `dense`, the key is a node, and is dealt by its page in a node map so that no two partitions make the
+ * same page. */
+gv_status gv_keys_deal(gv_arena *arena, const gv_vector *keys, uint32_t key_count, bool dense, uint32_t count,
+                       gv_deal *deal);
+
 static inline bool gv_key_equal(const gv_vector *a, uint32_t a_row, const gv_vector *b, uint32_t b_row) {
     if (gv_vector_is_null(a, a_row) != gv_vector_is_null(b, b_row)) {
         return false;
@@ -63,6 +83,7 @@ typedef struct gv_key_table {
 gv_key_table gv_key_table_make(gv_memory *memory, const gv_type *const *types, uint32_t key_count,
                                bool dense);
 void gv_key_table_free(gv_key_table *table);
+size_t gv_key_table_size(const gv_key_table *table);
 
 /* Finds or adds up to a batch of keys. */
 gv_status gv_key_table_number(gv_key_table *table, gv_context *context, gv_arena *scratch,

@@ -62,25 +62,25 @@ void gv_order_codes(const gv_vector *key, bool descending, uint32_t first, uint3
     }
 }
 
-static int compare_key(const gv_vector *key, uint32_t a, uint32_t b) {
-    if (gv_vector_is_null(key, a) || gv_vector_is_null(key, b)) {
-        return key->nulls[a] - key->nulls[b];
+int gv_order_key(const gv_vector *a, uint32_t a_row, const gv_vector *b, uint32_t b_row) {
+    if (gv_vector_is_null(a, a_row) || gv_vector_is_null(b, b_row)) {
+        return gv_vector_is_null(a, a_row) - gv_vector_is_null(b, b_row);
     }
-    gv_layout layout = gv_type_layout(key->type);
+    gv_layout layout = gv_type_layout(a->type);
     if (layout == GV_LAYOUT_STRING) {
-        return gv_string_compare(&key->strings[a], &key->strings[b]);
+        return gv_string_compare(&a->strings[a_row], &b->strings[b_row]);
     }
     if (layout < GV_LAYOUT_STRING) {
-        return GV_ORDER(code_of(key, layout, a, 0), code_of(key, layout, b, 0));
+        return GV_ORDER(code_of(a, layout, a_row, 0), code_of(b, layout, b_row, 0));
     }
-    gv_value left = gv_vector_get(key, a);
-    gv_value right = gv_vector_get(key, b);
+    gv_value left = gv_vector_get(a, a_row);
+    gv_value right = gv_vector_get(b, b_row);
     return gv_value_order(&left, &right);
 }
 
 static bool comes_before(const gv_ordering *ordering, uint32_t first_key, uint32_t a, uint32_t b) {
     for (uint32_t key = first_key; key < ordering->count; key++) {
-        int order = compare_key(&ordering->keys[key], a, b);
+        int order = gv_order_key(&ordering->keys[key], a, &ordering->keys[key], b);
         if (order != 0) {
             return ordering->descending[key] ? order > 0 : order < 0;
         }

@@ -23,5 +23,8 @@ static inline bool gv_has_codes(const gv_type *type) {
  * code. */
 void gv_order_codes(const gv_vector *key, bool descending, uint32_t first, uint32_t count, uint64_t *codes);
 
+/* Negative, zero or positive, in ascending order, for two vectors of one type. */
+int gv_order_key(const gv_vector *a, uint32_t a_row, const gv_vector *b, uint32_t b_row);
+
 /* Only the entries' rows need be set. `spare` has as much room. */
 void gv_order_rows(const gv_ordering *ordering, gv_sort_entry *entries, gv_sort_entry *spare, size_t count);

@@ -18,7 +18,15 @@ void gv_pile_free(gv_pile *pile) {
 
 void gv_pile_clear(gv_pile *pile) {
     pile->rows.count = 0;
-    gv_arena_reset(&pile->bytes);
+    gv_arena_free(&pile->bytes);
+}
+
+size_t gv_pile_size(const gv_pile *pile) {
+    size_t width = 0;
+    for (uint32_t i = 0; i < pile->rows.column_count; i++) {
+        width += gv_layout_width(gv_type_layout(pile->types[i]));
+    }
+    return width * pile->rows.count + pile->bytes.size;
 }
 
 static gv_status grow_column(gv_memory *memory, gv_vector *column, uint64_t capacity) {

@@ -20,6 +20,9 @@ void gv_pile_free(gv_pile *pile);
 /* Forgets the rows and keeps the room. */
 void gv_pile_clear(gv_pile *pile);
 
+/* The bytes that its rows take. */
+size_t gv_pile_size(const gv_pile *pile);
+
 /* Room for `extra` more rows. */
 gv_status gv_pile_reserve(gv_pile *pile, gv_context *context, uint64_t extra);
 gv_status gv_pile_allow_nulls(gv_pile *pile, uint32_t column);

@@ -36,28 +36,54 @@ void gv_row_store_free(gv_row_store *store) {
 }
 
 gv_status gv_row_store_add(gv_row_store *store, gv_context *context, size_t part, const gv_batch *batch,
-                           const uint32_t *rows, uint32_t count) {
+                           uint32_t count) {
     gv_row_lane *lane = &store->lanes[gv_lane_of(context, store->lane_count)];
     gv_stretches *stretches = &lane->stretches;
-    if (stretches->count == 0 || stretches->items[stretches->count - 1].part != part) {
-        GV_TRY(gv_push(&lane->arena, stretches, (gv_stretch){part, &lane->pile, lane->pile.rows.count}));
+    if (stretches->count == 0 || lane->part != part) {
+        GV_TRY(gv_push(&lane->arena, stretches,
+                       (gv_stretch){part, UINT32_MAX, &lane->pile, .first = lane->pile.rows.count}));
     }
+    lane->part_rows = (lane->part == part ? lane->part_rows : 0) + count;
+    lane->part = part;
     stretches->items[stretches->count - 1].count += count;
-    return gv_pile_append(&lane->pile, context, batch->columns, rows, count);
+    return gv_pile_append(&lane->pile, context, batch->columns, NULL, count);
+}
+
+gv_status gv_row_store_spill(gv_row_store *store, gv_run *run, gv_context *context) {
+    gv_row_lane *lane = &store->lanes[gv_lane_of(context, store->lane_count)];
+    gv_spill batches = {0};
+    GV_EACH (stretch, lane->stretches) {
+        batches.count = 0;
+        GV_TRY(gv_spill_write(run, context, &lane->arena, &batches, &lane->pile.rows, NULL, stretch->first,
+                              stretch->count));
+        GV_EACH (batch, batches) {
+            GV_TRY(gv_push(
+                &lane->arena, &lane->spilled,
+                (gv_stretch){stretch->part, lane->spilled.count, NULL, *batch, .count = batch->count}));
+        }
+    }
+    lane->stretches.count = 0;
+    gv_pile_clear(&lane->pile);
+    return GV_OK;
 }
 
 static int compare_stretches(const void *left, const void *right) {
-    return GV_ORDER(((const gv_stretch *)left)->part, ((const gv_stretch *)right)->part);
+    const gv_stretch *a = left;
+    const gv_stretch *b = right;
+    return a->part != b->part ? GV_ORDER(a->part, b->part) : GV_ORDER(a->sequence, b->sequence);
 }
 
 gv_status gv_row_store_order(gv_row_store *store) {
-    store->ordered = store->lanes[0].stretches;
-    for (uint32_t i = 1; i < store->lane_count; i++) {
-        GV_EACH (stretch, store->lanes[i].stretches) {
-            GV_TRY(gv_push(&store->lanes[0].arena, &store->ordered, *stretch));
+    gv_arena *arena = &store->lanes[0].arena;
+    for (const gv_row_lane *lane = store->lanes; lane < store->lanes + store->lane_count; lane++) {
+        GV_EACH (stretch, lane->spilled) {
+            GV_TRY(gv_push(arena, &store->ordered, *stretch));
+        }
+        GV_EACH (stretch, lane->stretches) {
+            GV_TRY(gv_push(arena, &store->ordered, *stretch));
         }
     }
-    if (store->ordered.count > store->lanes[0].stretches.count) {
+    if (store->ordered.count > 1) {
         qsort(store->ordered.items, store->ordered.count, sizeof(gv_stretch), compare_stretches);
     }
     GV_EACH (stretch, store->ordered) {

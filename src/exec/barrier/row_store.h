@@ -1,12 +1,14 @@
 /* Rows that many workers add at once, each to its own pile, and that are read in the order of their parts. */
 #pragma once
 
-#include "exec/barrier/pile.h"
+#include "exec/barrier/spill.h"
 
 /* The rows of one part. */
 typedef struct gv_stretch {
     size_t part;
-    const gv_pile *pile;
+    uint32_t sequence;   /* Among those of its lane. */
+    const gv_pile *pile; /* NULL once it is spilled; it is then one batch. */
+    gv_spilled spilled;
     uint32_t first;
     uint32_t count;
     uint64_t position; /* Of its first row among all, once the store is ordered. */
@@ -17,6 +19,9 @@ typedef GV_ARRAY(gv_stretch) gv_stretches;
 typedef struct gv_row_lane {
     gv_pile pile;
     gv_stretches stretches;
+    gv_stretches spilled;
+    size_t part;
+    uint64_t part_rows;
     gv_arena arena;
     char apart[64]; /* So that workers share no cache line. */
 } gv_row_lane;
@@ -35,9 +40,11 @@ gv_status gv_row_store_init(gv_row_store *store, gv_memory *memory, const gv_typ
                             uint32_t column_count, uint32_t lanes);
 void gv_row_store_free(gv_row_store *store);
 
-/* Adds to the calling worker's lane, as gv_pile_append does. */
+/* Adds the first `count` rows to the calling worker's lane. */
 gv_status gv_row_store_add(gv_row_store *store, gv_context *context, size_t part, const gv_batch *batch,
-                           const uint32_t *rows, uint32_t count);
+                           uint32_t count);
+/* Moves that lane's rows to disk. The store can then not be flattened. */
+gv_status gv_row_store_spill(gv_row_store *store, gv_run *run, gv_context *context);
 
 /* After the last addition: sets `ordered` and `count`. */
 gv_status gv_row_store_order(gv_row_store *store);

@@ -5,12 +5,13 @@
 
 #include "base/pool.h"
 #include "exec/barrier/barrier.h"
-#include "exec/barrier/ordering.h"
+#include "exec/barrier/merge_runs.h"
 #include "exec/barrier/row_store.h"
 #include "value/number.h"
 
 enum {
     MOST_KEPT = 1 << 17, /* The largest LIMIT for which only the best are kept. */
+    BYTES_PER_KEPT_ROW = 256,
     LEAST_SLACK = 256,
     RANGE_ROWS = 1 << 15,
     MOST_RANGES = 256,
@@ -31,6 +32,10 @@ typedef struct sort {
     gv_ordering ordering;
     gv_arena arena;
 
+    pthread_mutex_t lock;
+    GV_ARRAY(gv_spill) runs; /* On disk, with the part as one more column. */
+    uint64_t spilled_rows;
+
     uint32_t range_count;
     uint64_t splitters[MOST_RANGES];
     uint32_t range_starts[MOST_RANGES + 1];
@@ -43,10 +48,12 @@ static gv_status sort_open(gv_barrier *base) {
     sort *self = (sort *)base;
     uint32_t column_count = base->step->reads.count;
     self->arena = gv_arena_make(base->memory);
-    if (gv_barrier_window_end(base) > MOST_KEPT) {
+    self->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    base->types[column_count] = gv_type_plain(GV_TYPE_INT64);
+    if (gv_barrier_window_end(base) >
+        GV_MIN(MOST_KEPT, base->run->quota / base->lanes / BYTES_PER_KEPT_ROW)) {
         return gv_row_store_init(&self->store, base->memory, base->types, column_count, base->lanes);
     }
-    base->types[column_count] = gv_type_plain(GV_TYPE_INT64);
     self->best = gv_arena_array(&self->arena, best_rows, base->lanes);
     GV_NEED(self->best);
     for (uint32_t i = 0; i < base->lanes; i++) {
@@ -160,13 +167,57 @@ static gv_status write_best(sort *self, gv_context *context, size_t part, const 
     return GV_OK;
 }
 
+static gv_status write_run(sort *self, gv_context *context, gv_arena *scratch, gv_row_lane *lane) {
+    const gv_batch *held = &lane->pile.rows;
+    gv_batch rows = {gv_arena_array(scratch, gv_vector, held->column_count + 1), held->column_count + 1,
+                     held->count};
+    int64_t *parts = gv_arena_array(scratch, int64_t, held->count);
+    GV_NEED(rows.columns && parts);
+    memcpy(rows.columns, held->columns, held->column_count * sizeof(gv_vector));
+    rows.columns[held->column_count] = (gv_vector){gv_type_plain(GV_TYPE_INT64), .integers = parts};
+    GV_EACH (stretch, lane->stretches) {
+        for (uint32_t i = 0; i < stretch->count; i++) {
+            parts[stretch->first + i] = (int64_t)stretch->part;
+        }
+    }
+    gv_ordering ordering;
+    uint32_t *ordered;
+    gv_spill run = {0};
+    GV_TRY(make_ordering(self, scratch, &rows, &ordering));
+    GV_TRY(order_rows(scratch, &ordering, NULL, rows.count, &ordered));
+    GV_TRY(gv_spill_write(self->base.run, context, &lane->arena, &run, &rows, ordered, 0, rows.count));
+    pthread_mutex_lock(&self->lock);
+    gv_status status = gv_push(&self->arena, &self->runs, run);
+    self->spilled_rows += rows.count;
+    pthread_mutex_unlock(&self->lock);
+    return status;
+}
+
+/* Sorts a lane's rows and moves them to disk. */
+static gv_status spill_lane(gv_context *context, void *state, size_t index) {
+    sort *self = state;
+    gv_row_lane *lane = &self->store.lanes[index];
+    gv_arena scratch = gv_arena_make(context->memory);
+    gv_status status = lane->pile.rows.count > 0 ? write_run(self, context, &scratch, lane) : GV_OK;
+    gv_arena_free(&scratch);
+    gv_pile_free(&lane->pile);
+    lane->stretches.count = 0;
+    return status;
+}
+
 static gv_status sort_write(gv_sink *sink, gv_context *context, size_t part, const gv_batch *batch) {
     sort *self = (sort *)sink;
     if (self->base.limit == 0) {
         return GV_STOP;
     }
-    return self->best ? write_best(self, context, part, batch)
-                      : gv_row_store_add(&self->store, context, part, batch, NULL, batch->count);
+    if (self->best) {
+        return write_best(self, context, part, batch);
+    }
+    GV_TRY(gv_row_store_add(&self->store, context, part, batch, batch->count));
+    uint32_t lane = gv_lane_of(context, self->base.lanes);
+    const gv_pile *pile = &self->store.lanes[lane].pile;
+    size_t size = gv_pile_size(pile) + pile->rows.count * sizeof(gv_sort_entry);
+    return size > self->base.run->quota / self->base.lanes ? spill_lane(context, self, lane) : GV_OK;
 }
 
 static int compare_codes(const void *left, const void *right) {
@@ -242,6 +293,12 @@ static gv_status deal_rows(sort *self, gv_context *context) {
 
 static gv_status sort_finish(gv_sink *sink, gv_context *context) {
     sort *self = (sort *)sink;
+    if (self->runs.count > 0) {
+        GV_TRY(gv_parallel_for(context, self->base.lanes, spill_lane, self));
+        self->base.rows = gv_barrier_window_rows(&self->base, self->spilled_rows);
+        self->range_count = self->base.rows > 0;
+        return GV_OK;
+    }
     for (uint32_t i = 1; self->best && i < self->base.lanes; i++) {
         const gv_batch *rows = &self->best[i].pile.rows;
         GV_TRY(gv_pile_append(&self->best[0].pile, context, rows->columns, NULL, rows->count));
@@ -280,6 +337,12 @@ static size_t sort_divide(gv_barrier *base, size_t wanted) {
 
 static gv_status sort_read(gv_barrier *base, gv_worker *worker, size_t part, gv_emit emit, void *state) {
     sort *self = (sort *)base;
+    if (self->runs.count > 0) {
+        const gv_step *step = base->step;
+        gv_runs runs = {self->runs.items,      self->runs.count,     base->types,
+                        step->reads.count + 1, step->sort.key_count, step->sort.descending};
+        return gv_merge_runs(worker, &runs, base->skip, base->skip + base->rows, emit, state);
+    }
     uint32_t start = self->range_starts[part];
     uint64_t first = GV_MAX(start, base->skip);
     uint64_t end = GV_MIN(self->range_starts[part + 1], gv_barrier_window_end(base));

@@ -98,6 +98,10 @@ gv_status gv_scan_divide(gv_worker *worker, const gv_step *step, size_t wanted, 
 gv_status gv_load_divide(gv_worker *worker, const gv_step *step, uint64_t row_limit, gv_morsel *morsel,
                          size_t *part_count);
 gv_status gv_join_prepare(gv_worker *worker, const gv_step *step);
+/* After a pipeline's last part: how many parts of rows a join has put aside, and pushing on the matches of
+ * one. */
+gv_status gv_join_backlog(gv_worker *worker, const gv_step *step, size_t *part_count);
+gv_status gv_join_catch_up(gv_operator *self, size_t part);
 
 /* Rows to a part, so that there are about as many parts as wanted and none is very large. */
 static inline uint64_t gv_part_span(uint64_t rows, size_t wanted) {

@@ -1,0 +1,190 @@
+/* Builds the inner side of a hash join. */
+#include "exec/join/table.h"
+
+#include "base/pool.h"
+#include "exec/barrier/barrier.h"
+#include "exec/runner.h"
+
+enum {
+    LINK_SPAN = 8 * GV_BATCH_ROWS
+};
+
+typedef struct linking {
+    gv_chains *chains;
+    uint32_t key_count;
+} linking;
+
+static bool has_null_key(const gv_vector *keys, uint32_t key_count, uint32_t row) {
+    for (uint32_t i = 0; i < key_count; i++) {
+        if (gv_vector_is_null(&keys[i], row)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Links one span of rows, from the last, so that on one thread a chain is in the child's order. */
+static gv_status link_span(gv_context *context, void *opaque, size_t index) {
+    (void)context;
+    const linking *state = opaque;
+    gv_chains *chains = state->chains;
+    uint64_t hashes[GV_BATCH_ROWS];
+    uint32_t end = chains->rows.count - (uint32_t)index * LINK_SPAN;
+    for (uint32_t stop = end - GV_MIN(end, LINK_SPAN), count; end > stop; end -= count) {
+        count = GV_MIN(end - stop, GV_BATCH_ROWS);
+        uint32_t first = end - count;
+        gv_keys_hash(chains->rows.columns, state->key_count, first, count, hashes);
+        for (uint32_t i = count; i-- > 0;) {
+            __builtin_prefetch(
+                (const void *)&chains
+                    ->heads[gv_hash_home(hashes[i - GV_MIN(i, GV_PREFETCH_AHEAD)], chains->mask)],
+                1);
+            if (!has_null_key(chains->rows.columns, state->key_count, first + i)) {
+                chains->next[first + i] =
+                    atomic_exchange_explicit(&chains->heads[gv_hash_home(hashes[i], chains->mask)],
+                                             first + i + 1, memory_order_relaxed);
+            }
+        }
+    }
+    return GV_OK;
+}
+
+gv_status gv_chains_link(gv_chains *chains, gv_context *context, uint32_t key_count) {
+    uint32_t count = chains->rows.count;
+    chains->mask = key_count > 0 ? gv_power_of_two(2 * (uint64_t)count) - 1 : 0;
+    chains->heads = gv_new_zeroed(context->memory, _Atomic uint32_t, chains->mask + 1);
+    chains->next = gv_new_array(context->memory, uint32_t, count);
+    GV_NEED(chains->heads && chains->next);
+    /* A product has one chain, whose order is the source's. */
+    return gv_parallel_for_if(key_count > 0, context, gv_divide_up(count, LINK_SPAN), link_span,
+                              &(linking){chains, key_count});
+}
+
+void gv_chains_free(gv_chains *chains) {
+    gv_free((void *)chains->heads);
+    gv_free(chains->next);
+}
+
+gv_status gv_join_spill(gv_join_table *table, gv_context *context, gv_join_lane *lane, gv_pile *pile,
+                        gv_spill *partitions) {
+    gv_arena scratch = gv_arena_make(context->memory);
+    gv_deal deal;
+    gv_status status;
+    GV_TRY_DONE(
+        gv_keys_deal(&scratch, pile->rows.columns, table->step->reads.count, false, pile->rows.count, &deal));
+    for (int i = 0; i < GV_PARTITIONS; i++) {
+        GV_TRY_DONE(gv_spill_write(table->run, context, &lane->arena, &partitions[i], &pile->rows, deal.rows,
+                                   deal.starts[i], deal.starts[i + 1] - deal.starts[i]));
+    }
+    gv_pile_free(pile);
+    table->has_spilled = true;
+done:
+    gv_arena_free(&scratch);
+    return status;
+}
+
+static gv_status spill_inner_rows(gv_context *context, void *state, size_t index) {
+    gv_join_table *table = state;
+    return gv_join_spill(table, context, &table->lanes[index], &table->store.lanes[index].pile,
+                         table->lanes[index].inner);
+}
+
+static gv_status table_write(gv_sink *sink, gv_context *context, size_t part, const gv_batch *batch) {
+    gv_join_table *table = (gv_join_table *)sink;
+    gv_arena *scratch = table->run->workers[context->worker]->scratch;
+    for (uint32_t i = 0; i < batch->column_count; i++) {
+        GV_TRY(gv_vector_widen(context, scratch, &batch->columns[i], batch->count, table->store.types[i],
+                               &batch->columns[i]));
+    }
+    GV_TRY(gv_row_store_add(&table->store, context, part, batch, batch->count));
+    uint32_t lane = gv_lane_of(context, table->store.lane_count);
+    bool is_full = table->lanes &&
+                   gv_pile_size(&table->store.lanes[lane].pile) > table->run->quota / table->store.lane_count;
+    return is_full ? spill_inner_rows(context, table, lane) : GV_OK;
+}
+
+static const gv_sink_class table_class = {table_write, gv_sink_ignore_end};
+
+static void table_close(void *state) {
+    gv_join_table *table = state;
+    if (!table) {
+        return;
+    }
+    for (uint32_t i = 0; table->lanes && i < table->run->worker_count; i++) {
+        gv_pile_free(&table->lanes[i].waiting);
+        gv_arena_free(&table->lanes[i].arena);
+    }
+    gv_row_store_free(&table->store);
+    gv_chains_free(&table->chains);
+    gv_free(table->lanes);
+    gv_free(table);
+}
+
+/* The types of the keys, and then of some slots. */
+static const gv_type **row_types(gv_worker *worker, const gv_step *step, const gv_slots *slots) {
+    const gv_type **types = gv_arena_array(&worker->state, const gv_type *, step->reads.count + slots->count);
+    for (uint32_t i = 0; types && i < step->reads.count + slots->count; i++) {
+        types[i] = i < step->reads.count
+                       ? step->join.types[i]
+                       : gv_slot_type(worker->run->blueprint, slots->items[i - step->reads.count]);
+    }
+    return types;
+}
+
+static gv_status make_lanes(gv_worker *worker, gv_join_table *table) {
+    gv_memory *memory = worker->context->memory;
+    const gv_step *step = table->step;
+    const gv_type **types = row_types(worker, step, &step->carried);
+    GV_NEED(types);
+    table->lanes = gv_new_zeroed(memory, gv_join_lane, table->run->worker_count);
+    GV_NEED(table->lanes);
+    for (uint32_t i = 0; i < table->run->worker_count; i++) {
+        table->lanes[i].waiting = gv_pile_make(memory, types, step->reads.count + step->carried.count);
+        table->lanes[i].arena = gv_arena_make(memory);
+    }
+    return GV_OK;
+}
+
+static gv_status build(gv_worker *worker, gv_join_table *table) {
+    gv_context *context = worker->context;
+    const gv_step *step = table->step;
+    const gv_plan *child = step->children.items[0];
+    const gv_type **types = row_types(worker, step, &step->binds);
+    GV_NEED(types);
+    GV_TRY(gv_row_store_init(&table->store, context->memory, types, child->columns.count,
+                             gv_pool_size(context->pool)));
+    GV_TRY(step->join.may_reorder && step->reads.count > 0 ? make_lanes(worker, table) : GV_OK);
+    gv_runner *runner;
+    GV_TRY(gv_runner_create(worker, child, true, &runner));
+    gv_status status = gv_runner_run(runner, &(gv_batch){.count = 1}, &table->sink);
+    GV_TRY(status == GV_STOP ? GV_OK : status);
+    if (table->has_spilled) {
+        return gv_parallel_for(context, table->store.lane_count, spill_inner_rows, table);
+    }
+    GV_TRY(gv_row_store_flatten(&table->store, context, &table->chains.rows));
+    return gv_chains_link(&table->chains, context, step->reads.count);
+}
+
+gv_status gv_join_table_find(gv_worker *worker, const gv_step *step, gv_join_table **found) {
+    gv_shared *shared;
+    GV_TRY(gv_run_shared(worker, step, &shared));
+    gv_status status = GV_OK;
+    pthread_mutex_lock(&shared->lock);
+    gv_join_table *table = shared->state;
+    if (!table || (step->join.follows_writes && table->writes != worker->run->writes)) {
+        table_close(table);
+        table = gv_new(worker->context->memory, gv_join_table);
+        GV_NEED_DONE(table);
+        *table = (gv_join_table){{&table_class}, worker->run, step, .writes = worker->run->writes};
+        status = build(worker, table);
+    }
+done:
+    if (status != GV_OK) {
+        table_close(table);
+        table = NULL;
+    }
+    *found = shared->state = table;
+    shared->close = table_close;
+    pthread_mutex_unlock(&shared->lock);
+    return status;
+}
