@@ -38,6 +38,11 @@ static gv_status add_load(gv_planner *planner, gv_plan *plan, const gv_clause *c
     GV_TRY(gv_plan_add(planner, plan, GV_STEP_LOAD, rows, rows * 20, &step));
     step->scan.source = source;
     plan->in_source_order = true;
+    GV_EACH (warning, source->warnings) {
+        const char *copy = gv_arena_text(planner->arena, *warning, strlen(*warning));
+        GV_NEED(copy);
+        GV_TRY(gv_push(planner->arena, planner->warnings, copy));
+    }
     for (uint32_t i = 0; i < clause->columns.count; i++) {
         const gv_type *type = gv_type_copy(planner->arena, source->schema.items[i].type);
         GV_TRY(gv_step_bind(planner, step, clause->columns.items[i], type));
