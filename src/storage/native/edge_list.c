@@ -239,6 +239,13 @@ gv_edge_list *gv_edge_list_make(gv_heap *heap, const gv_edges *edges, uint32_t f
     return list;
 }
 
+/* One that has had waiting changes is on the writer's list until the commit. */
+void gv_edge_list_free(gv_edge_list *list, gv_heap *heap) {
+    if (list) {
+        (list->waiting ? gv_heap_retire : gv_heap_discard)(heap, list);
+    }
+}
+
 /* Leaves a writable list with room for `extra` more edges. */
 static gv_status prepare(gv_edge_list **link, gv_heap *heap, uint32_t extra, bool needs_ordinals) {
     gv_edge_list *old = *link;
@@ -254,7 +261,7 @@ static gv_status prepare(gv_edge_list **link, gv_heap *heap, uint32_t extra, boo
     if (list->has_slots) {
         memcpy(lane(list, 1 + list->has_ordinals), gv_edge_list_slots(old), edges.count * sizeof(uint32_t));
     }
-    gv_heap_retire(heap, old);
+    gv_edge_list_free(old, heap);
     *link = list;
     return GV_OK;
 }

@@ -28,14 +28,15 @@ typedef struct gv_edge_list {
 /* The index of the first edge that is not before the given one. */
 static inline uint32_t gv_edges_search(const gv_edges *edges, uint32_t neighbour, uint32_t ordinal) {
     uint32_t low = 0;
-    for (uint32_t span = edges->count; span > 0;) {
-        uint32_t half = span / 2;
-        uint32_t middle = edges->neighbours[low + half];
-        bool before = edges->ordinals && middle == neighbour
-                          ? edges->ordinals[low + half] < ordinal
-                          : middle < neighbour + (!edges->ordinals && ordinal > 0);
-        low = before ? low + span - half : low;
-        span = half;
+    for (uint32_t span = edges->count; span > 0; span /= 2) {
+        low += (span - span / 2) & -(uint32_t)(edges->neighbours[low + span / 2] < neighbour);
+    }
+    /* Ordinals are distinct, so no more parallels than this come before it. */
+    for (uint32_t span = GV_MIN(edges->count - low, ordinal); span > 0; span /= 2) {
+        uint32_t middle = low + span / 2;
+        bool before =
+            edges->neighbours[middle] == neighbour && (!edges->ordinals || edges->ordinals[middle] < ordinal);
+        low += before ? span - span / 2 : 0;
     }
     return low;
 }
@@ -63,6 +64,8 @@ gv_status gv_edge_list_between(const gv_edge_list *list, gv_arena *arena, uint32
 
 /* A list of stored edges, whose slots count from `first_slot` unless that is GV_NO_SLOT. NULL if refused. */
 gv_edge_list *gv_edge_list_make(gv_heap *heap, const gv_edges *edges, uint32_t first_slot);
+/* `list` may be NULL. */
+void gv_edge_list_free(gv_edge_list *list, gv_heap *heap);
 /* Greater than that of any edge to the neighbour. */
 uint64_t gv_edge_list_next_ordinal(const gv_edge_list *list, uint32_t neighbour);
 /* The edge is not in the list yet. */

@@ -123,48 +123,72 @@ gv_status gv_edges_load(const gv_adjacency *adjacency, gv_context *context, uint
     return GV_OK;
 }
 
-/* Finding an edge misses the cache on its row's offset and then on its neighbours, so each is fetched ahead.
- */
 enum {
-    OFFSET_LEAD = 16,
-    NEIGHBOUR_LEAD = 8
+    LOCATE_CHUNK = 32,
+    CACHE_LINE = 64,
 };
 
-static inline void prefetch_row(const gv_adjacency *adjacency, uint32_t row, bool neighbours) {
-    const gv_edge_group *group =
-        atomic_load_explicit(&adjacency->groups[row >> GV_GROUP_SHIFT], memory_order_acquire);
-    if (group && group->offsets) {
+/* Forced inline, because a compiler drops calls to a function that does nothing but prefetch. */
+GV_INLINE void prefetch_row(const gv_edge_group *group, uint32_t row, bool neighbours) {
+    if (group->offsets) {
         const uint32_t *offset = &group->offsets[index_in_group(row)];
         __builtin_prefetch(neighbours ? &group->neighbours[*offset] : offset);
+        if (neighbours && group->ordinals) {
+            __builtin_prefetch(&group->ordinals[*offset]);
+        }
     }
+}
+
+/* `guess` is tried first, and is left at the next edge: in forward order, that is the one wanted next. */
+static inline gv_place locate_one(const gv_edge_group *group, const gv_rel *rel, uint32_t *guess) {
+    uint32_t row = rel->source;
+    uint32_t slot;
+    if (GV_UNLIKELY(is_patched(group, row))) {
+        const gv_edge_list *list = list_of(group, row);
+        slot = list ? gv_edge_list_find(list, rel->target, rel->ordinal) : GV_NO_SLOT;
+    } else {
+        gv_edges edges = gv_edge_group_edges(group, row);
+        uint32_t first = first_stored_slot(group, row);
+        uint32_t index = *guess - first;
+        bool found = gv_edges_have_at(&edges, index, rel->target, rel->ordinal);
+        if (!found) {
+            index = gv_edges_search(&edges, rel->target, rel->ordinal);
+            found = gv_edges_have_at(&edges, index, rel->target, rel->ordinal);
+        }
+        slot = found ? first + index : GV_NO_SLOT;
+        *guess = first + index + 1;
+    }
+    return slot == GV_NO_SLOT ? GV_NO_PLACE : gv_place_make(row >> GV_GROUP_SHIFT, slot);
+}
+
+/* A scattered edge misses the cache on its row's offset and then on its neighbours, so each of those is
+ * fetched for a whole chunk before it is needed. */
+static gv_status prefetch_sources(const gv_adjacency *forward, gv_context *context, const gv_rel *rels,
+                                  uint32_t count, bool neighbours) {
+    if (rels[count - 1].source - rels[0].source < GV_BATCH_ROWS) {
+        return GV_OK;
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        const gv_edge_group *group;
+        GV_TRY(gv_adjacency_group(forward, context, rels[i].source, &group));
+        prefetch_row(group, rels[i].source, neighbours);
+    }
+    return GV_OK;
 }
 
 gv_status gv_edges_locate(const gv_adjacency *forward, gv_context *context, const gv_rel *rels,
                           uint32_t count, gv_place *places) {
-    for (uint32_t i = 0; i < count;) {
-        if (i + OFFSET_LEAD < count) {
-            prefetch_row(forward, rels[i + OFFSET_LEAD].source, false);
-            prefetch_row(forward, rels[i + NEIGHBOUR_LEAD].source, true);
+    uint32_t guess = 0;
+    for (uint32_t first = 0; first < count; first += LOCATE_CHUNK) {
+        for (uint32_t ahead = 1; ahead <= 2 && first + ahead * LOCATE_CHUNK < count; ahead++) {
+            uint32_t start = first + ahead * LOCATE_CHUNK;
+            GV_TRY(prefetch_sources(forward, context, rels + start, GV_MIN(count - start, LOCATE_CHUNK),
+                                    ahead == 1));
         }
-        uint32_t row = rels[i].source;
-        const gv_edge_group *group;
-        GV_TRY(gv_adjacency_group(forward, context, row, &group));
-        if (GV_UNLIKELY(is_patched(group, row))) {
-            const gv_edge_list *list = list_of(group, row);
-            uint32_t slot = list ? gv_edge_list_find(list, rels[i].target, rels[i].ordinal) : GV_NO_SLOT;
-            places[i++] = slot == GV_NO_SLOT ? GV_NO_PLACE : gv_place_make(row >> GV_GROUP_SHIFT, slot);
-            continue;
-        }
-        gv_edges edges = gv_edge_group_edges(group, row);
-        gv_place first = gv_place_make(row >> GV_GROUP_SHIFT, first_stored_slot(group, row));
-        /* In forward order, each is the one after the last. */
-        for (uint32_t index = 0; i < count && rels[i].source == row; i++, index++) {
-            bool found = gv_edges_have_at(&edges, index, rels[i].target, rels[i].ordinal);
-            if (!found) {
-                index = gv_edges_search(&edges, rels[i].target, rels[i].ordinal);
-                found = gv_edges_have_at(&edges, index, rels[i].target, rels[i].ordinal);
-            }
-            places[i] = found ? first + index : GV_NO_PLACE;
+        for (uint32_t i = first, end = GV_MIN(count, first + LOCATE_CHUNK); i < end; i++) {
+            const gv_edge_group *group;
+            GV_TRY(gv_adjacency_group(forward, context, rels[i].source, &group));
+            places[i] = locate_one(group, &rels[i], &guess);
         }
     }
     return GV_OK;
@@ -245,7 +269,7 @@ gv_status gv_edge_editor_prefetch(gv_edge_editor *editor, gv_context *context, c
         uint32_t row = rows[i * stride];
         const gv_edge_group *group;
         GV_TRY(gv_adjacency_group(&editor->adjacency, context, row, &group));
-        prefetch_row(&editor->adjacency, row, false);
+        prefetch_row(group, row, false);
         gv_edge_list *const *page =
             group->patched ? ((const view *)group)->patch->pages[index_in_group(row) / GV_LIST_PAGE_ROWS]
                            : NULL;
@@ -258,9 +282,11 @@ gv_status gv_edge_editor_prefetch(gv_edge_editor *editor, gv_context *context, c
         uint32_t row = rows[i * stride];
         const gv_edge_group *group = editor->adjacency.groups[row >> GV_GROUP_SHIFT];
         if (is_patched(group, row)) {
-            __builtin_prefetch(list_of(group, row));
+            const char *list = (const char *)list_of(group, row);
+            __builtin_prefetch(list);
+            __builtin_prefetch(list ? list + CACHE_LINE : NULL);
         } else {
-            prefetch_row(&editor->adjacency, row, true);
+            prefetch_row(group, row, true);
         }
     }
     return GV_OK;
@@ -312,7 +338,7 @@ gv_status gv_edge_editor_clear(gv_edge_editor *editor, gv_context *context, uint
     if (is_patched(group, row)) {
         gv_edge_list **link;
         GV_TRY(open_link(editor->writer->heap, patch, row, &link));
-        gv_heap_retire(editor->writer->heap, *link);
+        gv_edge_list_free(*link, editor->writer->heap);
         *link = NULL;
     }
     gv_bit_set(patch->patched, index_in_group(row));

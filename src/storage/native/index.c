@@ -6,10 +6,15 @@
 #include "storage/provider.h"
 
 enum {
-    FEW_ROWS =
-        4 * GV_GROUP_ROWS, /* An index of no more is built in memory, so that it can go through the log. */
-    MERGE_RATIO = 4,       /* A run is merged with newer ones unless it is this many times their size. */
-    MOST_KEYS_PER_ROW = 2, /* Past it, so many entries are stale that the index is built anew. */
+    /* An index of no more rows is built in memory, so that it can go through the log. */
+    FEW_ROWS = 4 * GV_GROUP_ROWS,
+    /* A run is merged with the newer ones unless it is this many times their size; */
+    MERGE_RATIO = 3,
+    /* but while there are few runs, only if that is cheap. */
+    FEW_RUNS = 3,
+    CHEAP_MERGE = 16 * GV_GROUP_ROWS,
+    /* Past this, so many entries are stale that the index is built anew. */
+    MOST_KEYS_PER_ROW = 2,
 };
 
 gv_index *gv_index_on(const gv_table *table, const uint32_t *columns, uint32_t count) {
@@ -297,20 +302,23 @@ gv_status gv_index_build(gv_graph *graph, gv_context *context, const gv_table *t
     return gv_index_add(graph, context, table, index, nodes, count);
 }
 
-gv_status gv_index_fold(gv_graph *graph, gv_context *context, const gv_table *table, gv_index *index) {
-    uint64_t recent = index->recent ? index->recent->count : 0;
-    uint64_t total = recent;
-    GV_EACH (run, index->runs) {
-        total += gv_key_run_count(*run);
-    }
-    /* A bulk load may have added runs of any size, so the test starts again at each. */
+/* How many of the oldest runs stay as they are when `recent` keys join the others. A bulk load may have added
+ * runs of any size, so each is compared with all that is newer. */
+static uint32_t count_kept_runs(const gv_index *index, uint64_t recent, uint64_t *total) {
     uint32_t kept = index->runs.count;
-    uint64_t newer = recent;
+    *total = recent;
     for (uint32_t i = index->runs.count; i-- > 0;) {
         uint64_t size = gv_key_run_count(index->runs.items[i]);
-        kept = size < newer * MERGE_RATIO ? i : kept;
-        newer += size;
+        bool can_wait = index->runs.count<FEW_RUNS && * total + size> CHEAP_MERGE;
+        kept = size < *total * MERGE_RATIO && !can_wait ? i : kept;
+        *total += size;
     }
+    return kept;
+}
+
+gv_status gv_index_fold(gv_graph *graph, gv_context *context, const gv_table *table, gv_index *index) {
+    uint64_t total;
+    uint32_t kept = count_kept_runs(index, index->recent ? index->recent->count : 0, &total);
     bool is_whole = kept == 0 && total > 0 && total >= table->node.row_limit / MERGE_RATIO;
     if (is_whole || total > (uint64_t)table->node.count * MOST_KEYS_PER_ROW) {
         return build_run(graph, context, table, index);

@@ -62,8 +62,8 @@ static const uint64_t *hash_ahead(const gv_recent_keys *recent, gv_arena *arena,
     return hashes;
 }
 
-static void prefetch_entry(const gv_recent_keys *recent, const uint64_t *hashes, uint32_t index,
-                           uint32_t count) {
+GV_INLINE void prefetch_entry(const gv_recent_keys *recent, const uint64_t *hashes, uint32_t index,
+                              uint32_t count) {
     uint32_t head =
         index + PREFETCH_LEAD < count ? chain_head(recent, short_hash(hashes[index + PREFETCH_LEAD])) : 0;
     if (head > 0) {

@@ -1,5 +1,4 @@
-/* Blocks come in size classes, four to each doubling, from a free list or else from the arena. Free lists
- * hold only blocks from before the transaction, so rewinding the arena never leaves them dangling. */
+/* Blocks come in size classes, four to each doubling, from a free list or else from the arena. */
 #include "storage/version/heap.h"
 
 #define LARGEST_BLOCK ((size_t)1 << 44)
@@ -38,13 +37,15 @@ void gv_heap_free(gv_heap *heap) {
     gv_arena_free(&heap->arena);
 }
 
+static void make_free(gv_heap *heap, gv_block_header *header) {
+    *(void **)(header + 1) = heap->free_blocks[header->size_class];
+    heap->free_blocks[header->size_class] = header;
+}
+
 void gv_heap_begin(gv_heap *heap, uint32_t stamp, uint32_t oldest_stamp) {
     while (heap->retired_first < heap->retired_count &&
            heap->retired[heap->retired_first].stamp <= oldest_stamp) {
-        gv_block_header *header = heap->retired[heap->retired_first++].header;
-        void **link = (void **)(header + 1);
-        *link = heap->free_blocks[header->size_class];
-        heap->free_blocks[header->size_class] = header;
+        make_free(heap, heap->retired[heap->retired_first++].header);
     }
     if (heap->retired_first > heap->retired_count / 2) {
         heap->retired_count -= heap->retired_first;
@@ -53,11 +54,15 @@ void gv_heap_begin(gv_heap *heap, uint32_t stamp, uint32_t oldest_stamp) {
         heap->retired_first = 0;
     }
     heap->stamp = stamp;
+    heap->has_discarded = false;
     heap->start = gv_arena_position(&heap->arena);
     heap->retired_at_start = heap->retired_count;
 }
 
 void gv_heap_rollback(gv_heap *heap) {
+    if (heap->has_discarded) {
+        memset(heap->free_blocks, 0, sizeof heap->free_blocks);
+    }
     heap->retired_count = heap->retired_at_start;
     gv_arena_rewind(&heap->arena, heap->start);
     gv_arena_trim(&heap->arena);
@@ -105,6 +110,15 @@ void gv_heap_retire(gv_heap *heap, const void *block) {
         heap->retired_capacity = capacity;
     }
     heap->retired[heap->retired_count++] = (retired_block){(gv_block_header *)block - 1, heap->stamp};
+}
+
+void gv_heap_discard(gv_heap *heap, const void *block) {
+    if (gv_heap_owns(heap, block)) {
+        make_free(heap, (gv_block_header *)block - 1);
+        heap->has_discarded = true;
+    } else {
+        gv_heap_retire(heap, block);
+    }
 }
 
 gv_status gv_heap_reserve(gv_heap *heap, void *link, size_t used, size_t size) {

@@ -24,6 +24,7 @@ typedef struct gv_heap {
     size_t retired_at_start;
     size_t retired_count;
     size_t retired_capacity;
+    bool has_discarded; /* The free lists may hold blocks that a rollback takes away. */
     void *free_blocks[GV_HEAP_CLASSES];
 } gv_heap;
 
@@ -39,6 +40,8 @@ void *gv_heap_zeroed(gv_heap *heap, size_t size);
 /* Says that this transaction's version no longer holds the block, which may be NULL. It stays readable until
  * the transaction ends. */
 void gv_heap_retire(gv_heap *heap, const void *block);
+/* The same for a block that nothing reads any more. If it is this transaction's, it is reused at once. */
+void gv_heap_discard(gv_heap *heap, const void *block);
 /* At least the size that was asked for. */
 size_t gv_heap_capacity(const void *block);
 
