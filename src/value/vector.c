@@ -63,6 +63,16 @@ gv_status gv_vector_repeat_first(gv_arena *arena, const gv_vector *vector, uint3
     return repeat_as(arena, vector->type, &value, count, result);
 }
 
+GV_INLINE void unbox(size_t width, const gv_value *values, uint32_t count, uint8_t *restrict rows) {
+    for (size_t i = 0; i < count; i++) {
+        if (values[i].kind == GV_NULL) {
+            memset(rows + i * width, 0, width);
+        } else {
+            memcpy(rows + i * width, &values[i].string, width);
+        }
+    }
+}
+
 gv_status gv_vector_of_values(gv_arena *arena, gv_value *values, uint32_t count, gv_vector *vector) {
     gv_kinds kinds = 0;
     for (uint32_t i = 0; i < count; i++) {
@@ -76,12 +86,22 @@ gv_status gv_vector_of_values(gv_arena *arena, gv_value *values, uint32_t count,
     if (kinds & GV_KINDS(GV_NULL)) {
         GV_TRY(gv_vector_allow_nulls(arena, vector, count));
     }
-    for (uint32_t i = 0; i < count; i++) {
-        if (!borrows) {
-            gv_vector_put(vector, i, &values[i]);
-        } else if (values[i].kind == GV_NULL) {
-            vector->nulls[i] = 1;
-        }
+    for (uint32_t i = 0; vector->nulls && i < count; i++) {
+        vector->nulls[i] = values[i].kind == GV_NULL;
+    }
+    /* In a kind's own type, a row is the start of the value's contents. */
+    switch (row_width(vector)) {
+    case sizeof(uint8_t):
+        unbox(sizeof(uint8_t), values, count, vector->bytes);
+        break;
+    case sizeof(int64_t):
+        unbox(sizeof(int64_t), values, count, vector->bytes);
+        break;
+    case sizeof(gv_string):
+        unbox(sizeof(gv_string), values, count, vector->bytes);
+        break;
+    default:
+        break;
     }
     return GV_OK;
 }
@@ -128,33 +148,10 @@ void gv_vector_clear_nulls(gv_vector *vector, uint32_t count) {
     }
 }
 
-gv_value gv_vector_get(const gv_vector *vector, uint32_t row) {
-    if (gv_vector_is_null(vector, row)) {
-        return gv_null();
-    }
-    const gv_type *type = vector->type;
-    switch (gv_type_layout(type)) {
-    case GV_LAYOUT_BYTE:
-        return gv_boolean(vector->bytes[row]);
-    case GV_LAYOUT_INTEGER:
-        return gv_type_is_integer(type) ? gv_integer(vector->integers[row])
-                                        : gv_type_decode(type, vector->integers[row]);
-    case GV_LAYOUT_FLOAT:
-        return gv_float(vector->reals[row]);
-    case GV_LAYOUT_STRING:
-        return (gv_value){.kind = type->id == GV_TYPE_STRING ? GV_STRING : GV_BYTES,
-                          .string = vector->strings[row]};
-    case GV_LAYOUT_REL:
-        return gv_rel_value(vector->rels[row]);
-    default:
-        return vector->values[row];
-    }
-}
-
 gv_value *gv_vector_values(gv_arena *arena, const gv_vector *vector, uint32_t count) {
     gv_value *values = gv_arena_array(arena, gv_value, count);
     for (uint32_t row = 0; values && row < count; row++) {
-        values[row] = gv_vector_get(vector, row);
+        gv_vector_read(vector, row, &values[row]);
     }
     return values;
 }

@@ -72,7 +72,50 @@ static inline bool gv_vector_is_null(const gv_vector *vector, uint32_t row) {
     return vector->nulls && vector->nulls[row];
 }
 
-gv_value gv_vector_get(const gv_vector *vector, uint32_t row);
+/* For tight loops: building the value in place is several times quicker than copying one that was just built.
+ */
+static inline void gv_vector_read(const gv_vector *vector, uint32_t row, gv_value *value) {
+    const gv_type *type = vector->type;
+    *value = gv_null();
+    if (gv_vector_is_null(vector, row)) {
+        return;
+    }
+    if (gv_type_is_integer(type) || type->id == GV_TYPE_NODE) {
+        value->kind = type->id == GV_TYPE_NODE ? GV_NODE : GV_INTEGER;
+        value->integer = vector->integers[row];
+        return;
+    }
+    switch (gv_type_layout(type)) {
+    case GV_LAYOUT_BYTE:
+        value->kind = GV_BOOLEAN;
+        value->boolean = vector->bytes[row];
+        break;
+    case GV_LAYOUT_INTEGER:
+        *value = gv_type_decode(type, vector->integers[row]);
+        break;
+    case GV_LAYOUT_FLOAT:
+        value->kind = GV_FLOAT;
+        value->real = vector->reals[row];
+        break;
+    case GV_LAYOUT_STRING:
+        value->kind = type->id == GV_TYPE_STRING ? GV_STRING : GV_BYTES;
+        value->string = vector->strings[row];
+        break;
+    case GV_LAYOUT_REL:
+        value->kind = GV_RELATIONSHIP;
+        value->rel = vector->rels[row];
+        break;
+    default:
+        *value = vector->values[row];
+    }
+}
+
+static inline gv_value gv_vector_get(const gv_vector *vector, uint32_t row) {
+    gv_value value;
+    gv_vector_read(vector, row, &value);
+    return value;
+}
+
 /* Every row, in a new array. NULL if memory is refused. */
 gv_value *gv_vector_values(gv_arena *arena, const gv_vector *vector, uint32_t count);
 /* Stores a value that the type holds unchanged, or returns false. A null needs `nulls`. */

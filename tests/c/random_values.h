@@ -81,6 +81,7 @@ static inline gv_string random_string(void) {
     static const char *const pieces[] = {"a",
                                          "b",
                                          "ab",
+                                         "year",
                                          "Z",
                                          " ",
                                          "é",

@@ -186,23 +186,34 @@ gv_status gv_entities_to_maps(gv_graph *graph, const gv_view *view, const gv_vec
     return gv_vector_of_values(view->arena, values, view->count, result);
 }
 
+static gv_status read_entries(const gv_view *view, const gv_vector *maps, const gv_string *key,
+                              gv_vector *result) {
+    gv_value *values = gv_arena_array(view->arena, gv_value, view->count);
+    GV_NEED(values);
+    for (uint32_t row = 0; row < view->count; row++) {
+        const gv_value *found = gv_map_find(&maps->values[row].map, key);
+        values[row] = found ? *found : gv_null();
+    }
+    return gv_vector_of_values(view->arena, values, view->count, result);
+}
+
 /* The property of whatever is not an entity. Rows with entities give null. */
 static gv_status read_members(gv_term *term, gv_view *view, const gv_vector *subject, gv_vector *result) {
-    gv_value arguments[] = {gv_null(), gv_text(gv_string_of(term->expression->name))};
-    gv_call call = {view->context, view->arena, NULL, GV_COUNT_OF(arguments)};
-    gv_value *members = gv_arena_zeros(view->arena, gv_value, view->count);
-    GV_NEED(members);
-    for (uint32_t row = 0; row < view->count; row++) {
-        arguments[0] = gv_vector_get(subject, row);
-        if (arguments[0].kind == GV_MAP) {
-            const gv_value *found = gv_map_find(&arguments[0].map, &arguments[1].string);
-            members[row] = found ? *found : gv_null();
-        } else if (!(GV_KINDS(arguments[0].kind) & (GV_ENTITY_KINDS | GV_KINDS(GV_NULL)))) {
-            call.function = call.function ? call.function : gv_function_find(".");
-            GV_TRY(call.function->scalar(&call, arguments, &members[row]));
-        }
+    gv_string key = gv_string_of(term->expression->name);
+    if (gv_type_kinds(subject->type) == GV_KINDS(GV_MAP)) {
+        return read_entries(view, subject, &key, result);
     }
-    return gv_vector_of_values(view->arena, members, view->count, result);
+    gv_operand operands[] = {{*subject}, {{gv_type_plain(GV_TYPE_STRING), .strings = &key}, true}};
+    if (subject->type->id == GV_TYPE_ANY) {
+        gv_value *others = gv_arena_array(view->arena, gv_value, view->count);
+        GV_NEED(others);
+        for (uint32_t row = 0; row < view->count; row++) {
+            others[row] =
+                GV_KINDS(subject->values[row].kind) & GV_ENTITY_KINDS ? gv_null() : subject->values[row];
+        }
+        GV_TRY(gv_vector_of_values(view->arena, others, view->count, &operands[0].vector));
+    }
+    return gv_term_apply(term, view, gv_function_find("."), operands, GV_COUNT_OF(operands), result);
 }
 
 static gv_status read_property(gv_term *term, gv_view *view, gv_vector *result) {

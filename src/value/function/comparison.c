@@ -62,15 +62,27 @@ COMPARISON_LOOP(compare_words, int64_t, b[i])
 COMPARISON_LOOP(compare_floats, double, b[i])
 COMPARISON_LOOP(compare_floats_with_one, double, b[0])
 
-/* An inline string equals only those with the same two words. */
-GV_INLINE void pair_loop(const gv_string *restrict a, gv_string b, bool differ, size_t count,
-                         uint8_t *restrict out) {
+/* Strings whose views are the same are equal. Says whether any others, being long and starting alike, may be
+ * too. */
+GV_INLINE bool match_rows(size_t step, const gv_string *restrict a, const gv_string *restrict b, bool differ,
+                          size_t count, uint8_t *restrict out) {
+    uint64_t doubts = 0;
     for (size_t i = 0; i < count; i++) {
-        out[i] = (((a[i].words[0] ^ b.words[0]) | (a[i].words[1] ^ b.words[1])) == 0) ^ differ;
+        uint64_t head = a[i].words[0] ^ b[i * step].words[0];
+        uint64_t tail = a[i].words[1] ^ b[i * step].words[1];
+        out[i] = ((head | tail) == 0) ^ differ;
+        doubts |= head == 0 && (a[i].words[0] & UINT32_MAX) > GV_STRING_INLINE ? tail : 0;
     }
+    return doubts != 0;
 }
-GV_VECTORIZED(void, match_inline, (const gv_string *a, gv_string b, bool differ, size_t count, uint8_t *out),
-              (a, b, differ, count, out), pair_loop)
+
+GV_INLINE bool match_loop(size_t step, const gv_string *a, const gv_string *b, bool differ, size_t count,
+                          uint8_t *out) {
+    return step ? match_rows(1, a, b, differ, count, out) : match_rows(0, a, b, differ, count, out);
+}
+GV_VECTORIZED(bool, match_views,
+              (size_t step, const gv_string *a, const gv_string *b, bool differ, size_t count, uint8_t *out),
+              (step, a, b, differ, count, out), match_loop)
 
 static void compare_strings(gv_comparison comparison, const gv_string *a, const gv_operand *right,
                             uint32_t count, uint8_t *restrict out) {
@@ -81,9 +93,7 @@ static void compare_strings(gv_comparison comparison, const gv_string *a, const 
         for (size_t i = 0; i < count; i++) {
             out[i] = gv_comparison_holds(comparison, gv_string_compare(&a[i], &b[i * step]));
         }
-    } else if (right->constant && b->length <= GV_STRING_INLINE) {
-        match_inline(a, *b, differ, count, out);
-    } else {
+    } else if (match_views(step, a, b, differ, count, out)) {
         for (size_t i = 0; i < count; i++) {
             out[i] = gv_string_equal(&a[i], &b[i * step]) ^ differ;
         }

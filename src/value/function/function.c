@@ -82,13 +82,19 @@ static gv_status apply_scalar(const gv_call *call, const gv_operand *operands, u
     gv_value *arguments = gv_arena_array(call->arena, gv_value, call->argument_count);
     gv_value *values = gv_arena_array(call->arena, gv_value, count);
     GV_NEED(arguments && values);
+    bool checked = true;
+    for (uint32_t i = 0; i < call->argument_count; i++) {
+        checked &= !(gv_type_kinds(operands[i].vector.type) & ~gv_function_argument_kinds(call->function, i));
+    }
     for (uint32_t row = 0; row < count; row++) {
+        bool plain = checked;
         for (uint32_t i = 0; i < call->argument_count; i++) {
             if (row == 0 || !operands[i].constant) {
-                arguments[i] = gv_vector_get(&operands[i].vector, row);
+                gv_vector_read(&operands[i].vector, row, &arguments[i]);
             }
+            plain &= arguments[i].kind != GV_NULL;
         }
-        GV_TRY(gv_function_call(call, arguments, &values[row]));
+        GV_TRY((plain ? call->function->scalar : gv_function_call)(call, arguments, &values[row]));
         if ((row + 1) % ROWS_BETWEEN_CHECKS == 0) {
             GV_TRY(gv_check_interrupt(call->context));
         }

@@ -47,10 +47,10 @@ static double haversine(double x) {
 #define REAL_FUNCTIONS(X)                                                                                    \
     X(sqrt, sqrt)                                                                                            \
     X(exp, exp)                                                                                              \
-    X(log, log) X(ln, log) X(log2, log2) X(log10, log10) X(sin, sin) X(cos, cos) X(tan, tan)                 \
-        X(cot, cotangent) X(asin, asin) X(acos, acos) X(atan, atan) X(sinh, sinh) X(cosh, cosh)              \
-            X(tanh, tanh) X(coth, hyperbolic_cotangent) X(degrees, degrees) X(radians, radians)              \
-                X(haversin, haversine)
+    X(log, log)                                                                                              \
+    X(ln, log) X(log2, log2) X(log10, log10) X(sin, sin) X(cos, cos) X(tan, tan) X(cot, cotangent)           \
+        X(asin, asin) X(acos, acos) X(atan, atan) X(sinh, sinh) X(cosh, cosh) X(tanh, tanh)                  \
+            X(coth, hyperbolic_cotangent) X(degrees, degrees) X(radians, radians) X(haversin, haversine)
 #define REAL_VARIANT(name, function) REAL_##name,
 #define REAL_POINTER(name, function) function,
 #define REAL_ENTRY(name, function)                                                                           \

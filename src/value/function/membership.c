@@ -165,7 +165,8 @@ static gv_status probe_by_equality(const gv_call *call, const gv_list *list, con
         GV_TRY(gv_vector_repeat(call->arena, &list->items[i], 1, &operands[1].vector));
         GV_TRY(gv_function_apply(&equality, operands, count, &equal));
         const uint8_t *restrict matches = equal.bytes;
-        for (uint32_t row = 0; equal.type->id == GV_TYPE_BOOLEAN && row < count; row++) {
+        size_t known = equal.type->id == GV_TYPE_BOOLEAN ? count : 0;
+        for (size_t row = 0; row < known; row++) {
             found[row] |= matches[row];
         }
     }
