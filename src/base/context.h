@@ -60,6 +60,8 @@ typedef struct gv_context {
     gv_control *control;  /* May be NULL. */
     unsigned worker;      /* 0 on the caller's thread; always below gv_pool_size. */
     bool is_helper;       /* This is one of the pool's threads. */
+    /* Inside parallel tasks, turns true once one of them has failed. For a task that waits for another. */
+    const atomic_bool *failing;
     gv_error error;
 } gv_context;
 

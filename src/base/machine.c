@@ -1,6 +1,7 @@
 /* The machine's size, from the kernel and from the control group that confines this process. */
 #include "base/machine.h"
 
+#include <pthread.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -46,4 +47,18 @@ unsigned gv_machine_processors(void) {
         processors = GV_MIN(processors, gv_divide_up(quota_and_period[0], quota_and_period[1]));
     }
     return (unsigned)processors;
+}
+
+static unsigned forks;
+
+static void count_fork(void) {
+    forks++;
+}
+
+__attribute__((constructor)) static void watch_for_forks(void) {
+    pthread_atfork(NULL, NULL, count_fork);
+}
+
+unsigned gv_fork_count(void) {
+    return forks;
 }

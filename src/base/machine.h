@@ -5,3 +5,6 @@
 
 size_t gv_machine_memory(void);
 unsigned gv_machine_processors(void);
+
+/* How many forks led to this process. What was made under another count belongs to an ancestor. */
+unsigned gv_fork_count(void);

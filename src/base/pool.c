@@ -25,6 +25,7 @@ typedef struct job {
     size_t count;
     _Atomic size_t next_index;
     _Atomic unsigned helpers;
+    atomic_bool failing;
     size_t ended_at; /* The lowest index that did not return GV_OK. */
     gv_status status;
     gv_error error;
@@ -41,23 +42,21 @@ struct gv_pool {
     pthread_cond_t helper_left;
     job *jobs;
     _Atomic unsigned listings; /* Changes whenever helpers have something new to look at. */
-    _Atomic unsigned forks;    /* `process_forks` when the lock and the threads were made. */
+    _Atomic unsigned forks;    /* gv_fork_count when the lock and the threads were made. */
     unsigned size;
     unsigned started;
     bool closing;
     helper helpers[];
 };
 
-static _Atomic unsigned process_forks;
 static pthread_mutex_t restart_lock = PTHREAD_MUTEX_INITIALIZER;
 
-static void count_fork(void) {
-    process_forks++;
+static void reset_restart_lock(void) {
     pthread_mutex_init(&restart_lock, NULL);
 }
 
 __attribute__((constructor)) static void watch_for_forks(void) {
-    pthread_atfork(NULL, NULL, count_fork);
+    pthread_atfork(NULL, NULL, reset_restart_lock);
 }
 
 static void start_afresh(gv_pool *pool) {
@@ -66,14 +65,14 @@ static void start_afresh(gv_pool *pool) {
     pthread_cond_init(&pool->helper_left, NULL);
     pool->jobs = NULL;
     pool->started = 0;
-    pool->forks = process_forks;
+    pool->forks = gv_fork_count();
 }
 
 /* A forked child has none of its parent's threads, and one of them may have held the lock. */
 static void lock_in_this_process(gv_pool *pool) {
-    if (pool->forks != process_forks) {
+    if (pool->forks != gv_fork_count()) {
         pthread_mutex_lock(&restart_lock);
-        if (pool->forks != process_forks) {
+        if (pool->forks != gv_fork_count()) {
             start_afresh(pool);
         }
         pthread_mutex_unlock(&restart_lock);
@@ -122,6 +121,9 @@ static void spin_while_equal(const _Atomic unsigned *word, unsigned value) {
 
 static void end_job(gv_pool *pool, job *ended, size_t index, gv_status status, const gv_error *error) {
     ended->next_index = ended->count;
+    if (status != GV_STOP) {
+        ended->failing = true;
+    }
     pthread_mutex_lock(&pool->lock);
     if (index < ended->ended_at) {
         ended->ended_at = index;
@@ -132,6 +134,7 @@ static void end_job(gv_pool *pool, job *ended, size_t index, gv_status status, c
 }
 
 static void run_tasks(gv_pool *pool, job *running, gv_context *context) {
+    context->failing = &running->failing;
     for (size_t index; (index = running->next_index++) < running->count;) {
         gv_status status = gv_check_interrupt(context);
         if (status == GV_OK) {
@@ -141,6 +144,7 @@ static void run_tasks(gv_pool *pool, job *running, gv_context *context) {
             end_job(pool, running, index, status, &context->error);
         }
     }
+    context->failing = NULL;
 }
 
 static job *find_open_job(const gv_pool *pool) {

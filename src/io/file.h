@@ -72,6 +72,7 @@ typedef struct gv_file_system_class {
     gv_status (*make_folder)(gv_file_system *system, gv_context *context, const char *path);
     /* A file or an empty folder. */
     gv_status (*remove)(gv_file_system *system, gv_context *context, const char *path);
+    /* Optional. */
     void (*close)(gv_file_system *system);
 } gv_file_system_class;
 
@@ -109,7 +110,7 @@ static inline void gv_output_close(gv_output *output) {
 }
 
 static inline void gv_file_system_close(gv_file_system *system) {
-    if (system) {
+    if (system && system->class->close) {
         system->class->close(system);
     }
 }

@@ -223,13 +223,9 @@ static gv_status remove_path(gv_file_system *system, gv_context *context, const 
     return remove(system_path(path, room)) == 0 ? GV_OK : gv_system_fail(context, "remove", path);
 }
 
-static void close_system(gv_file_system *system) {
-    (void)system;
-}
-
 gv_file_system *gv_local_file_system(void) {
     static const gv_file_system_class class = {open_file,   create_file, inspect_path, list_folder,
-                                               make_folder, remove_path, close_system};
+                                               make_folder, remove_path};
     static gv_file_system local = {&class};
     return &local;
 }

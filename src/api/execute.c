@@ -1,0 +1,182 @@
+/* Running a statement: finding or parsing it, giving it a transaction, and handing it to whatever does its
+ * kind. */
+#include <strings.h>
+
+#include "api/collector.h"
+#include "api/error.h"
+#include "api/execution.h"
+#include "api/transaction.h"
+#include "api/value.h"
+
+static gv_status run_into_result(gv_execution *execution) {
+    const gv_schema *schema = &execution->compiled->program.schema;
+    gv_sink *sink;
+    if (execution->compiled->statement->mode != GV_RUN) {
+        return gv_execution_run_query(execution, gv_discarding_sink());
+    }
+    if (execution->open_sink) {
+        GV_TRY(execution->open_sink(execution->context, execution->sink_state, schema, &sink));
+    } else {
+        GV_TRY(gv_collector_open(execution->context, execution->arena, schema, execution->result, &sink));
+    }
+    gv_status status = gv_execution_run_query(execution, sink);
+    gv_sink_close(sink);
+    return status;
+}
+
+static gv_status run_on_graph(gv_execution *execution) {
+    GV_TRY(gv_execution_compile(execution));
+    const gv_statement *statement = execution->compiled->statement;
+    GV_TRY(gv_result_set_warnings(execution->result, &execution->compiled->program.warnings));
+    if (statement->kind == GV_STATEMENT_QUERY || statement->mode == GV_EXPLAIN) {
+        return run_into_result(execution);
+    }
+    if (statement->kind == GV_STATEMENT_COPY_FROM) {
+        return gv_execution_copy_from(execution);
+    }
+    if (statement->kind == GV_STATEMENT_COPY_TO) {
+        return gv_execution_copy_to(execution);
+    }
+    execution->running = true;
+    return gv_graph_define(execution->connection->graph, execution->context, &statement->definition);
+}
+
+static gv_status run_in_transaction(gv_execution *execution) {
+    gravel_connection *connection = execution->connection;
+    const gv_statement *statement = execution->compiled->statement;
+    bool writes = statement->writes && statement->mode != GV_EXPLAIN;
+    gv_status status = gv_transaction_enter(connection, writes);
+    if (status != GV_OK) {
+        execution->running = true;
+        return status;
+    }
+    status = run_on_graph(execution);
+    if (status == GV_OK && writes) {
+        gv_result_count_changes(execution->result, connection->graph);
+    }
+    return gv_transaction_leave(connection, status, writes && execution->running);
+}
+
+static gv_status accept_extension(gv_context *context, const char *name) {
+    static const char *const built_in[] = {"httpfs", "parquet", "json", "csv", "arrow"};
+    for (size_t i = 0; i < GV_COUNT_OF(built_in); i++) {
+        if (strcasecmp(name, built_in[i]) == 0) {
+            return GV_OK;
+        }
+    }
+    return gv_fail(context, GV_ARGUMENT_ERROR, "UnknownExtension",
+                   "There is no extension '%s'. Nothing is downloaded: httpfs, parquet, json, csv and arrow are "
+                   "built in",
+                   name);
+}
+
+static gv_status checkpoint(gv_execution *execution) {
+    if (execution->connection->state != GV_AUTOCOMMIT) {
+        return gv_fail(execution->context, GV_TRANSACTION_ERROR, "TransactionOpen",
+                       "CHECKPOINT cannot run inside a transaction. End it with COMMIT or ROLLBACK");
+    }
+    return gv_store_checkpoint(execution->connection->database->store, execution->context);
+}
+
+static gv_status back_up(gv_execution *execution) {
+    const gv_location *location = &execution->compiled->statement->location;
+    const char *folder = NULL;
+    gv_options *options;
+    gv_status status = GV_OK;
+    GV_TRY(gv_transaction_enter(execution->connection, false));
+    GV_TRY_DONE(gv_execution_compile(execution));
+    GV_TRY_DONE(gv_location_target(execution, location, &folder));
+    GV_TRY_DONE(gv_location_options(execution, location, &options));
+    status = gv_options_check_all_taken(execution->context, options);
+done:
+    GV_TRY(gv_transaction_leave(execution->connection, status, false));
+    return gv_store_backup(execution->connection->database->store, execution->context, folder);
+}
+
+static gv_status run_command(gv_execution *execution) {
+    gravel_connection *connection = execution->connection;
+    const gv_statement *statement = execution->compiled->statement;
+    execution->running = true;
+    switch (statement->kind) {
+    case GV_STATEMENT_EXTENSION:
+        return accept_extension(execution->context, statement->table);
+    case GV_STATEMENT_BEGIN:
+        return gv_transaction_begin(connection, statement->read_only || connection->options->read_only);
+    case GV_STATEMENT_COMMIT:
+        return gv_transaction_commit(connection);
+    case GV_STATEMENT_ROLLBACK:
+        return gv_transaction_rollback(connection);
+    case GV_STATEMENT_CHECKPOINT:
+        return checkpoint(execution);
+    case GV_STATEMENT_BACKUP:
+        return back_up(execution);
+    default:
+        return gv_fail(execution->context, GV_SEMANTIC_ERROR, "UnsupportedStatement",
+                       "MOUNT, UNMOUNT, IMPORT DATABASE and EXPORT DATABASE are not available in this version");
+    }
+}
+
+static gv_plan_key key_of(const char *query, const gravel_execute_options *options) {
+    gv_plan_key key = {query, strlen(query)};
+    key.hash = gv_hash_bytes(query, key.length);
+    for (size_t i = 0; i < options->parameter_count; i++) {
+        key.hash = gv_hash_combine(key.hash, gv_value_inside(&options->parameters[i].value)->kind);
+    }
+    return key;
+}
+
+static gv_status run_statement(gv_execution *execution) {
+    gravel_connection *connection = execution->connection;
+    execution->result = gv_result_create(connection->database);
+    GV_NEED(execution->result);
+    execution->compiled = gv_plan_cache_find(&connection->plans, &execution->key);
+    execution->cached = execution->compiled != NULL;
+    if (!execution->cached) {
+        GV_TRY(gv_compiled_parse(execution->context, &execution->key, &execution->compiled));
+    }
+    const gv_statement *statement = execution->compiled->statement;
+    if (statement->mode != GV_RUN && !statement->query) {
+        return gv_fail(execution->context, GV_SEMANTIC_ERROR, "UnsupportedStatement",
+                       "EXPLAIN and PROFILE need a query, alone or inside a COPY");
+    }
+    return statement->kind <= GV_STATEMENT_DEFINE ? run_in_transaction(execution) : run_command(execution);
+}
+
+static gravel_error *run_in_turn(gv_execution *execution, const char *query) {
+    gravel_connection *connection = execution->connection;
+    execution->context = &connection->context;
+    execution->arena = &connection->scratch;
+    execution->key = key_of(query, connection->options);
+    execution->plugins = gv_database_plugins(connection->database);
+    gv_status status = run_statement(execution);
+    gravel_error *error = gv_error_export(execution->context, status, query, !execution->running);
+    GV_EACH (source, execution->sources) {
+        gv_source_close(*source);
+    }
+    if (!execution->cached) {
+        gv_compiled_free(execution->compiled);
+    }
+    return error;
+}
+
+gravel_error *gv_execute(gv_execution *execution, const char *query, const gravel_execute_options *options,
+                         gravel_result **result) {
+    gravel_error *error = gv_connection_take_turn(execution->connection, options);
+    if (!error) {
+        error = run_in_turn(execution, query);
+        gv_connection_end_turn(execution->connection);
+    }
+    gv_release_streams(options);
+    if (error || !result) {
+        gravel_result_free(execution->result);
+    } else {
+        *result = execution->result;
+    }
+    return error;
+}
+
+gravel_error *gravel_execute(gravel_connection *connection, const char *query,
+                             const gravel_execute_options *options, gravel_result **result) {
+    static const gravel_execute_options defaults;
+    return gv_execute(&(gv_execution){.connection = connection}, query, options ? options : &defaults, result);
+}
