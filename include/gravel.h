@@ -179,8 +179,11 @@ typedef union gravel_map_entry {
 
 /* The parts of a temporal value. Those that its kind lacks are 0. */
 typedef struct gravel_temporal {
+    int32_t year;        /* The local date, in the proleptic Gregorian calendar. */
+    int32_t month;       /* From 1. */
+    int32_t day;         /* From 1. */
     int64_t months;      /* Of a duration. */
-    int64_t days;        /* Of a duration; otherwise the local date, counted from 1970-01-01. */
+    int64_t days;        /* Of a duration. */
     int64_t seconds;     /* Of a duration; otherwise since midnight on the local clock. */
     int32_t nanoseconds; /* From 0 to 999,999,999. */
     int32_t offset;      /* Seconds ahead of UTC. */
@@ -226,7 +229,7 @@ GRAVEL_API double gravel_value_float(const gravel_value *value);
 /* A string, bytes, or the 16 bytes of a UUID. Not ended by a NUL, and may point into `*value` itself. */
 GRAVEL_API const char *gravel_value_data(const gravel_value *value, size_t *size);
 GRAVEL_API gravel_temporal gravel_value_temporal(const gravel_value *value);
-/* These three read a list or a map. */
+/* These three read a list or a map. The items of a list lie end to end. */
 GRAVEL_API size_t gravel_value_count(const gravel_value *value);
 GRAVEL_API const gravel_value *gravel_value_item(const gravel_value *value, size_t index);
 GRAVEL_API const char *gravel_value_key(const gravel_value *value, size_t index, size_t *length);
@@ -330,8 +333,6 @@ typedef struct gravel_rows gravel_rows;
 
 /* Copies a value for each output. False means that the procedure should return now, without an error. */
 GRAVEL_API bool gravel_rows_add(gravel_rows *rows, const gravel_value *values, size_t count);
-/* Lasts for the call. */
-GRAVEL_API gravel_arena *gravel_rows_arena(gravel_rows *rows);
 
 typedef struct gravel_procedure {
     const char *signature; /* Such as "my.proc(x :: INTEGER?) :: (out :: STRING?)". */

@@ -102,16 +102,20 @@ static bool is_temporal(gravel_kind kind) {
     return kind >= GRAVEL_DATE && kind <= GRAVEL_DURATION;
 }
 
+static bool is_date(const gravel_temporal *parts) {
+    return parts->year >= -GV_YEAR_LIMIT && parts->year <= GV_YEAR_LIMIT && parts->month >= 1 &&
+           parts->month <= GV_MONTHS_PER_YEAR && parts->day >= 1 && parts->day <= gv_days_in_month(parts->year, parts->month);
+}
+
 static bool parts_are_in_range(gravel_kind kind, const gravel_temporal *parts) {
-    bool on_a_clock = parts->days >= GV_FIRST_DAY && parts->days <= GV_LAST_DAY && parts->seconds >= 0 &&
-                      parts->seconds < GV_SECONDS_PER_DAY && parts->offset >= -GV_OFFSET_LIMIT &&
+    bool on_a_clock = (kind == GRAVEL_LOCAL_TIME || kind == GRAVEL_TIME || is_date(parts)) && parts->seconds >= 0 && parts->seconds < GV_SECONDS_PER_DAY && parts->offset >= -GV_OFFSET_LIMIT &&
                       parts->offset <= GV_OFFSET_LIMIT;
     return parts->nanoseconds >= 0 && parts->nanoseconds < GV_NANOS_PER_SECOND &&
            (kind == GRAVEL_DURATION || on_a_clock);
 }
 
 static gv_status make_datetime(gv_context *context, const gravel_temporal *parts, gv_value *value) {
-    int64_t local = parts->days * GV_SECONDS_PER_DAY + parts->seconds;
+    int64_t local = gv_days_from_civil(parts->year, parts->month, parts->day) * GV_SECONDS_PER_DAY + parts->seconds;
     value->datetime = (gv_datetime){local, parts->nanoseconds};
     if (value->kind == GV_DATETIME) {
         value->datetime.zone = parts->offset;
@@ -127,7 +131,7 @@ static gv_status make_temporal(gv_context *context, gv_arena *arena, const grave
                                gv_value *value) {
     switch (value->kind) {
     case GV_DATE:
-        value->days = parts->days;
+        value->days = gv_days_from_civil(parts->year, parts->month, parts->day);
         return GV_OK;
     case GV_LOCAL_TIME:
     case GV_TIME:

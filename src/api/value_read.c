@@ -37,21 +37,27 @@ const char *gravel_value_data(const gravel_value *value, size_t *size) {
     return inside->kind == GV_UUID ? (const char *)inside->uuid : NULL;
 }
 
+static gravel_temporal date_parts(int64_t days) {
+    gv_civil_date date = gv_civil_from_days(days);
+    return (gravel_temporal){.year = (int32_t)date.year, .month = date.month, .day = date.day};
+}
+
 static gravel_temporal datetime_parts(const gv_datetime *datetime) {
     int32_t offset = gv_zone_offset(datetime->zone, datetime->seconds);
     int64_t local = datetime->seconds + offset;
-    return (gravel_temporal){.days = gv_floor_divide(local, GV_SECONDS_PER_DAY),
-                             .seconds = gv_floor_remainder(local, GV_SECONDS_PER_DAY),
-                             .nanoseconds = datetime->nanos,
-                             .offset = offset,
-                             .zone = gv_zone_name(datetime->zone)};
+    gravel_temporal parts = date_parts(gv_floor_divide(local, GV_SECONDS_PER_DAY));
+    parts.seconds = gv_floor_remainder(local, GV_SECONDS_PER_DAY);
+    parts.nanoseconds = datetime->nanos;
+    parts.offset = offset;
+    parts.zone = gv_zone_name(datetime->zone);
+    return parts;
 }
 
 gravel_temporal gravel_value_temporal(const gravel_value *value) {
     const gv_value *inside = gv_value_inside(value);
     switch (inside->kind) {
     case GV_DATE:
-        return (gravel_temporal){.days = inside->days};
+        return date_parts(inside->days);
     case GV_LOCAL_TIME:
     case GV_TIME:
         return (gravel_temporal){.seconds = inside->time.nanos / GV_NANOS_PER_SECOND,
@@ -61,8 +67,7 @@ gravel_temporal gravel_value_temporal(const gravel_value *value) {
     case GV_DATETIME:
         return datetime_parts(&inside->datetime);
     case GV_DURATION:
-        return (gravel_temporal){inside->duration->months, inside->duration->days, inside->duration->seconds,
-                                 inside->duration->nanos};
+        return (gravel_temporal){.months = inside->duration->months, .days = inside->duration->days, .seconds = inside->duration->seconds, .nanoseconds = inside->duration->nanos};
     default:
         return (gravel_temporal){0};
     }

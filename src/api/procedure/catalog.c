@@ -254,7 +254,7 @@ typedef struct built_in {
 static gv_status call(const gv_procedure *procedure, gv_context *context, gv_graph *graph,
                       const gv_value *arguments, gv_emit emit, void *emit_state) {
     listing list = {.rows = gv_rows_make(procedure, context, emit, emit_state),
-                    .arena = &list.rows.arena.arena,
+                    .arena = &list.rows.arena,
                     .graph = graph,
                     .catalog = gv_graph_catalog(graph),
                     .arguments = arguments,

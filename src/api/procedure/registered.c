@@ -42,14 +42,14 @@ static gv_status prepare_argument(const registered *self, gravel_rows *rows, gv_
                        input->name, self->procedure.name, gv_kind_name(argument->kind));
     }
     gv_value given = *argument;
-    GV_TRY(gv_value_cast(context, &rows->arena.arena, &given, input->type, argument));
-    return argument->kind >= GV_LIST ? record_entities(context, &rows->arena.arena, graph, argument) : GV_OK;
+    GV_TRY(gv_value_cast(context, &rows->arena, &given, input->type, argument));
+    return argument->kind >= GV_LIST ? record_entities(context, &rows->arena, graph, argument) : GV_OK;
 }
 
 static gv_status call_with_rows(const registered *self, gravel_rows *rows, gv_graph *graph,
                                 const gv_value *arguments) {
     uint32_t count = self->procedure.inputs.count;
-    gv_value *prepared = gv_arena_copy(&rows->arena.arena, arguments, count * sizeof *arguments);
+    gv_value *prepared = gv_arena_copy(&rows->arena, arguments, count * sizeof *arguments);
     GV_NEED(prepared);
     for (uint32_t i = 0; i < count; i++) {
         GV_TRY(prepare_argument(self, rows, graph, i, &prepared[i]));

@@ -5,7 +5,7 @@
 
 gravel_rows gv_rows_make(const gv_procedure *procedure, gv_context *context, gv_emit emit, void *emit_state) {
     gv_arena empty = gv_arena_make(context->memory);
-    return (gravel_rows){procedure, context, emit, emit_state, {empty}, empty};
+    return (gravel_rows){procedure, context, emit, emit_state, empty, empty};
 }
 
 static gv_status emit_batch(gravel_rows *rows) {
@@ -51,7 +51,7 @@ gv_status gv_rows_finish(gravel_rows *rows, gv_status status) {
         status = emit_batch(rows);
     }
     gv_arena_free(&rows->batch_arena);
-    gv_arena_free(&rows->arena.arena);
+    gv_arena_free(&rows->arena);
     return status;
 }
 
@@ -78,8 +78,4 @@ bool gravel_rows_add(gravel_rows *rows, const gravel_value *values, size_t count
         rows->status = add_given(rows, values, count);
     }
     return rows->status == GV_OK;
-}
-
-gravel_arena *gravel_rows_arena(gravel_rows *rows) {
-    return &rows->arena;
 }

@@ -9,7 +9,7 @@ struct gravel_rows {
     gv_context *context;
     gv_emit emit;
     void *emit_state;
-    gravel_arena arena; /* For the procedure's own use; lasts for the call. */
+    gv_arena arena; /* For the procedure's own use; lasts for the call. */
     gv_arena batch_arena;
     GV_ARRAY(gv_value) values; /* Row after row. */
     gv_status status;          /* Why gravel_rows_add last said no. */

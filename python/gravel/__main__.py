@@ -1,0 +1,16 @@
+"""The `gravel` command: the native shell, run in this process so that it has Python's formats."""
+
+import os
+import signal
+import sys
+
+from gravel._gravel import run_shell
+
+
+def main() -> int:
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    return run_shell(b"gravel", *map(os.fsencode, sys.argv[1:]))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,69 @@
+"""Results as the tables and graphs of other libraries."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from gravel._graph import Entity, Node, Path, Relationship
+from gravel._gravel import Result
+from gravel._support import require
+
+
+def to_arrow(result: Result) -> Any:
+    return require("pyarrow", "to_arrow()").RecordBatchReader.from_stream(result).read_all()
+
+
+def to_pandas(result: Result) -> Any:
+    """Integers with nulls stay integers, where pyarrow's own conversion would round them to floats."""
+    pandas = require("pandas", "to_pandas()")
+    pyarrow = require("pyarrow", "to_pandas()")
+    table = to_arrow(result)
+
+    def is_altered(kind: Any) -> bool:
+        nanosecond_time = pyarrow.types.is_time64(kind) and kind.unit == "ns"
+        return bool(nanosecond_time or pyarrow.types.is_nested(kind))
+
+    def convert(column: Any) -> Any:
+        if column.null_count > 0 and pyarrow.types.is_integer(column.type):
+            name = str(column.type).replace("int", "Int").replace("uInt", "UInt")
+            return column.to_pandas(types_mapper=lambda _: pandas.api.types.pandas_dtype(name))
+        return pandas.Series(pandas.arrays.ArrowExtensionArray(column))
+
+    special = {
+        index: column
+        for index, column in enumerate(table.columns)
+        if is_altered(column.type) or (column.null_count > 0 and pyarrow.types.is_integer(column.type))
+    }
+    plain = [index for index in range(table.num_columns) if index not in special]
+    frame = table.select(plain).to_pandas(split_blocks=True)
+    for index, column in special.items():
+        frame.insert(index, table.column_names[index], convert(column))
+    return frame
+
+
+def to_polars(result: Result) -> Any:
+    return require("polars", "to_polars()").DataFrame(result)
+
+
+def _entities(values: Iterable[object]) -> Iterator[Entity]:
+    for value in values:
+        if isinstance(value, Entity):
+            yield value
+        elif isinstance(value, Path):
+            yield from value.nodes
+            yield from value.relationships
+        elif isinstance(value, list):
+            yield from _entities(value)
+        elif isinstance(value, dict):
+            yield from _entities(value.values())
+
+
+def to_networkx(result: Result) -> Any:
+    """Keyed by element id. Attributes are the properties, with `_labels` or `_type` beside them."""
+    graph = require("networkx", "to_networkx()").MultiDiGraph()
+    for entity in _entities(result):
+        if isinstance(entity, Node):
+            graph.add_nodes_from([(entity.element_id, {"_labels": entity.labels, **entity})])
+        elif isinstance(entity, Relationship):
+            ends = entity.start_node.element_id, entity.end_node.element_id
+            graph.add_edges_from([(*ends, entity.element_id, {"_type": entity.type, **entity})])
+    return graph
