@@ -119,7 +119,8 @@ GRAVEL_API void gravel_database_free(gravel_database *database);
 GRAVEL_API uint64_t gravel_database_memory_used(const gravel_database *database);
 
 /* A connection runs one statement at a time; threads that share one take turns, and share its transaction. */
-GRAVEL_CHECKED gravel_error *gravel_connection_open(gravel_database *database, gravel_connection **connection);
+GRAVEL_CHECKED gravel_error *gravel_connection_open(gravel_database *database,
+                                                    gravel_connection **connection);
 /* Interrupts its statement and rolls back its transaction. Otherwise as gravel_database_close. */
 GRAVEL_CHECKED gravel_error *gravel_connection_close(gravel_connection *connection);
 /* Closes it first. */
@@ -213,8 +214,8 @@ GRAVEL_API gravel_value gravel_bytes(const void *data, size_t size);
 GRAVEL_API gravel_value gravel_list(const gravel_value *items, size_t count);
 GRAVEL_API gravel_map_entry gravel_entry(const char *key, size_t length, gravel_value value);
 GRAVEL_API gravel_value gravel_map(const gravel_map_entry *entries, size_t count);
-/* A value of one of the six temporal kinds. With a zone, the offset only chooses between the two instants of a
- * repeated hour. */
+/* A value of one of the six temporal kinds. With a zone, the offset only chooses between the two instants of
+ * a repeated hour. */
 GRAVEL_CHECKED gravel_error *gravel_value_from_temporal(gravel_arena *arena, gravel_kind kind,
                                                         const gravel_temporal *parts, gravel_value *value);
 /* A decimal, a UUID or a temporal value, from the text that gravel_value_format gives. */
@@ -272,9 +273,11 @@ GRAVEL_CHECKED gravel_error *gravel_execute(gravel_connection *connection, const
                                             const gravel_execute_options *options, gravel_result **result);
 
 /* Verifies every checksum and invariant of the latest commit. Of `options`, takes the timeout and `watch`. */
-GRAVEL_CHECKED gravel_error *gravel_check(gravel_connection *connection, const gravel_execute_options *options);
+GRAVEL_CHECKED gravel_error *gravel_check(gravel_connection *connection,
+                                          const gravel_execute_options *options);
 
-/* For splitting a script: the length of its first statement with the semicolon; 0 if no semicolon ends one. */
+/* For splitting a script: the length of its first statement with the semicolon; 0 if no semicolon ends one.
+ */
 GRAVEL_API size_t gravel_statement_length(const char *script, size_t length);
 /* Whether text holds nothing but white space, comments and semicolons. */
 GRAVEL_API bool gravel_statement_is_empty(const char *text, size_t length);
@@ -312,7 +315,8 @@ typedef struct gravel_stream gravel_stream;
  * Any other statement, and any inside a transaction, runs to its end first. The timeout covers the stream's
  * whole life, and `watch` is called while a call on the stream waits. */
 GRAVEL_CHECKED gravel_error *gravel_stream_open(gravel_connection *connection, const char *query,
-                                                const gravel_execute_options *options, gravel_stream **stream);
+                                                const gravel_execute_options *options,
+                                                gravel_stream **stream);
 /* The caller releases the schema. */
 GRAVEL_CHECKED gravel_error *gravel_stream_schema(gravel_stream *stream, struct ArrowSchema *schema);
 /* The caller releases the array. After the last one, its `release` is NULL. */
@@ -325,8 +329,8 @@ GRAVEL_API void gravel_stream_to_arrow(gravel_stream *stream, struct ArrowArrayS
 /* ---- Extending a database ----
  *
  * Each `register` copies its structure and text, and hides an earlier one of the same name. Callbacks run on
- * any thread, and several at once for different statements or files. `release` may be NULL; it is called once,
- * when the database closes or the registration fails. */
+ * any thread, and several at once for different statements or files. `release` may be NULL; it is called
+ * once, when the database closes or the registration fails. */
 
 /* Where a procedure's rows go. */
 typedef struct gravel_rows gravel_rows;
@@ -368,8 +372,8 @@ typedef struct gravel_file_system {
     gravel_error *(*read)(void *file, uint64_t offset, size_t size, void *into);
     void (*close_file)(void *file);
 
-    /* These six are all NULL in a file system that is only read. An output appears under its name on `commit`;
-     * closed without one, it leaves nothing. */
+    /* These six are all NULL in a file system that is only read. An output appears under its name on
+     * `commit`; closed without one, it leaves nothing. */
     gravel_error *(*create)(void *state, const char *path, void **output);
     gravel_error *(*write)(void *output, const void *data, size_t size);
     gravel_error *(*commit)(void *output);

@@ -1,4 +1,5 @@
-/* Arrow's C structures in Python capsules. A capsule releases its structure unless that has been moved out. */
+/* Arrow's C structures in Python capsules. A capsule releases its structure unless that has been moved out.
+ */
 #include "module.h"
 
 #define DEFINE_CAPSULE(function, type, name)                                                                 \

@@ -56,7 +56,8 @@ static bool place_keyword(PyObject *keyword, PyObject *value, PyObject **given) 
 }
 
 /* The second positional argument is the access mode if it is a string, and otherwise the parameters. */
-static bool sort_arguments(PyObject *const *arguments, Py_ssize_t count, PyObject *keywords, PyObject **given) {
+static bool sort_arguments(PyObject *const *arguments, Py_ssize_t count, PyObject *keywords,
+                           PyObject **given) {
     int skipped = count > ACCESS_MODE && !PyUnicode_Check(arguments[ACCESS_MODE]);
     if (count + skipped > ARGUMENT_COUNT) {
         return py_raise_usage("InvalidArgument", "Expected a query, parameters and a timeout, and got more");
@@ -88,7 +89,8 @@ static bool read_access_mode(PyObject *mode, bool *read_only) {
             return true;
         }
     }
-    return py_raise_usage("InvalidArgument", "The access mode is 'read', 'insert', 'update' or 'schema', not %R", mode);
+    return py_raise_usage("InvalidArgument",
+                          "The access mode is 'read', 'insert', 'update' or 'schema', not %R", mode);
 }
 
 static bool read_timeout(PyObject *timeout, double *seconds) {
@@ -97,8 +99,8 @@ static bool read_timeout(PyObject *timeout, double *seconds) {
     return given >= 0 || py_raise_usage("InvalidArgument", "timeout is a number of seconds, not %R", timeout);
 }
 
-static bool start_request(py_connection *self, PyObject *const *arguments, Py_ssize_t count, PyObject *keywords,
-                          request *made) {
+static bool start_request(py_connection *self, PyObject *const *arguments, Py_ssize_t count,
+                          PyObject *keywords, request *made) {
     PyObject *given[ARGUMENT_COUNT] = {0};
     if (!sort_arguments(arguments, count, keywords, given) || !read_query(given[QUERY], &made->query) ||
         (given[ACCESS_MODE] && !read_access_mode(given[ACCESS_MODE], &made->options.read_only)) ||
@@ -139,7 +141,8 @@ static PyObject *run(py_connection *self, const char *query, gravel_execute_opti
     return py_result_wrap(result, self->database->handle);
 }
 
-static PyObject *execute(py_connection *self, PyObject *const *arguments, Py_ssize_t count, PyObject *keywords) {
+static PyObject *execute(py_connection *self, PyObject *const *arguments, Py_ssize_t count,
+                         PyObject *keywords) {
     request made = {0};
     bool ready = start_request(self, arguments, count, keywords, &made);
     PyObject *result = ready ? run(self, made.query, &made.options) : NULL;
@@ -147,11 +150,13 @@ static PyObject *execute(py_connection *self, PyObject *const *arguments, Py_ssi
     return result;
 }
 
-static PyObject *stream(py_connection *self, PyObject *const *arguments, Py_ssize_t count, PyObject *keywords) {
+static PyObject *stream(py_connection *self, PyObject *const *arguments, Py_ssize_t count,
+                        PyObject *keywords) {
     request made = {0};
     bool ready = start_request(self, arguments, count, keywords, &made);
     PyObject *cursor =
-        ready ? py_cursor_open((PyObject *)self, self->handle, self->progress, made.query, &made.options) : NULL;
+        ready ? py_cursor_open((PyObject *)self, self->handle, self->progress, made.query, &made.options)
+              : NULL;
     end_request(self, &made);
     return cursor ? py_call_helper("gravel._stream", "Stream", "(N)", cursor) : NULL;
 }
@@ -252,7 +257,8 @@ static void deallocate(py_connection *self) {
 
 static PyMethodDef methods[] = {
     {"execute", METHOD(execute), METH_FASTCALL | METH_KEYWORDS,
-     "execute($self, /, query, parameters=None, timeout=None)\n--\n\nRuns one statement, and returns all its rows."},
+     "execute($self, /, query, parameters=None, timeout=None)\n--\n\nRuns one statement, and returns all its "
+     "rows."},
     {"stream", METHOD(stream), METH_FASTCALL | METH_KEYWORDS,
      "stream($self, /, query, parameters=None, timeout=None)\n--\n\n"
      "Runs one statement, and yields its rows as Arrow batches while they are made."},
@@ -264,7 +270,8 @@ static PyMethodDef methods[] = {
      "check($self, /)\n--\n\nVerifies every checksum and invariant of the latest commit."},
     {"configure", METHOD(configure), METH_VARARGS | METH_KEYWORDS,
      "configure($self, /, **settings)\n--\n\n"
-     "Sets optimizer, parallel, simd or batch_rows, which change how statements run but not what they answer."},
+     "Sets optimizer, parallel, simd or batch_rows, which change how statements run but not what they "
+     "answer."},
     {"interrupt", METHOD(interrupt), METH_NOARGS,
      "interrupt($self, /)\n--\n\nStops the running statement and the open streams, from any thread."},
     {"close", METHOD(close_connection), METH_NOARGS,

@@ -8,8 +8,8 @@ typedef struct py_cursor {
     py_watcher watcher;
 } py_cursor;
 
-PyObject *py_cursor_open(PyObject *owner, gravel_connection *connection, PyObject *progress, const char *query,
-                         gravel_execute_options *options) {
+PyObject *py_cursor_open(PyObject *owner, gravel_connection *connection, PyObject *progress,
+                         const char *query, gravel_execute_options *options) {
     py_cursor *self = (py_cursor *)PyType_GenericAlloc(&py_cursor_type, 0);
     if (!self) {
         py_parameters_release(options);

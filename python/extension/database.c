@@ -33,13 +33,15 @@ static bool read_memory_limit(PyObject *given, uint64_t *bytes) {
     bool parsed = size && gravel_parse_size(size, bytes);
     Py_XDECREF(text);
     return parsed ||
-           py_raise_usage("InvalidOption", "memory_limit is a number of bytes or a size such as '2GB', not %R", given);
+           py_raise_usage("InvalidOption",
+                          "memory_limit is a number of bytes or a size such as '2GB', not %R", given);
 }
 
 static gravel_error *open_with_formats(const char *path, const gravel_database_options *options,
                                        gravel_database **handle) {
     static const char *const in_memory[] = {"", ":memory:", ":memory", NULL};
-    gravel_error *error = gravel_database_open(path && !is_one_of(path, in_memory) ? path : NULL, options, handle);
+    gravel_error *error =
+        gravel_database_open(path && !is_one_of(path, in_memory) ? path : NULL, options, handle);
     return error ? error : py_register_formats(*handle);
 }
 

@@ -9,14 +9,16 @@ static PyObject *caught;
 static PyObject *caught_text;
 
 bool py_errors_add(PyObject *module) {
-    PyObject *defaults = Py_BuildValue("{sssssssOsO}", "kind", "Error", "phase", "runtime", "detail", "", "line",
-                                       Py_None, "column", Py_None);
-    error_class = defaults ? PyErr_NewExceptionWithDoc("gravel.Error", "What went wrong: kind, phase and detail.",
-                                                       PyExc_RuntimeError, defaults)
-                           : NULL;
+    PyObject *defaults = Py_BuildValue("{sssssssOsO}", "kind", "Error", "phase", "runtime", "detail", "",
+                                       "line", Py_None, "column", Py_None);
+    error_class = defaults
+                      ? PyErr_NewExceptionWithDoc("gravel.Error", "What went wrong: kind, phase and detail.",
+                                                  PyExc_RuntimeError, defaults)
+                      : NULL;
     PyObject *bases = error_class ? PyTuple_Pack(3, error_class, PyExc_TypeError, PyExc_ValueError) : NULL;
     usage_error_class =
-        bases ? PyErr_NewExceptionWithDoc("gravel.UsageError", "A call was given something it cannot take.", bases, NULL)
+        bases ? PyErr_NewExceptionWithDoc("gravel.UsageError", "A call was given something it cannot take.",
+                                          bases, NULL)
               : NULL;
     Py_XDECREF(defaults);
     Py_XDECREF(bases);
@@ -68,7 +70,8 @@ static void raise_with_message(const gravel_error *error, PyObject *message) {
 }
 
 PyObject *py_raise(gravel_error *error) {
-    raise_with_message(error, PyUnicode_DecodeUTF8(error->message, (Py_ssize_t)strlen(error->message), "replace"));
+    raise_with_message(error,
+                       PyUnicode_DecodeUTF8(error->message, (Py_ssize_t)strlen(error->message), "replace"));
     gravel_error_free(error);
     return NULL;
 }

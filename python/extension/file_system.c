@@ -22,7 +22,8 @@ static gravel_error *inspect(void *state, const char *path, gravel_path_kind *ki
 static gravel_error *list(void *state, const char *folder, bool recursive, gravel_listing *listing) {
     PyGILState_STATE lock = PyGILState_Ensure();
     PyObject *entries;
-    gravel_error *error = py_call_back(state, &entries, "list", "(sO)", folder, recursive ? Py_True : Py_False);
+    gravel_error *error =
+        py_call_back(state, &entries, "list", "(sO)", folder, recursive ? Py_True : Py_False);
     bool more = !error;
     for (Py_ssize_t i = 0; more && i < PyList_Size(entries); i++) {
         const char *path;
@@ -34,7 +35,8 @@ static gravel_error *list(void *state, const char *folder, bool recursive, grave
     return conclude(error, entries, lock);
 }
 
-static gravel_error *open_file(void *state, const char *path, void **file, uint64_t *size, uint64_t *version) {
+static gravel_error *open_file(void *state, const char *path, void **file, uint64_t *size,
+                               uint64_t *version) {
     PyGILState_STATE lock = PyGILState_Ensure();
     PyObject *returned;
     gravel_error *error = py_call_back(state, &returned, "open", "(s)", path);
@@ -90,7 +92,8 @@ PyObject *py_register_filesystem(py_database *database, PyObject *arguments, PyO
                                  .make_folder = make_folder,
                                  .remove = remove_path};
     PyObject *given;
-    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "sO:register_filesystem", names, &system.scheme, &given) ||
+    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "sO:register_filesystem", names, &system.scheme,
+                                     &given) ||
         !py_database_check(database)) {
         return NULL;
     }

@@ -24,7 +24,8 @@ static PyObject *file_read(py_file *self, PyObject *arguments) {
     PyObject *bytes = PyBytes_FromStringAndSize(NULL, size);
     gravel_error *error = NULL;
     if (bytes) {
-        WITHOUT_INTERPRETER(error = gravel_file_read(self->handle, offset, (size_t)size, PyBytes_AS_STRING(bytes)));
+        WITHOUT_INTERPRETER(
+            error = gravel_file_read(self->handle, offset, (size_t)size, PyBytes_AS_STRING(bytes)));
     }
     if (error) {
         Py_DECREF(bytes);
@@ -111,8 +112,9 @@ gravel_error *py_register_formats(gravel_database *database) {
     } formats[] = {{"orc", {".orc"}}, {"arrow", {".arrow", ".arrows", ".ipc"}}, {"feather", {".feather"}}};
     gravel_error *error = NULL;
     for (size_t i = 0; !error && i < Py_ARRAY_LENGTH(formats); i++) {
-        gravel_format format = {formats[i].name, formats[i].suffixes, options, read_format, open_writer,
-                                write_array, finish, py_close_back, .state = (void *)formats[i].name};
+        gravel_format format = {formats[i].name, formats[i].suffixes, options,
+                                read_format,     open_writer,         write_array,
+                                finish,          py_close_back,       .state = (void *)formats[i].name};
         error = gravel_register_format(database, &format);
     }
     return error;

@@ -15,7 +15,8 @@ static bool convert(PyObject *object, gravel_arena *arena, unsigned depth, grave
 static void *allocate(gravel_arena *arena, size_t size) {
     void *room = gravel_arena_allocate(arena, size);
     if (!room) {
-        py_raise_kind("MemoryError", "OutOfMemory", "These values do not fit within the database's memory_limit");
+        py_raise_kind("MemoryError", "OutOfMemory",
+                      "These values do not fit within the database's memory_limit");
     }
     return room;
 }
@@ -33,7 +34,8 @@ static const char *copy_text(PyObject *text, gravel_arena *arena, Py_ssize_t *le
     }
     const char *data = PyUnicode_AsUTF8AndSize(text, length);
     if (!data) {
-        py_raise_usage("InvalidParameter", "A string holds a lone surrogate, which is not text. Pass it as bytes");
+        py_raise_usage("InvalidParameter",
+                       "A string holds a lone surrogate, which is not text. Pass it as bytes");
         return NULL;
     }
     return copy_bytes(arena, data, *length);
@@ -119,7 +121,8 @@ static bool convert_other(PyObject *object, gravel_arena *arena, unsigned depth,
     PyObject *simpler;
     bool converted = pair && PyArg_ParseTuple(pair, "iO", &kind, &simpler);
     if (converted && kind == GRAVEL_NULL) {
-        /* Only a scalar goes a level down, which is enough to end a chain of objects that never get simpler. */
+        /* Only a scalar goes a level down, which is enough to end a chain of objects that never get simpler.
+         */
         bool nests = PyList_Check(simpler) || PyDict_CheckExact(simpler);
         converted = convert(simpler, arena, depth + !nests, value);
     } else if (converted) {
@@ -173,15 +176,18 @@ bool py_value_from_python(PyObject *object, gravel_arena *arena, gravel_value *v
 }
 
 static bool may_be_table(PyObject *object) {
-    unsigned long built_in = Py_TPFLAGS_LONG_SUBCLASS | Py_TPFLAGS_UNICODE_SUBCLASS | Py_TPFLAGS_LIST_SUBCLASS |
-                             Py_TPFLAGS_DICT_SUBCLASS;
-    return !PyType_HasFeature(Py_TYPE(object), built_in) && !PyFloat_CheckExact(object) && object != Py_None &&
-           (PyObject_HasAttrString(object, "__arrow_c_stream__") || PyObject_HasAttrString(object, "collect"));
+    unsigned long built_in = Py_TPFLAGS_LONG_SUBCLASS | Py_TPFLAGS_UNICODE_SUBCLASS |
+                             Py_TPFLAGS_LIST_SUBCLASS | Py_TPFLAGS_DICT_SUBCLASS;
+    return !PyType_HasFeature(Py_TYPE(object), built_in) && !PyFloat_CheckExact(object) &&
+           object != Py_None &&
+           (PyObject_HasAttrString(object, "__arrow_c_stream__") ||
+            PyObject_HasAttrString(object, "collect"));
 }
 
 static bool convert_parameter(PyObject *object, gravel_arena *arena, gravel_parameter *parameter) {
-    PyObject *capsule =
-        may_be_table(object) ? py_call_helper("gravel._parameters", "as_stream", "(O)", object) : Py_NewRef(Py_None);
+    PyObject *capsule = may_be_table(object)
+                            ? py_call_helper("gravel._parameters", "as_stream", "(O)", object)
+                            : Py_NewRef(Py_None);
     bool converted = false;
     if (capsule == Py_None) {
         converted = convert(object, arena, 0, &parameter->value);
@@ -224,11 +230,12 @@ void py_parameters_release(const gravel_execute_options *options) {
 }
 
 bool py_parameters_from_python(PyObject *mapping, gravel_arena *arena, gravel_execute_options *options) {
-    PyObject *dict = PyDict_Check(mapping) ? Py_NewRef(mapping)
-                     : PyObject_HasAttrString(mapping, "keys")
-                         ? PyObject_CallOneArg((PyObject *)&PyDict_Type, mapping)
-                         : py_raise_usage("InvalidParameter", "Parameters are a dict of names and values, not a %s",
-                                          Py_TYPE(mapping)->tp_name);
+    PyObject *dict =
+        PyDict_Check(mapping) ? Py_NewRef(mapping)
+        : PyObject_HasAttrString(mapping, "keys")
+            ? PyObject_CallOneArg((PyObject *)&PyDict_Type, mapping)
+            : py_raise_usage("InvalidParameter", "Parameters are a dict of names and values, not a %s",
+                             Py_TYPE(mapping)->tp_name);
     bool converted = dict && convert_parameters(dict, arena, options);
     Py_XDECREF(dict);
     if (!converted) {

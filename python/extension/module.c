@@ -59,7 +59,8 @@ PyMODINIT_FUNC PyInit__gravel(void);
 
 PyMODINIT_FUNC PyInit__gravel(void) {
     static PyMethodDef functions[] = {
-        {"run_shell", run_shell, METH_VARARGS, "Runs the shell on a command line, and returns its exit status."},
+        {"run_shell", run_shell, METH_VARARGS,
+         "Runs the shell on a command line, and returns its exit status."},
         {0},
     };
     static PyModuleDef definition = {PyModuleDef_HEAD_INIT, "gravel._gravel", NULL, -1, functions};

@@ -12,7 +12,8 @@
 #define METHOD(function) ((PyCFunction)(void (*)(void))(function))
 
 /* The start of a type object. */
-#define PY_TYPE(name, structure) PyVarObject_HEAD_INIT(NULL, 0).tp_name = name, .tp_basicsize = sizeof(structure)
+#define PY_TYPE(name, structure)                                                                             \
+    PyVarObject_HEAD_INIT(NULL, 0).tp_name = name, .tp_basicsize = sizeof(structure)
 
 #define WITHOUT_INTERPRETER(statement)                                                                       \
     do {                                                                                                     \
@@ -104,8 +105,8 @@ PyObject *py_connection_open(py_database *database, PyObject *progress);
 /* Takes over the result. */
 PyObject *py_result_wrap(gravel_result *handle, gravel_database *database);
 /* Passes on the streams in `options`. */
-PyObject *py_cursor_open(PyObject *owner, gravel_connection *connection, PyObject *progress, const char *query,
-                         gravel_execute_options *options);
+PyObject *py_cursor_open(PyObject *owner, gravel_connection *connection, PyObject *progress,
+                         const char *query, gravel_execute_options *options);
 
 /* procedure.c, file_system.c and format.c */
 

@@ -51,13 +51,14 @@ PyObject *py_register_procedure(py_database *database, PyObject *arguments, PyOb
     static char *names[] = {"signature", "function", NULL};
     gravel_procedure procedure = {.call = call};
     PyObject *function;
-    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "sO:register_procedure", names, &procedure.signature,
-                                     &function) ||
+    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "sO:register_procedure", names,
+                                     &procedure.signature, &function) ||
         !py_database_check(database)) {
         return NULL;
     }
     if (!PyCallable_Check(function)) {
-        return py_raise_usage("InvalidArgument", "A procedure is a function that yields rows, not %R", function);
+        return py_raise_usage("InvalidArgument", "A procedure is a function that yields rows, not %R",
+                              function);
     }
     procedure.state = Py_BuildValue("ON", function, PyLong_FromVoidPtr(database->handle));
     bool kept = procedure.state && PyList_Append(database->callbacks, procedure.state) == 0;

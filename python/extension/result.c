@@ -54,7 +54,8 @@ static PyObject *make_row(py_result *self, Py_ssize_t row) {
         return NULL;
     }
     gravel_value few[FEW_COLUMNS];
-    gravel_value *values = self->column_count <= FEW_COLUMNS ? few : PyMem_New(gravel_value, self->column_count);
+    gravel_value *values =
+        self->column_count <= FEW_COLUMNS ? few : PyMem_New(gravel_value, self->column_count);
     if (!values) {
         return end_use(self, PyErr_NoMemory());
     }
@@ -115,7 +116,8 @@ static PyObject *iterate(py_result *self) {
     return (PyObject *)iterator;
 }
 
-static PyObject *list_texts(py_result *self, const char *(*text_at)(const gravel_result *result, size_t index)) {
+static PyObject *list_texts(py_result *self,
+                            const char *(*text_at)(const gravel_result *result, size_t index)) {
     if (!start_use(self)) {
         return NULL;
     }
@@ -157,7 +159,8 @@ static PyObject *get_counters(py_result *self, void *Py_UNUSED(closure)) {
 }
 
 /* The interface lets a producer ignore the requested schema, which the consumer then casts to. */
-static PyObject *arrow_stream(py_result *self, PyObject *Py_UNUSED(arguments), PyObject *Py_UNUSED(keywords)) {
+static PyObject *arrow_stream(py_result *self, PyObject *Py_UNUSED(arguments),
+                              PyObject *Py_UNUSED(keywords)) {
     if (!start_use(self)) {
         return NULL;
     }
@@ -188,8 +191,8 @@ static PyObject *describe(py_result *self) {
         return PyUnicode_FromString("<gravel.Result, closed>");
     }
     PyObject *names = column_names(self, NULL);
-    PyObject *text = names ? PyUnicode_FromFormat("<gravel.Result of %zd row%s with columns %R>", self->row_count,
-                                                  self->row_count == 1 ? "" : "s", names)
+    PyObject *text = names ? PyUnicode_FromFormat("<gravel.Result of %zd row%s with columns %R>",
+                                                  self->row_count, self->row_count == 1 ? "" : "s", names)
                            : NULL;
     Py_XDECREF(names);
     return text;
@@ -244,9 +247,7 @@ static void deallocate_iterator(py_row_iterator *self) {
 }
 
 PyTypeObject py_row_iterator_type = {
-    PY_TYPE("gravel._gravel.RowIterator", py_row_iterator),
-    .tp_flags = Py_TPFLAGS_DEFAULT,
-    .tp_dealloc = (destructor)deallocate_iterator,
-    .tp_iter = PyObject_SelfIter,
+    PY_TYPE("gravel._gravel.RowIterator", py_row_iterator), .tp_flags = Py_TPFLAGS_DEFAULT,
+    .tp_dealloc = (destructor)deallocate_iterator,          .tp_iter = PyObject_SelfIter,
     .tp_iternext = (iternextfunc)next_of_iterator,
 };

@@ -1,5 +1,5 @@
-/* The engine's values as Python's. Whatever Python's own types hold exactly is built here; the rest is left to
- * gravel._values. */
+/* The engine's values as Python's. Whatever Python's own types hold exactly is built here; the rest is left
+ * to gravel._values. */
 #include "module.h"
 
 #include <datetime.h>
@@ -123,8 +123,8 @@ static PyObject *make_clock(gravel_kind kind, const gravel_temporal *parts) {
     PyObject *made =
         kind == GRAVEL_LOCAL_TIME || kind == GRAVEL_TIME
             ? PyDateTimeAPI->Time_FromTime(hour, minute, second, microsecond, zone, PyDateTimeAPI->TimeType)
-            : PyDateTimeAPI->DateTime_FromDateAndTime(parts->year, parts->month, parts->day, hour, minute, second,
-                                                      microsecond, zone, PyDateTimeAPI->DateTimeType);
+            : PyDateTimeAPI->DateTime_FromDateAndTime(parts->year, parts->month, parts->day, hour, minute,
+                                                      second, microsecond, zone, PyDateTimeAPI->DateTimeType);
     Py_DECREF(zone);
     return made;
 }
@@ -133,18 +133,21 @@ static PyObject *make_temporal(converter *self, gravel_kind kind, const gravel_v
     static lazy_class exact = {"gravel._values", "exact"};
     gravel_temporal parts = gravel_value_temporal(value);
     if (!python_holds(kind, &parts)) {
-        return load(&exact) ? PyObject_CallFunction(exact.class, "iN(iii)(LLLi)iz", kind, make_text(self, value),
-                                                    parts.year, parts.month, parts.day, parts.months, parts.days,
-                                                    parts.seconds, parts.nanoseconds, parts.offset, parts.zone)
-                            : NULL;
+        return load(&exact)
+                   ? PyObject_CallFunction(exact.class, "iN(iii)(LLLi)iz", kind, make_text(self, value),
+                                           parts.year, parts.month, parts.day, parts.months, parts.days,
+                                           parts.seconds, parts.nanoseconds, parts.offset, parts.zone)
+                   : NULL;
     }
     if (!PyDateTimeAPI && !(PyDateTime_IMPORT)) {
         return NULL;
     }
     if (kind == GRAVEL_DURATION) {
-        return PyDelta_FromDSU((int)parts.days, (int)parts.seconds, parts.nanoseconds / NANOSECONDS_PER_MICROSECOND);
+        return PyDelta_FromDSU((int)parts.days, (int)parts.seconds,
+                               parts.nanoseconds / NANOSECONDS_PER_MICROSECOND);
     }
-    return kind == GRAVEL_DATE ? PyDate_FromDate(parts.year, parts.month, parts.day) : make_clock(kind, &parts);
+    return kind == GRAVEL_DATE ? PyDate_FromDate(parts.year, parts.month, parts.day)
+                               : make_clock(kind, &parts);
 }
 
 static PyObject *make_list(converter *self, const gravel_value *items, size_t count) {
@@ -205,8 +208,9 @@ static PyObject *make_entity(converter *self, gravel_kind kind, const gravel_val
     }
     PyObject *parts = make_parts(self, kind, value);
     PyObject *entity = parts ? class->tp_alloc(class, 0) : NULL;
-    if (entity && (PyObject_SetAttr(entity, parts_name, parts) < 0 ||
-                   (kind == GRAVEL_NODE && PyDict_SetItem(self->nodes, PyTuple_GET_ITEM(parts, 0), entity) < 0))) {
+    if (entity &&
+        (PyObject_SetAttr(entity, parts_name, parts) < 0 ||
+         (kind == GRAVEL_NODE && PyDict_SetItem(self->nodes, PyTuple_GET_ITEM(parts, 0), entity) < 0))) {
         Py_CLEAR(entity);
     }
     Py_XDECREF(parts);

@@ -24,9 +24,9 @@ static bool report(py_watcher *watcher, const gravel_progress *progress) {
         watcher->reporter = watcher->setting == Py_True ? py_call_helper("gravel._progress", "Display", "()")
                                                         : Py_NewRef(watcher->setting);
     }
-    PyObject *returned =
-        watcher->reporter ? PyObject_CallFunction(watcher->reporter, "KKd", progress->rows, progress->total_rows, seconds)
-                          : NULL;
+    PyObject *returned = watcher->reporter ? PyObject_CallFunction(watcher->reporter, "KKd", progress->rows,
+                                                                   progress->total_rows, seconds)
+                                           : NULL;
     Py_XDECREF(returned);
     return returned != NULL;
 }

@@ -170,7 +170,9 @@ class _Fsspec(_Adapter):
 class _Pyarrow(_Adapter):
     @staticmethod
     def _describe(info: Any) -> _Entry:
-        kind = {"NotFound": _Kind.MISSING, "Directory": _Kind.FOLDER}.get(info.type.name, _Kind.FILE)
+        kind = {"NotFound": _Kind.MISSING, "Directory": _Kind.FOLDER}.get(
+            info.type.name, _Kind.FILE
+        )
         return _Entry(info.path, kind, info.size or 0, info.mtime_ns)
 
     def entry(self, path: str) -> _Entry:

@@ -31,7 +31,8 @@ def to_pandas(result: Result) -> Any:
     special = {
         index: column
         for index, column in enumerate(table.columns)
-        if is_altered(column.type) or (column.null_count > 0 and pyarrow.types.is_integer(column.type))
+        if is_altered(column.type)
+        or (column.null_count > 0 and pyarrow.types.is_integer(column.type))
     }
     plain = [index for index in range(table.num_columns) if index not in special]
     frame = table.select(plain).to_pandas(split_blocks=True)

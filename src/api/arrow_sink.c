@@ -79,7 +79,8 @@ static gv_status flush(arrow_sink *self, gv_context *context, open_part *part) {
         return GV_OK;
     }
     struct ArrowArray array;
-    GV_TRY(gv_arrow_export_array(context, self->schema, part->batches.items, part->batches.count, NULL, &array));
+    GV_TRY(
+        gv_arrow_export_array(context, self->schema, part->batches.items, part->batches.count, NULL, &array));
     gv_arena_free(&part->arena);
     memset(&part->batches, 0, sizeof part->batches);
     part->rows = 0;

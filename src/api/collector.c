@@ -52,13 +52,6 @@ static gv_status collect(gv_sink *sink, gv_context *context, size_t part, const 
     return add_piece(&(*own)->arena, &(*own)->pieces, &(*own)->row_count, part, batch);
 }
 
-static gv_status end_part(gv_sink *sink, gv_context *context, size_t part) {
-    (void)sink;
-    (void)context;
-    (void)part;
-    return GV_OK;
-}
-
 static int compare_pieces(const void *first, const void *second) {
     const gv_piece *a = first;
     const gv_piece *b = second;
@@ -100,9 +93,9 @@ static void close_collector(gv_sink *sink) {
     }
 }
 
-gv_status gv_collector_open(gv_context *context, gv_arena *arena, const gv_schema *schema, gravel_result *result,
-                            gv_sink **sink) {
-    static const gv_sink_class class = {collect, end_part, put_in_order, close_collector};
+gv_status gv_collector_open(gv_context *context, gv_arena *arena, const gv_schema *schema,
+                            gravel_result *result, gv_sink **sink) {
+    static const gv_sink_class class = {collect, gv_sink_ignore_end, put_in_order, close_collector};
     unsigned lane_count = gv_pool_size(context->pool);
     collector *self = gv_arena_zeroed(arena, sizeof *self + lane_count * sizeof(lane *));
     GV_NEED(self);
@@ -115,15 +108,15 @@ gv_status gv_collector_open(gv_context *context, gv_arena *arena, const gv_schem
 
 static gv_status discard(gv_sink *sink, gv_context *context, size_t part, const gv_batch *batch) {
     (void)batch;
-    return end_part(sink, context, part);
+    return gv_sink_ignore_end(sink, context, part);
 }
 
 static gv_status finish_nothing(gv_sink *sink, gv_context *context) {
-    return end_part(sink, context, 0);
+    return gv_sink_ignore_end(sink, context, 0);
 }
 
 gv_sink *gv_discarding_sink(void) {
-    static const gv_sink_class class = {discard, end_part, finish_nothing};
+    static const gv_sink_class class = {discard, gv_sink_ignore_end, finish_nothing};
     static gv_sink sink = {&class};
     return &sink;
 }

@@ -5,8 +5,8 @@
 #include "format/sink.h"
 
 /* Keeps the rows in `result`, in the order of their parts. The sink itself lives in `arena`. */
-gv_status gv_collector_open(gv_context *context, gv_arena *arena, const gv_schema *schema, gravel_result *result,
-                            gv_sink **sink);
+gv_status gv_collector_open(gv_context *context, gv_arena *arena, const gv_schema *schema,
+                            gravel_result *result, gv_sink **sink);
 
 /* Keeps nothing, and needs no closing. */
 gv_sink *gv_discarding_sink(void);

@@ -76,8 +76,9 @@ const gv_control *gv_connection_mark_callback(const gv_control *control) {
 }
 
 gravel_error *gv_error_reentered(void) {
-    return gv_error_usage("ConnectionBusy",
-                          "A callback cannot use or close the connection whose statement called it. Use another");
+    return gv_error_usage(
+        "ConnectionBusy",
+        "A callback cannot use or close the connection whose statement called it. Use another");
 }
 
 static void unlist(gravel_connection *connection) {
@@ -201,8 +202,8 @@ static gv_status configure(gravel_connection *connection, gv_options *options) {
     GV_TRY(gv_options_boolean(context, options, "simd", &simd));
     GV_TRY(gv_options_check_all_taken(context, options));
     if (rows < 1 || rows > GV_BATCH_ROWS) {
-        return gv_fail(context, GV_ARGUMENT_ERROR, "InvalidOption", "Option 'batch_rows' must be from 1 to %d",
-                       GV_BATCH_ROWS);
+        return gv_fail(context, GV_ARGUMENT_ERROR, "InvalidOption",
+                       "Option 'batch_rows' must be from 1 to %d", GV_BATCH_ROWS);
     }
     connection->settings.optimize = optimize;
     connection->settings.batch_rows = rows < GV_BATCH_ROWS ? (uint32_t)rows : 0;
@@ -214,7 +215,8 @@ static gv_status configure(gravel_connection *connection, gv_options *options) {
     return GV_OK;
 }
 
-gravel_error *gravel_connection_configure(gravel_connection *connection, const char *name, const char *value) {
+gravel_error *gravel_connection_configure(gravel_connection *connection, const char *name,
+                                          const char *value) {
     gravel_execute_options defaults = {0};
     gravel_error *error = gv_connection_take_turn(connection, &defaults);
     if (!error) {

@@ -50,7 +50,8 @@ void gv_connection_end_turn(gravel_connection *connection);
 /* Whether this thread is inside a callback of the connection's statement, and so would wait for itself. */
 bool gv_connection_is_calling_back(const gravel_connection *connection);
 gravel_error *gv_error_reentered(void);
-/* Notes that this thread is calling back for the statement with this control, and returns the previous one. */
+/* Notes that this thread is calling back for the statement with this control, and returns the previous one.
+ */
 const gv_control *gv_connection_mark_callback(const gv_control *control);
 
 /* The deadline, for gv_control, of a timeout that starts now. */

@@ -22,17 +22,18 @@ static bool returns_source_unchanged(const gv_clause *load, const gv_clause *pro
                 projection->items.count == load->columns.count;
     for (uint32_t i = 0; same && i < load->columns.count; i++) {
         const gv_item *item = &projection->items.items[i];
-        same = item->slot == load->columns.items[i] && strcmp(item->name, load->source->schema.items[i].name) == 0;
+        same = item->slot == load->columns.items[i] &&
+               strcmp(item->name, load->source->schema.items[i].name) == 0;
     }
     return same;
 }
 
-/* The source of a query that is just `LOAD FROM source RETURN *`. Copying from it directly is quicker, and lets
- * errors name the file and the row. */
+/* The source of a query that is just `LOAD FROM source RETURN *`. Copying from it directly is quicker, and
+ * lets errors name the file and the row. */
 static gv_source *plain_source(const gv_query *query) {
     const gv_clauses *clauses = &query->branches.items[0].clauses;
-    bool plain = query->branches.count == 1 && clauses->count == 2 && clauses->items[0]->kind == GV_CLAUSE_LOAD &&
-                 clauses->items[1]->kind == GV_CLAUSE_PROJECT &&
+    bool plain = query->branches.count == 1 && clauses->count == 2 &&
+                 clauses->items[0]->kind == GV_CLAUSE_LOAD && clauses->items[1]->kind == GV_CLAUSE_PROJECT &&
                  returns_source_unchanged(clauses->items[0], clauses->items[1]);
     return plain ? clauses->items[0]->source : NULL;
 }
@@ -44,7 +45,8 @@ static gv_status load(gv_execution *execution, gv_copy *copy, gv_options *option
         GV_TRY(gv_options_check_all_taken(execution->context, options));
         source = statement->mode == GV_RUN ? plain_source(statement->query) : NULL;
     } else {
-        GV_TRY(gv_location_open_source(execution, &statement->location, options, gv_copy_expected(copy), &source));
+        GV_TRY(gv_location_open_source(execution, &statement->location, options, gv_copy_expected(copy),
+                                       &source));
     }
     execution->running = true;
     if (source) {

@@ -3,8 +3,8 @@
 
 #include "api/connection.h"
 #include "api/error.h"
-#include "format/registry.h"
 #include "base/machine.h"
+#include "format/registry.h"
 
 #define LEAST_MEMORY GV_MIB
 
@@ -37,8 +37,9 @@ bool gv_database_is_inherited(const gravel_database *database) {
 }
 
 gravel_error *gv_error_inherited(void) {
-    return gv_error_usage("ForkedProcess", "This database was opened before the process forked. Open it again "
-                                           "in the child; read-only, if the parent keeps it open for writing");
+    return gv_error_usage("ForkedProcess",
+                          "This database was opened before the process forked. Open it again "
+                          "in the child; read-only, if the parent keeps it open for writing");
 }
 
 gravel_error *gv_database_lock(gravel_database *database) {
@@ -82,7 +83,8 @@ gravel_error *gravel_database_open(const char *path, const gravel_database_optio
                                 .read_only = chosen.read_only,
                                 .fork_count = gv_fork_count(),
                                 .lock = PTHREAD_MUTEX_INITIALIZER};
-    gravel_error *error = gv_error_export(&context, start(opened, &context, path, chosen.threads), NULL, false);
+    gravel_error *error =
+        gv_error_export(&context, start(opened, &context, path, chosen.threads), NULL, false);
     if (error) {
         gv_formats_destroy(opened->formats);
         gv_database_release(opened);

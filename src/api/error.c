@@ -67,7 +67,8 @@ static void locate(gravel_error *error, const char *query, const char *place) {
 static void write_excerpt(char excerpt[EXCERPT_SIZE], const char *query, const char *place) {
     const char *start = place;
     int before = 0;
-    while (start > query && start[-1] != '\n' && before < EXCERPT_REACH && place - start < 4 * EXCERPT_REACH) {
+    while (start > query && start[-1] != '\n' && before < EXCERPT_REACH &&
+           place - start < 4 * EXCERPT_REACH) {
         before += starts_character(*--start);
     }
     const char *end = place;
@@ -82,7 +83,8 @@ static void write_excerpt(char excerpt[EXCERPT_SIZE], const char *query, const c
     }
 }
 
-gravel_error *gv_error_export(const gv_context *context, gv_status status, const char *query, bool compiling) {
+gravel_error *gv_error_export(const gv_context *context, gv_status status, const char *query,
+                              bool compiling) {
     if (status == GV_OK) {
         return NULL;
     }
@@ -90,15 +92,16 @@ gravel_error *gv_error_export(const gv_context *context, gv_status status, const
     gravel_error error = *gv_error_no_memory();
     error.message = message;
     if (status == GV_NO_MEMORY) {
-        snprintf(message, sizeof message,
-                 "Out of memory, with a limit of %zu MiB. Raise memory_limit, free results that are no longer "
-                 "needed, or stream a large result",
-                 gv_memory_limit(context->memory) / GV_MIB);
+        snprintf(
+            message, sizeof message,
+            "Out of memory, with a limit of %zu MiB. Raise memory_limit, free results that are no longer "
+            "needed, or stream a large result",
+            gv_memory_limit(context->memory) / GV_MIB);
         return gv_error_copy(&error);
     }
     const gv_error *cause = &context->error;
-    error = (gravel_error){gv_error_kind_name(cause->kind), compiling ? "compile time" : RUNTIME, cause->detail,
-                           cause->message};
+    error = (gravel_error){gv_error_kind_name(cause->kind), compiling ? "compile time" : RUNTIME,
+                           cause->detail, cause->message};
     size_t length = query ? strlen(query) : 0;
     if (query && cause->position <= length) {
         char excerpt[EXCERPT_SIZE] = "";
@@ -106,8 +109,8 @@ gravel_error *gv_error_export(const gv_context *context, gv_status status, const
         if (!gv_text_is_secret(query, length)) {
             write_excerpt(excerpt, query, query + cause->position);
         }
-        snprintf(message, sizeof message, "%s (line %u, column %u)%s", cause->message, error.line, error.column,
-                 excerpt);
+        snprintf(message, sizeof message, "%s (line %u, column %u)%s", cause->message, error.line,
+                 error.column, excerpt);
         error.message = message;
     }
     return gv_error_copy(&error);

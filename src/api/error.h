@@ -10,5 +10,6 @@ gravel_error *gv_error_usage(const char *detail, const char *format, ...) GV_PRI
 gravel_error *gv_error_no_memory(void);
 gravel_error *gv_error_copy(const gravel_error *error);
 
-/* Records and frees what a callback returned, if that is not NULL. `subject` says what the callback was for. */
+/* Records and frees what a callback returned, if that is not NULL. `subject` says what the callback was for.
+ */
 gv_status gv_error_import(gv_context *context, gravel_error *error, gv_error_kind kind, const char *subject);

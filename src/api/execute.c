@@ -64,10 +64,11 @@ static gv_status accept_extension(gv_context *context, const char *name) {
             return GV_OK;
         }
     }
-    return gv_fail(context, GV_ARGUMENT_ERROR, "UnknownExtension",
-                   "There is no extension '%s'. Nothing is downloaded: httpfs, parquet, json, csv and arrow are "
-                   "built in",
-                   name);
+    return gv_fail(
+        context, GV_ARGUMENT_ERROR, "UnknownExtension",
+        "There is no extension '%s'. Nothing is downloaded: httpfs, parquet, json, csv and arrow are "
+        "built in",
+        name);
 }
 
 static gv_status checkpoint(gv_execution *execution) {
@@ -111,8 +112,9 @@ static gv_status run_command(gv_execution *execution) {
     case GV_STATEMENT_BACKUP:
         return back_up(execution);
     default:
-        return gv_fail(execution->context, GV_SEMANTIC_ERROR, "UnsupportedStatement",
-                       "MOUNT, UNMOUNT, IMPORT DATABASE and EXPORT DATABASE are not available in this version");
+        return gv_fail(
+            execution->context, GV_SEMANTIC_ERROR, "UnsupportedStatement",
+            "MOUNT, UNMOUNT, IMPORT DATABASE and EXPORT DATABASE are not available in this version");
     }
 }
 
@@ -178,5 +180,6 @@ gravel_error *gv_execute(gv_execution *execution, const char *query, const grave
 gravel_error *gravel_execute(gravel_connection *connection, const char *query,
                              const gravel_execute_options *options, gravel_result **result) {
     static const gravel_execute_options defaults;
-    return gv_execute(&(gv_execution){.connection = connection}, query, options ? options : &defaults, result);
+    return gv_execute(&(gv_execution){.connection = connection}, query, options ? options : &defaults,
+                      result);
 }

@@ -59,7 +59,8 @@ gv_status gv_location_options(gv_execution *execution, const gv_location *locati
         texts values = {0};
         GV_TRY(evaluate(execution, option->value, &value));
         GV_TRY(flatten(execution, option->value, &value, &values));
-        made->items[made->count++] = (gv_option){option->name, values.items, values.count, option->value->position};
+        made->items[made->count++] =
+            (gv_option){option->name, values.items, values.count, option->value->position};
     }
     *options = made;
     return GV_OK;
@@ -73,7 +74,8 @@ static bool is_list_of_strings(const gv_value *value) {
     return strings;
 }
 
-static gv_status evaluate_paths(gv_execution *execution, const gv_expression *where, bool many, texts *paths) {
+static gv_status evaluate_paths(gv_execution *execution, const gv_expression *where, bool many,
+                                texts *paths) {
     gv_value value;
     GV_TRY(evaluate(execution, where, &value));
     if (value.kind != GV_STRING && !(many && is_list_of_strings(&value))) {
@@ -116,8 +118,8 @@ gv_status gv_location_open_source(gv_execution *execution, const gv_location *lo
     } else {
         texts paths = {0};
         GV_TRY(evaluate_paths(execution, where, true, &paths));
-        GV_TRY(gv_source_open(execution->context, &execution->plugins, paths.items, paths.count, options, expected,
-                              source));
+        GV_TRY(gv_source_open(execution->context, &execution->plugins, paths.items, paths.count, options,
+                              expected, source));
     }
     execution->sources.items[execution->sources.count - 1] = *source;
     return gv_options_check_all_taken(execution->context, options);

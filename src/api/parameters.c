@@ -28,7 +28,8 @@ static gv_status refuse_missing(const gv_execution *execution, const char *name)
 }
 
 gv_status gv_parameter_admit(gv_context *context, const gravel_parameter *parameter) {
-    gv_status status = parameter->stream ? GV_OK : gv_value_admit(context, gv_value_inside(&parameter->value));
+    gv_status status =
+        parameter->stream ? GV_OK : gv_value_admit(context, gv_value_inside(&parameter->value));
     if (status == GV_FAILED) {
         gv_error_prefix(context, "In the parameter $%s, ", parameter->name);
     }
@@ -42,7 +43,8 @@ gv_status gv_execution_gather_parameters(gv_execution *execution) {
     GV_NEED(execution->parameters);
     for (uint32_t i = 0; i < names->count; i++) {
         /* Generated statements have many parameters, and give them in order. */
-        bool in_order = i < options->parameter_count && strcmp(options->parameters[i].name, names->items[i]) == 0;
+        bool in_order =
+            i < options->parameter_count && strcmp(options->parameters[i].name, names->items[i]) == 0;
         const gravel_parameter *given =
             in_order ? &options->parameters[i] : gv_execution_parameter(execution, names->items[i]);
         if (!given) {
@@ -59,13 +61,15 @@ gv_status gv_execution_check_streams(gv_execution *execution, const gv_expressio
     bool awaits = pending && pending->kind == GV_EXPRESSION_PARAMETER;
     for (size_t i = 0; i < options->parameter_count; i++) {
         const gravel_parameter *given = &options->parameters[i];
-        if (!given->stream || !given->stream->release || (awaits && strcmp(pending->name, given->name) == 0)) {
+        if (!given->stream || !given->stream->release ||
+            (awaits && strcmp(pending->name, given->name) == 0)) {
             continue;
         }
         GV_EACH (name, execution->compiled->statement->parameters) {
             if (strcmp(*name, given->name) == 0) {
                 return gv_fail(execution->context, GV_TYPE_ERROR, "InvalidArgumentType",
-                               "$%s is a table, not a value. Read it with LOAD FROM $%s or COPY", *name, *name);
+                               "$%s is a table, not a value. Read it with LOAD FROM $%s or COPY", *name,
+                               *name);
             }
         }
     }

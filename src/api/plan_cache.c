@@ -6,7 +6,6 @@
 
 enum {
     BUDGET_SHARE = 64, /* A cache takes at most this fraction of the memory limit. */
-    SIZE_SLACK = 16,   /* Changes of a few rows never matter. */
 };
 
 gv_status gv_compiled_parse(gv_context *context, const gv_plan_key *key, gv_compiled **compiled) {
@@ -29,17 +28,6 @@ void gv_compiled_free(gv_compiled *compiled) {
     }
 }
 
-static uint64_t graph_size(const gv_catalog *catalog) {
-    uint64_t size = SIZE_SLACK;
-    GV_EACH (table, catalog->nodes) {
-        size += *table ? (*table)->count : 0;
-    }
-    GV_EACH (table, catalog->rels) {
-        size += *table ? (*table)->count : 0;
-    }
-    return size;
-}
-
 bool gv_compiled_suits(const gv_compiled *compiled, const gv_plan_basis *basis) {
     if (compiled->catalog_version != basis->catalog->version || compiled->extensions != basis->extensions) {
         return false;
@@ -49,8 +37,7 @@ bool gv_compiled_suits(const gv_compiled *compiled, const gv_plan_basis *basis) 
             return false;
         }
     }
-    uint64_t size = graph_size(basis->catalog);
-    return size < 2 * compiled->graph_size && compiled->graph_size < 2 * size;
+    return !gv_program_is_stale(&compiled->program, basis->catalog);
 }
 
 gv_compiled *gv_plan_cache_find(gv_plan_cache *cache, const gv_plan_key *key) {
@@ -98,7 +85,6 @@ static bool record_basis(gv_compiled *compiled, const gv_plan_key *key, const gv
     compiled->hash = key->hash;
     compiled->parameter_kinds = kinds;
     compiled->catalog_version = basis->catalog->version;
-    compiled->graph_size = graph_size(basis->catalog);
     compiled->extensions = basis->extensions;
     return true;
 }
@@ -106,7 +92,8 @@ static bool record_basis(gv_compiled *compiled, const gv_plan_key *key, const gv
 bool gv_plan_cache_add(gv_plan_cache *cache, const gv_plan_key *key, const gv_plan_basis *basis,
                        gv_compiled *compiled) {
     size_t capacity = GV_MIN(gv_memory_limit(compiled->arena.memory) / BUDGET_SHARE, LARGEST_CACHE);
-    if (key->length > LONGEST_TEXT || !record_basis(compiled, key, basis) || compiled->arena.size > capacity / 4) {
+    if (key->length > LONGEST_TEXT || !record_basis(compiled, key, basis) ||
+        compiled->arena.size > capacity / 4) {
         return false;
     }
     if (cache->size + compiled->arena.size > capacity) {

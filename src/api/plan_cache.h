@@ -1,4 +1,5 @@
-/* Compiled queries that a connection has run lately, by text and parameter kinds. Results are never cached. */
+/* Compiled queries that a connection has run lately, by text and parameter kinds. Results are never cached.
+ */
 #pragma once
 
 #include "exec/query.h"
@@ -15,7 +16,6 @@ typedef struct gv_compiled {
     uint64_t last_use;
     const uint8_t *parameter_kinds;
     uint64_t catalog_version;
-    uint64_t graph_size;
     const void *extensions;
 } gv_compiled;
 

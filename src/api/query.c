@@ -2,11 +2,13 @@
 #include "api/execution.h"
 #include "api/procedure/procedure.h"
 
-static gv_status open_source(void *state, gv_context *context, const gv_location *location, gv_source **source) {
+static gv_status open_source(void *state, gv_context *context, const gv_location *location,
+                             gv_source **source) {
     (void)context;
     gv_options *options;
     GV_TRY(gv_location_options(state, location, &options));
-    return gv_location_open_source(state, location, options, NULL, source);
+    return gv_location_open_source(state, location, options,
+                                   location->expected.count > 0 ? &location->expected : NULL, source);
 }
 
 static const gv_procedure *procedure_at(void *state, size_t index) {
@@ -60,8 +62,9 @@ gv_status gv_execution_compile(gv_execution *execution) {
 static gv_status run(gv_execution *execution, gv_sink *sink, gv_buffer *profile) {
     gravel_connection *connection = execution->connection;
     execution->running = true;
-    GV_TRY(gv_query_run(execution->context, execution->arena, connection->graph, &execution->compiled->program,
-                        execution->parameters, &connection->settings, sink, profile));
+    GV_TRY(gv_query_run(execution->context, execution->arena, connection->graph,
+                        &execution->compiled->program, execution->parameters, &connection->settings, sink,
+                        profile));
     return sink->class->finish(sink, execution->context);
 }
 

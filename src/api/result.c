@@ -3,7 +3,8 @@
 
 #include "api/value.h"
 
-#define COUNTER(name) {#name, offsetof(gv_counters, name)}
+#define COUNTER(name)                                                                                        \
+    { #name, offsetof(gv_counters, name) }
 
 static const struct {
     const char *name;
@@ -60,12 +61,14 @@ gv_status gv_result_set_warnings(gravel_result *result, const gv_names *warnings
 }
 
 static gv_status add_row(gravel_result *result, const gv_value *values) {
-    gv_batch batch = {gv_arena_array(&result->arena, gv_vector, result->schema.count), result->schema.count, 1};
+    gv_batch batch = {gv_arena_array(&result->arena, gv_vector, result->schema.count), result->schema.count,
+                      1};
     GV_NEED(batch.columns);
     for (uint32_t i = 0; i < batch.column_count; i++) {
         GV_TRY(gv_vector_repeat(&result->arena, &values[i], 1, &batch.columns[i]));
     }
-    GV_TRY(gv_push(&result->arena, &result->pieces, (gv_piece){.batch = batch, .first_row = result->row_count}));
+    GV_TRY(
+        gv_push(&result->arena, &result->pieces, (gv_piece){.batch = batch, .first_row = result->row_count}));
     result->row_count++;
     return GV_OK;
 }

@@ -31,7 +31,8 @@ gravel_error *gravel_result_to_arrow(gravel_result *result, struct ArrowArrayStr
             batches[i] = result->pieces.items[i].batch;
         }
         gv_arrow_owner owner = {retain_result, release_result, result};
-        status = gv_arrow_export_stream(&context, &result->schema, batches, result->pieces.count, &owner, stream);
+        status =
+            gv_arrow_export_stream(&context, &result->schema, batches, result->pieces.count, &owner, stream);
     }
     gv_free(batches);
     return gv_error_export(&context, status, NULL, false);

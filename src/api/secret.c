@@ -35,7 +35,7 @@ static bool has_signed_url(const char *text, size_t length) {
 bool gv_text_is_secret(const char *text, size_t length) {
     static const char *const takes_options[] = {"://",    "LOAD",   "COPY",   "MOUNT",
                                                 "IMPORT", "EXPORT", "BACKUP", NULL};
-    static const char *const credentials[] = {"secret",  "token",   "password", "credential",        "_key",
+    static const char *const credentials[] = {"secret",  "token",  "password", "credential",        "_key",
                                               "headers", "bearer", "sas_",     "connection_string", NULL};
     return has_signed_url(text, length) ||
            (contains_any(text, length, takes_options) && contains_any(text, length, credentials));

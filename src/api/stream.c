@@ -1,5 +1,5 @@
-/* A streamed query runs on a thread and a connection of its own, and waits whenever its reader has yet to take
- * the last array. Other statements run to their end, and their result is then read out the same way. */
+/* A streamed query runs on a thread and a connection of its own, and waits whenever its reader has yet to
+ * take the last array. Other statements run to their end, and their result is then read out the same way. */
 #include <errno.h>
 
 #include "api/arrow_sink.h"
@@ -64,7 +64,8 @@ static gv_status open_settled(gv_context *context, void *state, const gv_schema 
     stream->has_schema = true;
     pthread_cond_broadcast(&stream->changed);
     pthread_mutex_unlock(&stream->lock);
-    return gv_arrow_sink_open(context, schema, (gv_arrow_consumer){.take = offer_array, .state = stream}, sink);
+    return gv_arrow_sink_open(context, schema, (gv_arrow_consumer){.take = offer_array, .state = stream},
+                              sink);
 }
 
 static gv_status open_sink(gv_context *context, void *state, const gv_schema *schema, gv_sink **sink) {
@@ -104,8 +105,10 @@ static gv_status start_producer(gravel_stream *stream, gv_context *context, cons
         gv_arena_copy(&stream->arena, given->parameters, given->parameter_count * sizeof *parameters);
     stream->query = gv_arena_text(&stream->arena, query, strlen(query));
     GV_NEED(parameters && stream->query);
-    stream->options = (gravel_execute_options){
-        .parameters = parameters, .timeout = given->timeout, .watch = parent_was_interrupted, .watch_state = stream};
+    stream->options = (gravel_execute_options){.parameters = parameters,
+                                               .timeout = given->timeout,
+                                               .watch = parent_was_interrupted,
+                                               .watch_state = stream};
     for (; stream->options.parameter_count < given->parameter_count; stream->options.parameter_count++) {
         GV_TRY(keep_parameter(context, &stream->arena, &parameters[stream->options.parameter_count]));
     }

@@ -1,5 +1,5 @@
-/* A statement applies whole or not at all, so a write that fails takes its explicit transaction with it. Later
- * statements are then refused until the user ends that transaction, lest they commit on their own. */
+/* A statement applies whole or not at all, so a write that fails takes its explicit transaction with it.
+ * Later statements are then refused until the user ends that transaction, lest they commit on their own. */
 #include "api/transaction.h"
 
 /* How long, in seconds, a thread waits for a write transaction that it was itself the last to use. */
@@ -27,9 +27,10 @@ static gv_status wait_behind_own_writer(gravel_connection *connection, gv_graph 
     gv_status status = gv_store_begin(connection->database->store, &connection->context, true, graph);
     control->deadline = deadline;
     if (status == GV_FAILED && gv_clock_now() >= patience) {
-        return gv_fail(&connection->context, GV_TRANSACTION_ERROR, "WriteConflict",
-                       "This thread has a write transaction open on another connection, and there is one writer "
-                       "at a time. Commit it or roll it back first");
+        return gv_fail(
+            &connection->context, GV_TRANSACTION_ERROR, "WriteConflict",
+            "This thread has a write transaction open on another connection, and there is one writer "
+            "at a time. Commit it or roll it back first");
     }
     return status;
 }
@@ -83,7 +84,8 @@ void gv_transaction_abandon(gravel_connection *connection) {
 
 gv_status gv_transaction_rollback(gravel_connection *connection) {
     if (connection->state == GV_AUTOCOMMIT) {
-        return refuse(connection, "NoTransaction", "There is no transaction to roll back. Start one with BEGIN");
+        return refuse(connection, "NoTransaction",
+                      "There is no transaction to roll back. Start one with BEGIN");
     }
     gv_transaction_abandon(connection);
     return GV_OK;
@@ -92,8 +94,9 @@ gv_status gv_transaction_rollback(gravel_connection *connection) {
 gv_status gv_transaction_enter(gravel_connection *connection, bool write) {
     gv_transaction_state state = connection->state;
     if (state == GV_ABORTED) {
-        return refuse(connection, "TransactionAborted",
-                      "An earlier statement failed, and the transaction was rolled back. End it with ROLLBACK");
+        return refuse(
+            connection, "TransactionAborted",
+            "An earlier statement failed, and the transaction was rolled back. End it with ROLLBACK");
     }
     if (write && connection->database->read_only) {
         return refuse(connection, "ReadOnly", "This statement writes, and the database is open read-only");

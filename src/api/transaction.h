@@ -12,6 +12,6 @@ void gv_transaction_abandon(gravel_connection *connection);
 
 /* Gives the connection a graph for one statement. */
 gv_status gv_transaction_enter(gravel_connection *connection, bool write);
-/* Ends the statement, and a transaction that was only for it. `wrote` says that it may have changed the graph.
- * Returns `status`, or why the changes could not be kept. */
+/* Ends the statement, and a transaction that was only for it. `wrote` says that it may have changed the
+ * graph. Returns `status`, or why the changes could not be kept. */
 gv_status gv_transaction_leave(gravel_connection *connection, gv_status status, bool wrote);

@@ -104,18 +104,21 @@ static bool is_temporal(gravel_kind kind) {
 
 static bool is_date(const gravel_temporal *parts) {
     return parts->year >= -GV_YEAR_LIMIT && parts->year <= GV_YEAR_LIMIT && parts->month >= 1 &&
-           parts->month <= GV_MONTHS_PER_YEAR && parts->day >= 1 && parts->day <= gv_days_in_month(parts->year, parts->month);
+           parts->month <= GV_MONTHS_PER_YEAR && parts->day >= 1 &&
+           parts->day <= gv_days_in_month(parts->year, parts->month);
 }
 
 static bool parts_are_in_range(gravel_kind kind, const gravel_temporal *parts) {
-    bool on_a_clock = (kind == GRAVEL_LOCAL_TIME || kind == GRAVEL_TIME || is_date(parts)) && parts->seconds >= 0 && parts->seconds < GV_SECONDS_PER_DAY && parts->offset >= -GV_OFFSET_LIMIT &&
-                      parts->offset <= GV_OFFSET_LIMIT;
+    bool on_a_clock = (kind == GRAVEL_LOCAL_TIME || kind == GRAVEL_TIME || is_date(parts)) &&
+                      parts->seconds >= 0 && parts->seconds < GV_SECONDS_PER_DAY &&
+                      parts->offset >= -GV_OFFSET_LIMIT && parts->offset <= GV_OFFSET_LIMIT;
     return parts->nanoseconds >= 0 && parts->nanoseconds < GV_NANOS_PER_SECOND &&
            (kind == GRAVEL_DURATION || on_a_clock);
 }
 
 static gv_status make_datetime(gv_context *context, const gravel_temporal *parts, gv_value *value) {
-    int64_t local = gv_days_from_civil(parts->year, parts->month, parts->day) * GV_SECONDS_PER_DAY + parts->seconds;
+    int64_t local =
+        gv_days_from_civil(parts->year, parts->month, parts->day) * GV_SECONDS_PER_DAY + parts->seconds;
     value->datetime = (gv_datetime){local, parts->nanoseconds};
     if (value->kind == GV_DATETIME) {
         value->datetime.zone = parts->offset;
@@ -151,7 +154,8 @@ static gv_status make_temporal(gv_context *context, gv_arena *arena, const grave
 gravel_error *gravel_value_from_temporal(gravel_arena *arena, gravel_kind kind, const gravel_temporal *parts,
                                          gravel_value *value) {
     if (!is_temporal(kind) || !parts_are_in_range(kind, parts)) {
-        return gv_error_usage("InvalidValue", "These are not the parts of a temporal value: one is out of range");
+        return gv_error_usage("InvalidValue",
+                              "These are not the parts of a temporal value: one is out of range");
     }
     gv_context context = {.memory = arena->arena.memory};
     gv_value made = {.kind = kind};
@@ -160,8 +164,8 @@ gravel_error *gravel_value_from_temporal(gravel_arena *arena, gravel_kind kind, 
     return gv_error_export(&context, status, NULL, false);
 }
 
-static gv_status parse(gv_context *context, gv_arena *arena, gravel_kind kind, const char *text, size_t length,
-                       gv_value *value) {
+static gv_status parse(gv_context *context, gv_arena *arena, gravel_kind kind, const char *text,
+                       size_t length, gv_value *value) {
     if (is_temporal(kind)) {
         return gv_temporal_parse(context, arena, (gv_kind)kind, text, length, value);
     }
@@ -230,7 +234,8 @@ static gv_status admit(gv_context *context, const gv_value *value, unsigned dept
         return gv_fail(context, GV_LIMIT_ERROR, "TooLong", "a value is longer than %zu", GV_STRING_LIMIT);
     }
     if (depth == GV_NESTING_LIMIT) {
-        return gv_fail(context, GV_LIMIT_ERROR, "TooDeep", "lists and maps nest deeper than %d", GV_NESTING_LIMIT);
+        return gv_fail(context, GV_LIMIT_ERROR, "TooDeep", "lists and maps nest deeper than %d",
+                       GV_NESTING_LIMIT);
     }
     if (value->kind == GV_LIST) {
         for (uint32_t i = 0; i < value->list.count; i++) {

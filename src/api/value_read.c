@@ -67,7 +67,10 @@ gravel_temporal gravel_value_temporal(const gravel_value *value) {
     case GV_DATETIME:
         return datetime_parts(&inside->datetime);
     case GV_DURATION:
-        return (gravel_temporal){.months = inside->duration->months, .days = inside->duration->days, .seconds = inside->duration->seconds, .nanoseconds = inside->duration->nanos};
+        return (gravel_temporal){.months = inside->duration->months,
+                                 .days = inside->duration->days,
+                                 .seconds = inside->duration->seconds,
+                                 .nanoseconds = inside->duration->nanos};
     default:
         return (gravel_temporal){0};
     }

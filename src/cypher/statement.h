@@ -270,6 +270,8 @@ gv_status gv_parse(gv_context *context, gv_arena *arena, const char *text, size_
 
 /* The length of the first statement in a script, with its semicolon; 0 if no semicolon ends one. */
 size_t gv_statement_length(const char *text, size_t length);
+/* Whether text holds nothing but white space, comments and semicolons. */
+bool gv_statement_is_empty(const char *text, size_t length);
 
 /* What binding needs from outside. It needs no catalog: a name that the graph lacks just matches nothing. */
 typedef struct gv_binding {

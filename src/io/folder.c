@@ -41,7 +41,6 @@ static const gv_folder_class local_class;
 /* A child would keep its parent's locks alive after the parent had gone, so it closes them at once. */
 static pthread_mutex_t registry = PTHREAD_MUTEX_INITIALIZER;
 static local_folder *locked_folders;
-static unsigned fork_count;
 
 static void lock_registry(void) {
     pthread_mutex_lock(&registry);
@@ -57,16 +56,11 @@ static void become_child(void) {
         folder->lock = -1;
     }
     locked_folders = NULL;
-    fork_count++;
     unlock_registry();
 }
 
 __attribute__((constructor)) static void watch_for_forks(void) {
     pthread_atfork(lock_registry, unlock_registry, become_child);
-}
-
-unsigned gv_fork_count(void) {
-    return fork_count;
 }
 
 static int descriptor_of(const gv_folder *folder) {

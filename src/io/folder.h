@@ -4,6 +4,7 @@
 
 #include "base/arena.h"
 #include "base/context.h"
+#include "base/machine.h"
 
 /* The file that holds the writer's lock and the board. */
 #define GV_LOCK_NAME "lock"
@@ -71,10 +72,6 @@ struct gv_folder {
 
 /* A folder of the local file system. With `create`, it is made, with its parents, if it is missing. */
 gv_status gv_folder_open_local(gv_context *context, const char *path, bool create, gv_folder **folder);
-
-/* How many forks lie between the process that loaded the library and this one. What was opened under another
- * count belongs to an ancestor. */
-unsigned gv_fork_count(void);
 
 static inline void gv_folder_file_close(gv_folder_file *file) {
     if (file) {

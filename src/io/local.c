@@ -224,8 +224,8 @@ static gv_status remove_path(gv_file_system *system, gv_context *context, const 
 }
 
 gv_file_system *gv_local_file_system(void) {
-    static const gv_file_system_class class = {open_file,   create_file, inspect_path, list_folder,
-                                               make_folder, remove_path};
+    static const gv_file_system_class class = {open_file,   create_file, inspect_path,
+                                               list_folder, make_folder, remove_path};
     static gv_file_system local = {&class};
     return &local;
 }

@@ -49,7 +49,8 @@ static gv_status read_file(gv_file *file, gv_context *context, const gv_range *r
     const plugin_file *self = (plugin_file *)file;
     for (const gv_range *range = ranges; range < ranges + count; range++) {
         GV_TRY(gv_check_interrupt(context));
-        GV_TRY(outcome(context, self->name, self->given->read(self->handle, range->offset, range->size, range->into)));
+        GV_TRY(outcome(context, self->name,
+                       self->given->read(self->handle, range->offset, range->size, range->into)));
     }
     return GV_OK;
 }
@@ -107,12 +108,14 @@ static void close_output(gv_output *output) {
 
 static gv_status check_writable(gv_file_system *system, gv_context *context, const char *path) {
     if (!given_of(system)->create) {
-        return gv_fail(context, GV_IO_ERROR, "ReadOnly", "Cannot write '%s': its file system is only read", path);
+        return gv_fail(context, GV_IO_ERROR, "ReadOnly", "Cannot write '%s': its file system is only read",
+                       path);
     }
     return GV_OK;
 }
 
-static gv_status create_file(gv_file_system *system, gv_context *context, const char *path, gv_output **output) {
+static gv_status create_file(gv_file_system *system, gv_context *context, const char *path,
+                             gv_output **output) {
     static const gv_output_class class = {write_output, commit_output, close_output};
     GV_TRY(check_writable(system, context, path));
     plugin_file *self = new_file(system, context, path);
@@ -162,7 +165,8 @@ static gv_status open_system(const gv_scheme *scheme, gv_context *context, const
 
 static gv_status install(gv_context *context, gravel_database *database, gv_extension *extension,
                          const void *description) {
-    static const gv_file_system_class class = {open_file, create_file, inspect, list, make_folder, remove_path};
+    static const gv_file_system_class class = {open_file, create_file, inspect,
+                                               list,      make_folder, remove_path};
     const gravel_file_system *given = description;
     plugin_system *self = gv_arena_new(&extension->arena, plugin_system);
     char *name = gv_arena_printf(&extension->arena, "%s://", given->scheme);

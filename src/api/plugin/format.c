@@ -39,7 +39,8 @@ gravel_error *gravel_file_append(gravel_file *file, const void *data, size_t siz
         return gv_error_usage("WrongDirection", "This file is being read, and cannot be written");
     }
     gv_context context = {.memory = file->memory};
-    return gv_error_export(&context, file->output->class->write(file->output, &context, data, size), NULL, false);
+    return gv_error_export(&context, file->output->class->write(file->output, &context, data, size), NULL,
+                           false);
 }
 
 static gv_status new_file(const gv_format *format, gv_context *context, gv_options *options, bool supported,
@@ -86,8 +87,8 @@ static void release_stream(struct ArrowArrayStream *stream) {
     stream->release = NULL;
 }
 
-static gv_status open_source(const gv_format *format, gv_context *context, gv_file *input, gv_options *options,
-                             const gv_schema *expected, gv_source **source) {
+static gv_status open_source(const gv_format *format, gv_context *context, gv_file *input,
+                             gv_options *options, const gv_schema *expected, gv_source **source) {
     (void)expected;
     const gravel_format *given = &((const plugin_format *)format)->given;
     gravel_file *file;
@@ -125,20 +126,22 @@ static void close_writer(void *state) {
 static gv_status open_writer(gravel_file *file, gv_context *context, const gv_schema *schema) {
     struct ArrowSchema exported;
     GV_TRY(gv_arrow_export_schema(context, schema, &exported));
-    gravel_error *error = file->given->open_writer(file->given->state, file, file->values, &exported, &file->writer);
+    gravel_error *error =
+        file->given->open_writer(file->given->state, file, file->values, &exported, &file->writer);
     if (exported.release) {
         exported.release(&exported);
     }
     return gv_error_import(context, error, GV_IO_ERROR, file->output->name);
 }
 
-/* Without an output, the sink is opened only for its options to be taken. */
-static gv_status open_sink(const gv_format *format, gv_context *context, gv_output *output, gv_options *options,
-                           const gv_schema *schema, gv_sink **sink) {
+/* With an empty schema, the sink is opened only for its options to be taken. */
+static gv_status open_sink(const gv_format *format, gv_context *context, gv_output *output,
+                           gv_options *options, const gv_schema *schema, gv_sink **sink) {
     gravel_file *file;
-    GV_TRY(new_file(format, context, options, ((const plugin_format *)format)->given.open_writer != NULL, &file));
-    file->output = output;
-    gv_status status = output ? open_writer(file, context, schema) : GV_OK;
+    GV_TRY(new_file(format, context, options, ((const plugin_format *)format)->given.open_writer != NULL,
+                    &file));
+    file->output = schema->count > 0 ? output : NULL;
+    gv_status status = file->output ? open_writer(file, context, schema) : GV_OK;
     if (status != GV_OK) {
         gv_free(file);
         return status;

@@ -44,8 +44,9 @@ static gv_status show_tables(listing *list) {
     GV_EACH (each, catalog->nodes) {
         const gv_node_table *table = *each;
         if (table) {
-            gv_value row[] = {text_of(table->name), text_of("NODE"),          gv_null(),
-                              gv_null(),            gv_integer(table->count), gv_boolean(table->declared)};
+            gv_value row[] = {
+                text_of(table->name),       text_of("NODE"), gv_null(), gv_null(), gv_integer(table->count),
+                gv_boolean(table->declared)};
             GV_TRY(gv_rows_add(&list->rows, row));
         }
     }
@@ -111,9 +112,9 @@ static gv_status table_info(listing *list) {
     GV_EACH (table, list->catalog->nodes) {
         gv_suggestion_offer(&nearest, *table ? (*table)->name : "");
     }
-    return gv_fail(list->rows.context, GV_SCHEMA_ERROR, "UnknownTable", "There is no table '%s'. %s%s%s", name,
-                   nearest.best ? "Did you mean '" : "SHOW TABLES lists them", nearest.best ? nearest.best : "",
-                   nearest.best ? "'?" : "");
+    return gv_fail(list->rows.context, GV_SCHEMA_ERROR, "UnknownTable", "There is no table '%s'. %s%s%s",
+                   name, nearest.best ? "Did you mean '" : "SHOW TABLES lists them",
+                   nearest.best ? nearest.best : "", nearest.best ? "'?" : "");
 }
 
 static gv_status add_rule(listing *list, const gv_index_rule *rule, const char *type) {
@@ -221,6 +222,13 @@ static gv_status property_keys(listing *list) {
 }
 
 static gv_status show_functions(listing *list) {
+    const char *name;
+    for (unsigned i = 0; (name = gv_aggregate_name(i)); i++) {
+        GV_TRY(gv_push(list->arena, &list->names, name));
+    }
+    for (unsigned i = 0; (name = gv_graph_function_name(i)); i++) {
+        GV_TRY(gv_push(list->arena, &list->names, name));
+    }
     const gv_function *function;
     for (size_t i = 0; (function = gv_function_at(i)); i++) {
         bool is_operator = function->name[0] < 'a' || function->name[0] > 'z' || strchr(function->name, ' ');
@@ -265,10 +273,13 @@ static gv_status call(const gv_procedure *procedure, gv_context *context, gv_gra
     return status;
 }
 
-#define FIELD(name, type) {name, &gv_plain_types[GV_TYPE_##type]}
-#define SCHEMA(...) {(gv_field[]){__VA_ARGS__}, sizeof((gv_field[]){__VA_ARGS__}) / sizeof(gv_field)}
+#define FIELD(name, type)                                                                                    \
+    { name, &gv_plain_types[GV_TYPE_##type] }
+#define SCHEMA(...)                                                                                          \
+    { (gv_field[]){__VA_ARGS__}, sizeof((gv_field[]){__VA_ARGS__}) / sizeof(gv_field) }
 #define RULE_SCHEMA                                                                                          \
-    SCHEMA(FIELD("name", STRING), FIELD("type", STRING), FIELD("labelsOrTypes", LIST), FIELD("properties", LIST))
+    SCHEMA(FIELD("name", STRING), FIELD("type", STRING), FIELD("labelsOrTypes", LIST),                       \
+           FIELD("properties", LIST))
 
 /* clang-format off */
 static const built_in built_ins[] = {

@@ -22,7 +22,8 @@ static gv_status emit_batch(gravel_rows *rows) {
         }
         gv_vector *vector = &batch.columns[column];
         GV_TRY(gv_vector_of_values(arena, values, batch.count, vector));
-        GV_TRY(gv_vector_widen(rows->context, arena, vector, batch.count, outputs->items[column].type, vector));
+        GV_TRY(
+            gv_vector_widen(rows->context, arena, vector, batch.count, outputs->items[column].type, vector));
     }
     GV_TRY(rows->emit(rows->context, rows->emit_state, &batch));
     gv_arena_reset(arena);
@@ -34,9 +35,11 @@ gv_status gv_rows_add(gravel_rows *rows, const gv_value *values) {
     const gv_schema *outputs = &rows->procedure->outputs;
     for (uint32_t i = 0; i < outputs->count; i++) {
         gv_value value;
-        gv_status status = gv_value_cast(rows->context, &rows->batch_arena, &values[i], outputs->items[i].type, &value);
+        gv_status status =
+            gv_value_cast(rows->context, &rows->batch_arena, &values[i], outputs->items[i].type, &value);
         if (status == GV_FAILED) {
-            gv_error_prefix(rows->context, "Output '%s' of %s: ", outputs->items[i].name, rows->procedure->name);
+            gv_error_prefix(rows->context, "Output '%s' of %s: ", outputs->items[i].name,
+                            rows->procedure->name);
         }
         GV_TRY(status);
         GV_TRY(gv_value_keep(&rows->batch_arena, &value));
@@ -59,8 +62,8 @@ static gv_status add_given(gravel_rows *rows, const gravel_value *values, size_t
     const gv_procedure *procedure = rows->procedure;
     if (count != procedure->outputs.count) {
         return gv_fail(rows->context, GV_PROCEDURE_ERROR, "ProcedureCallFailed",
-                       "%s gave a row of %zu values, and its signature has %u outputs", procedure->name, count,
-                       procedure->outputs.count);
+                       "%s gave a row of %zu values, and its signature has %u outputs", procedure->name,
+                       count, procedure->outputs.count);
     }
     for (size_t i = 0; i < count; i++) {
         gv_status status = gv_value_admit(rows->context, gv_value_inside(&values[i]));

@@ -24,8 +24,8 @@ static void skip_space(reader *self) {
 static bool accept(reader *self, const char *word) {
     skip_space(self);
     size_t length = strlen(word);
-    bool found =
-        strncasecmp(self->at, word, length) == 0 && !(is_name_byte(word[0]) && is_name_byte(self->at[length]));
+    bool found = strncasecmp(self->at, word, length) == 0 &&
+                 !(is_name_byte(word[0]) && is_name_byte(self->at[length]));
     self->at += found ? length : 0;
     return found;
 }
@@ -65,7 +65,8 @@ static gv_status read_type(reader *self, unsigned depth, const gv_type **type, g
     const char *start = self->at;
     *type = gv_type_plain(GV_TYPE_ANY);
     *kinds = accept_family(self);
-    if (!*kinds && depth < GV_NESTING_LIMIT && accept(self, "LIST") && (accept(self, "?"), accept(self, "OF"))) {
+    if (!*kinds && depth < GV_NESTING_LIMIT && accept(self, "LIST") &&
+        (accept(self, "?"), accept(self, "OF"))) {
         GV_TRY(read_type(self, depth + 1, type, kinds));
         *type = gv_type_list_of(self->arena, *type);
         *kinds = GV_KINDS(GV_LIST);

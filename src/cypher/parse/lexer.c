@@ -161,6 +161,14 @@ size_t gv_statement_length(const char *text, size_t length) {
     }
 }
 
+bool gv_statement_is_empty(const char *text, size_t length) {
+    scanner scan = {.text = text, .length = length};
+    for (skip_blank(&scan); peek(&scan, 0) == ';'; skip_blank(&scan)) {
+        scan.at++;
+    }
+    return scan.at >= length;
+}
+
 typedef struct open_brackets {
     uint32_t tokens[GV_QUERY_NESTING_LIMIT];
     uint32_t count;

@@ -1,0 +1,225 @@
+/* The command line: reading it, opening the database and doing what it asks. */
+#include "shell.h"
+
+#include <errno.h>
+#include <getopt.h>
+#include <langinfo.h>
+#include <limits.h>
+#include <locale.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "session.h"
+
+enum {
+    EXIT_USAGE = 2,
+    GO_ON = -1, /* In place of an exit status. */
+};
+
+static const char USAGE[] =
+    "Usage: gravel [OPTIONS] [DATABASE]   a shell on a database's folder, or in memory\n"
+    "       gravel check DATABASE         verify every checksum and invariant\n"
+    "       gravel demo [NEW_FOLDER]      make sample files, then load, query and export them\n"
+    "\n"
+    "  -c, --command QUERY      run these statements and exit; may be repeated\n"
+    "  -f, --file FILE          run this file's statements and exit; may be repeated\n"
+    "      --format FORMAT      table (the default), csv, json or jsonl\n"
+    "  -r, --read-only          share the database with a process that writes to it\n"
+    "      --threads COUNT      by default, one for each processor\n"
+    "      --memory-limit SIZE  such as 2GB; by default, 80% of the machine's\n"
+    "  -h, --help\n"
+    "      --version\n"
+    "\n"
+    "Statements on standard input are run too. The exit status is 0, 1 for a failure, or 2 for wrong "
+    "usage.\n";
+
+/* A -c or a -f. */
+typedef struct input {
+    bool is_file;
+    const char *argument;
+} input;
+
+typedef struct invocation {
+    const char *path;
+    gravel_database_options options;
+    input *inputs;
+    size_t input_count;
+    shell_extender extend;
+    shell_session session;
+} invocation;
+
+static int refuse(const char *problem, const char *subject) {
+    fprintf(stderr, "gravel: %s '%s'. See gravel --help\n", problem, subject);
+    return EXIT_USAGE;
+}
+
+static int read_option(invocation *self, int option, const char *argument) {
+    char *end;
+    switch (option) {
+    case 'c':
+    case 'f':
+        self->inputs[self->input_count++] = (input){option == 'f', argument};
+        return GO_ON;
+    case 'F':
+        self->session.format = shell_format_named(argument);
+        return self->session.format ? GO_ON : refuse("--format is table, csv, json or jsonl, not", argument);
+    case 'r':
+        self->options.read_only = true;
+        return GO_ON;
+    case 'T': {
+        long threads = strtol(argument, &end, 10);
+        self->options.threads = (unsigned)threads;
+        return threads > 0 && threads < INT_MAX && !*end ? GO_ON
+                                                         : refuse("--threads is a count, not", argument);
+    }
+    case 'M':
+        return gravel_parse_size(argument, &self->options.memory_limit)
+                   ? GO_ON
+                   : refuse("--memory-limit is a size such as 2GB, not", argument);
+    case 'h':
+        fputs(USAGE, stdout);
+        return EXIT_SUCCESS;
+    case 'V':
+        printf("gravel %s\n", gravel_version());
+        return EXIT_SUCCESS;
+    default:
+        fputs("See gravel --help\n", stderr);
+        return EXIT_USAGE;
+    }
+}
+
+static int read_options(invocation *self, int count, char **arguments) {
+    static const struct option options[] = {
+        {"command", required_argument, NULL, 'c'},
+        {"file", required_argument, NULL, 'f'},
+        {"format", required_argument, NULL, 'F'},
+        {"read-only", no_argument, NULL, 'r'},
+        {"threads", required_argument, NULL, 'T'},
+        {"memory-limit", required_argument, NULL, 'M'},
+        {"help", no_argument, NULL, 'h'},
+        {"version", no_argument, NULL, 'V'},
+        {0},
+    };
+    int status = GO_ON;
+    optind = 0;
+    for (int option;
+         status == GO_ON && (option = getopt_long(count, arguments, "c:f:rh", options, NULL)) >= 0;) {
+        status = read_option(self, option, optarg);
+    }
+    return status;
+}
+
+static bool open_session(invocation *self) {
+    shell_session *session = &self->session;
+    shell_catch_interrupts();
+    return shell_succeeded(gravel_database_open(self->path, &self->options, &session->database)) &&
+           (!self->extend || shell_succeeded(self->extend(session->database))) &&
+           shell_succeeded(gravel_connection_open(session->database, &session->connection));
+}
+
+static bool run_input(shell_session *session, const input *given) {
+    if (!given->is_file) {
+        shell_script script = {0};
+        bool succeeded =
+            shell_script_add(&script, given->argument) && shell_script_run(session, &script, true);
+        free(script.text);
+        return succeeded;
+    }
+    if (strcmp(given->argument, "-") == 0) {
+        return shell_run_file(session, stdin, "standard input");
+    }
+    FILE *file = fopen(given->argument, "re");
+    if (!file) {
+        fprintf(stderr, "gravel: cannot open %s: %s\n", given->argument, strerror(errno));
+        return false;
+    }
+    bool succeeded = shell_run_file(session, file, given->argument);
+    fclose(file);
+    return succeeded;
+}
+
+static bool run_statements(invocation *self) {
+    if (self->input_count == 0 && !isatty(STDIN_FILENO)) {
+        self->inputs[self->input_count++] = (input){true, "-"};
+    }
+    bool succeeded = open_session(self) && (self->input_count > 0 || shell_interact(&self->session));
+    for (size_t i = 0; succeeded && i < self->input_count; i++) {
+        succeeded = run_input(&self->session, &self->inputs[i]);
+    }
+    if (succeeded && gravel_connection_in_transaction(self->session.connection)) {
+        fputs("gravel: a transaction was left open, and has been rolled back. End it with COMMIT\n", stderr);
+        return false;
+    }
+    return succeeded;
+}
+
+static bool check(invocation *self) {
+    self->options.read_only = true;
+    if (!open_session(self)) {
+        return false;
+    }
+    gravel_execute_options options = shell_watch_start();
+    gravel_error *error = gravel_check(self->session.connection, &options);
+    shell_watch_end();
+    return shell_succeeded(error) && printf("%s is sound\n", self->path) > 0;
+}
+
+static bool demo(invocation *self) {
+    char temporary[PATH_MAX];
+    snprintf(temporary, sizeof temporary, "%s/gravel-demo-XXXXXX",
+             getenv("TMPDIR") ? getenv("TMPDIR") : P_tmpdir);
+    const char *folder = self->path ? self->path : temporary;
+    bool made = self->path ? mkdir(folder, ACCESSPERMS) == 0 : mkdtemp(temporary) != NULL;
+    if (!made || chdir(folder) != 0) {
+        fprintf(stderr, "gravel: cannot make the new folder %s: %s\n", folder, strerror(errno));
+        return false;
+    }
+    self->path = "graph";
+    return open_session(self) && shell_demo(&self->session) &&
+           printf("\nThe files are in %s. To go on: gravel %s/graph\n", folder, folder) > 0;
+}
+
+static int dispatch(invocation *self, int count, char **words) {
+    bool checks = count > 0 && strcmp(words[0], "check") == 0;
+    bool demonstrates = count > 0 && strcmp(words[0], "demo") == 0;
+    if (count > 0 && (strcmp(words[0], "import") == 0 || strcmp(words[0], "convert") == 0)) {
+        return refuse("this version has no command", words[0]);
+    }
+    int first = checks || demonstrates;
+    if (count > first + 1) {
+        return refuse("expected one folder, and a query after -c, but also got", words[first + 1]);
+    }
+    self->path = count > first ? words[first] : NULL;
+    if (checks && !self->path) {
+        return refuse("a database's folder must follow", words[0]);
+    }
+    if (first > 0 && self->input_count > 0) {
+        return refuse("-c and -f do not go with", words[0]);
+    }
+    bool succeeded = checks ? check(self) : demonstrates ? demo(self) : run_statements(self);
+    return succeeded ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+int shell_main(int count, char **arguments, shell_extender extend) {
+    /* The database's text is UTF-8, whatever the environment says. */
+    if (!setlocale(LC_CTYPE, "") || strcmp(nl_langinfo(CODESET), "UTF-8") != 0) {
+        setlocale(LC_CTYPE, "C.UTF-8");
+    }
+    invocation self = {
+        .inputs = calloc((size_t)count + 1, sizeof(input)), .extend = extend, .session.format = "table"};
+    if (!self.inputs) {
+        perror("gravel");
+        return EXIT_FAILURE;
+    }
+    int status = read_options(&self, count, arguments);
+    if (status == GO_ON) {
+        status = dispatch(&self, count - optind, arguments + optind);
+    }
+    gravel_connection_free(self.session.connection);
+    gravel_database_free(self.session.database);
+    free(self.inputs);
+    fflush(stdout);
+    return status;
+}
