@@ -201,7 +201,7 @@ static bool configure_one(py_connection *self, PyObject *key, PyObject *value) {
         WITHOUT_INTERPRETER(error = gravel_connection_configure(self->handle, name, setting));
     }
     Py_XDECREF(text);
-    return error ? py_raise(error) : setting;
+    return setting && (!error || py_raise(error));
 }
 
 static PyObject *configure(py_connection *self, PyObject *arguments, PyObject *keywords) {

@@ -73,7 +73,7 @@ class _Output:
 
 
 class _Adapter(abc.ABC):
-    """The engine calls the concrete methods, with URLs. The abstract ones take the system's paths."""
+    """The engine calls the concrete methods with URLs. The abstract ones take plain paths."""
 
     def __init__(self, system: Any) -> None:
         self.system = system

@@ -13,7 +13,7 @@ def to_arrow(result: Result) -> Any:
 
 
 def to_pandas(result: Result) -> Any:
-    """Integers with nulls stay integers, where pyarrow's own conversion would round them to floats."""
+    """Integers with nulls, at any depth, stay integers: pyarrow alone would make them floats."""
     pandas = require("pandas", "to_pandas()")
     pyarrow = require("pyarrow", "to_pandas()")
     table = to_arrow(result)

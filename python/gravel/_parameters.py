@@ -7,7 +7,7 @@ import enum
 import os
 import sys
 import uuid
-from collections.abc import Mapping, Set
+from collections.abc import Mapping
 from typing import Any
 
 from gravel._graph import Entity, Path
@@ -79,7 +79,7 @@ def _simpler(value: Any) -> object:
         )
     if isinstance(value, Mapping):
         return dict(value)
-    if isinstance(value, Set | range):
+    if isinstance(value, set | frozenset | range):
         return list(value)
     if isinstance(value, bytearray | memoryview):
         return bytes(value)
