@@ -1,0 +1,39 @@
+import os
+import pathlib
+
+import pytest
+
+import gravel
+
+ROOT = pathlib.Path(__file__).resolve().parents[1]
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="fail if any test is skipped")
+
+
+def pytest_sessionfinish(session):
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if session.config.getoption("--no-skips") and reporter and reporter.stats.get("skipped"):
+        reporter.write_line("\nTests were skipped, which --no-skips forbids", red=True)
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+
+@pytest.fixture(scope="session")
+def corpus():
+    folder = pathlib.Path(os.environ.get("GRAVEL_CORPUS", ROOT.parent / "shared" / "corpus"))
+    if not folder.is_dir():
+        pytest.skip(f"there is no test corpus at {folder}; set GRAVEL_CORPUS")
+    return folder
+
+
+@pytest.fixture
+def db():
+    """A database in memory."""
+    with gravel.Database(threads=3) as database:
+        yield database
+
+
+@pytest.fixture
+def conn(db):
+    return db.connect()
