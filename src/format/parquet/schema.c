@@ -172,7 +172,6 @@ static gv_type annotated_type(const element *leaf) {
 }
 
 static gv_status make_leaf(parser *from, const element *self, gv_parquet_node *node, place at) {
-    static const uint8_t widths[GV_PARQUET_FIXED + 1] = {1, 4, 8, GV_PARQUET_INT96_SIZE, 4, 8};
     bool is_fixed = self->physical == GV_PARQUET_FIXED;
     if (self->physical == GV_PARQUET_GROUP || (is_fixed && (self->length == 0 || self->length > INT32_MAX))) {
         return gv_parquet_damaged(from->context, "a column has neither a type nor fields");
@@ -189,7 +188,7 @@ static gv_status make_leaf(parser *from, const element *self, gv_parquet_node *n
     }
     node->stored = node->type;
     node->leaf_count = 1;
-    gv_parquet_leaf leaf = {self->physical, is_fixed ? self->length : widths[self->physical], node->type,
+    gv_parquet_leaf leaf = {self->physical, gv_parquet_width(self->physical, self->length), node->type,
                             at.definition, at.repetition};
     return gv_push(from->arena, &from->schema->leaves, leaf);
 }

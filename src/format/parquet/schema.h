@@ -18,6 +18,14 @@ typedef struct gv_parquet_leaf {
     bool is_ordered; /* Its statistics follow the order of its type. */
 } gv_parquet_leaf;
 
+/* The layout of its values before their logical type is applied. */
+static inline gv_layout gv_parquet_raw_layout(const gv_parquet_leaf *leaf) {
+    static const gv_layout layouts[] = {GV_LAYOUT_BYTE,   GV_LAYOUT_INTEGER, GV_LAYOUT_INTEGER,
+                                        GV_LAYOUT_STRING, GV_LAYOUT_FLOAT,   GV_LAYOUT_FLOAT,
+                                        GV_LAYOUT_STRING, GV_LAYOUT_STRING};
+    return layouts[leaf->physical];
+}
+
 /* A leaf's levels describe every node above it. A node has a slot, null or not, for each entry with a
  * repetition level of at most `slot_repetition` and a definition level of at least `slot_definition`. */
 typedef struct gv_parquet_node {

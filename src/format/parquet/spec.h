@@ -26,6 +26,12 @@ typedef enum gv_parquet_physical {
     GV_PARQUET_GROUP, /* Not the format's: an element with no type. */
 } gv_parquet_physical;
 
+/* The bytes of a plain value, counting a boolean as one; 0 for a byte array. */
+static inline uint32_t gv_parquet_width(gv_parquet_physical physical, uint32_t fixed_length) {
+    static const uint8_t widths[] = {1, 4, 8, GV_PARQUET_INT96_SIZE, 4, 8, 0};
+    return physical == GV_PARQUET_FIXED ? fixed_length : widths[physical];
+}
+
 typedef enum gv_parquet_repetition {
     GV_PARQUET_REQUIRED,
     GV_PARQUET_OPTIONAL,

@@ -213,6 +213,12 @@ gv_thrift_writer gv_thrift_put_struct(gv_thrift_writer *writer, int id) {
     return (gv_thrift_writer){writer->bytes};
 }
 
+void gv_thrift_put_choice(gv_thrift_writer *writer, int id) {
+    gv_thrift_writer chosen = gv_thrift_put_struct(writer, id);
+    gv_thrift_end_struct(&chosen);
+    gv_thrift_end_struct(writer);
+}
+
 void gv_thrift_put_list(gv_thrift_writer *writer, int id, gv_thrift_type type, size_t count) {
     put_field(writer, id, GV_THRIFT_LIST);
     gv_buffer_append_byte(writer->bytes, (uint8_t)(GV_MIN(count, NIBBLE) << 4 | type));

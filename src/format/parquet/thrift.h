@@ -66,6 +66,8 @@ void gv_thrift_put_integer(gv_thrift_writer *writer, int id, gv_thrift_type type
 void gv_thrift_put_boolean(gv_thrift_writer *writer, int id, bool boolean);
 void gv_thrift_put_binary(gv_thrift_writer *writer, int id, const void *data, size_t size);
 gv_thrift_writer gv_thrift_put_struct(gv_thrift_writer *writer, int id);
+/* The whole of a union whose chosen field is an empty struct. */
+void gv_thrift_put_choice(gv_thrift_writer *writer, int id);
 /* The items follow: a struct as a new writer, and others by the two functions below. */
 void gv_thrift_put_list(gv_thrift_writer *writer, int id, gv_thrift_type type, size_t count);
 void gv_thrift_add_integer(gv_buffer *bytes, int64_t integer);

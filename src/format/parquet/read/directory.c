@@ -1,6 +1,6 @@
 /* Where a chunk's pages are, for starting in the middle of a row group. Threads that need a directory at the
  * same moment each make it, and the first to finish keeps its own. */
-#include "format/parquet/pages.h"
+#include "format/parquet/read/pages.h"
 
 enum {
     HEADER_READ = 512,

@@ -1,7 +1,7 @@
 /* Leaves are read separately and then assembled, from the levels of each node's first leaf. */
 #include "format/parquet/reader.h"
 
-#include "format/parquet/leaf.h"
+#include "format/parquet/read/leaf.h"
 #include "format/scalar.h"
 #include "format/settle/nested.h"
 

@@ -1,5 +1,5 @@
 /* A read may span pages. Before a page is left, the strings that point into it are copied out. */
-#include "format/parquet/leaf.h"
+#include "format/parquet/read/leaf.h"
 
 #include "base/cpu.h"
 #include "format/settle/nested.h"

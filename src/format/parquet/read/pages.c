@@ -1,5 +1,5 @@
 /* A page's sizes are checked against the file and against its codec before anything is allocated for it. */
-#include "format/parquet/pages.h"
+#include "format/parquet/read/pages.h"
 
 #include <libdeflate.h>
 

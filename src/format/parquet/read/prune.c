@@ -1,11 +1,11 @@
 /* Statistics are decoded as values are, and compared as Cypher compares. */
-#include "format/parquet/prune.h"
+#include "format/parquet/read/prune.h"
 
 #include <math.h>
 #include <xxhash.h>
 
-#include "format/parquet/pages.h"
-#include "format/parquet/values.h"
+#include "format/parquet/read/pages.h"
+#include "format/parquet/read/values.h"
 
 enum {
     BLOOM_HEADER_LIMIT = 64,

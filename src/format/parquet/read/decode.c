@@ -1,6 +1,6 @@
 /* The encodings of values. */
 #include "base/cpu.h"
-#include "format/parquet/values.h"
+#include "format/parquet/read/values.h"
 #include "format/scalar.h"
 #include "value/text.h"
 

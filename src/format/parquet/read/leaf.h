@@ -1,8 +1,8 @@
 /* Reading one leaf of one row group, some whole rows at a time. */
 #pragma once
 
-#include "format/parquet/pages.h"
-#include "format/parquet/values.h"
+#include "format/parquet/read/pages.h"
+#include "format/parquet/read/values.h"
 
 enum {
     GV_LEAF_LOOK_AHEAD = 1024

@@ -1,5 +1,5 @@
 /* Raw values into logical ones. A value that its type cannot hold is an error. */
-#include "format/parquet/values.h"
+#include "format/parquet/read/values.h"
 #include "format/scalar.h"
 #include "value/number.h"
 #include "value/temporal/calendar.h"
@@ -10,13 +10,6 @@ enum {
     THOUSAND = 1000,
     MILLION = 1000000,
 };
-
-gv_layout gv_parquet_raw_layout(const gv_parquet_leaf *leaf) {
-    static const gv_layout layouts[] = {GV_LAYOUT_BYTE,   GV_LAYOUT_INTEGER, GV_LAYOUT_INTEGER,
-                                        GV_LAYOUT_STRING, GV_LAYOUT_FLOAT,   GV_LAYOUT_FLOAT,
-                                        GV_LAYOUT_STRING, GV_LAYOUT_STRING};
-    return layouts[leaf->physical];
-}
 
 static gv_status check_range(gv_context *context, const gv_vector *vector, uint32_t count, int64_t least,
                              int64_t greatest, uint32_t *bad) {

@@ -30,7 +30,6 @@ gv_status gv_values_begin(gv_value_decoder *decoder, gv_context *context, gv_par
 gv_status gv_values_read(gv_value_decoder *decoder, gv_context *context, gv_arena *arena, uint32_t count,
                          void *values, uint32_t *bad);
 
-gv_layout gv_parquet_raw_layout(const gv_parquet_leaf *leaf);
 /* `raw` may be `values` if the two layouts are the same. Strings are not checked here. */
 gv_status gv_parquet_convert(gv_context *context, gv_arena *arena, const gv_parquet_leaf *leaf,
                              const void *raw, uint32_t count, void *values, uint32_t *bad);

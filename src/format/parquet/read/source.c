@@ -1,7 +1,7 @@
 /* A Parquet file as a source. A part is a row group, or a share of a large one. How a file is cut depends
  * only on the file and the request, never on the number of threads. */
 #include "format/parquet/parquet.h"
-#include "format/parquet/prune.h"
+#include "format/parquet/read/prune.h"
 #include "format/parquet/reader.h"
 
 enum {
