@@ -28,7 +28,7 @@ gv_status gv_ignore_reject(gv_context *context, void *state, const char *row_tex
 #define GV_UNKNOWN_PARTS SIZE_MAX
 
 enum {
- GV_SOURCE_WARNING_LIMIT = 8
+    GV_SOURCE_WARNING_LIMIT = 8
 };
 
 typedef struct gv_source {
@@ -70,6 +70,13 @@ typedef struct gv_plugins {
 gv_status gv_source_open(gv_context *context, const gv_plugins *plugins, const char *const *locations,
                          size_t location_count, gv_options *options, const gv_schema *expected,
                          gv_source **source);
+
+/* Adds a warning, unless there are enough. A NULL one is an allocation that was refused. */
+static inline gv_status gv_source_warn(gv_source *source, gv_arena *arena, const char *warning) {
+    GV_NEED(warning);
+    return source->warnings.count < GV_SOURCE_WARNING_LIMIT ? gv_push(arena, &source->warnings, warning)
+                                                            : GV_OK;
+}
 
 static inline void gv_source_close(gv_source *source) {
     if (source) {

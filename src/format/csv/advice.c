@@ -105,8 +105,7 @@ static gv_status warn_if_odd(gv_csv_source *self, gv_context *context, uint32_t 
         gv_arena_printf(&self->arena, "%s, line %llu: column '%s' is read as text because of %s. %s",
                         self->file->name, (unsigned long long)counts->line,
                         self->source.schema.items[column].name, counts->example.text, counts->fix);
-    GV_NEED(warning);
-    return gv_push(&self->arena, &self->source.warnings, warning);
+    return gv_source_warn(&self->source, &self->arena, warning);
 }
 
 gv_status gv_csv_advise(gv_csv_source *self, gv_context *context) {

@@ -427,8 +427,7 @@ static gv_status pass_titles(sniffer *self, gv_csv_source *source) {
             &source->arena,
             "%s: what is above the header on line %llu is taken for a title. Set skip=0 to read it",
             source->file->name, (unsigned long long)self->line);
-        GV_NEED(warning);
-        GV_TRY(gv_push(&source->arena, &source->source.warnings, warning));
+        GV_TRY(gv_source_warn(&source->source, &source->arena, warning));
     }
     return scan_sample(self, self->dialect);
 }

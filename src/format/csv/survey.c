@@ -7,6 +7,9 @@
 #include "format/text/dates.h"
 
 #define PROBE_SIZE (16 * GV_KIB)
+/* Smaller files are surveyed whole even for a preview, since that takes only a moment. */
+#define LEAST_PREVIEWED (256 * GV_MIB)
+#define LEAST_PREVIEWED_REMOTE (16 * GV_MIB)
 
 enum {
     MICROSECOND_DIGITS = 6
@@ -224,24 +227,49 @@ static void settle_types(const survey *self) {
     schema->count = kept;
 }
 
+/* Surveys the rows that start before `goal`. */
+static gv_status survey_up_to(survey *self, gv_context *context, gv_arena *arena, uint64_t goal) {
+    gv_csv_source *source = self->source;
+    source->parts.count = 0;
+    source->source.rows = 0;
+    self->count = gv_divide_up(goal - source->rows.start, GV_TEXT_PART_SIZE);
+    GV_NEED(self->findings = gv_arena_zeros(arena, finding, self->count));
+    for (size_t i = 0; i < self->count; i++) {
+        self->findings[i].part.start = source->rows.start + i * GV_TEXT_PART_SIZE;
+        GV_NEED(self->findings[i].guesses = gv_arena_array(arena, gv_guess, source->source.schema.count));
+    }
+    GV_TRY(self->count > 1 ? gv_parallel_for(context, self->count - 1, guess_start, self) : GV_OK);
+    for (size_t i = 0; i < self->count; i++) {
+        self->findings[i].goal = i + 1 < self->count ? self->findings[i + 1].part.start : goal;
+    }
+    GV_TRY(gv_parallel_for(context, self->count, try_part, self));
+    return chain_parts(self, context);
+}
+
+static gv_status survey_enough(survey *self, gv_context *context, gv_arena *arena) {
+    gv_csv_source *source = self->source;
+    uint64_t size = source->rows.end - source->rows.start;
+    if (source->settings.preview_rows > 0 &&
+        size > (source->file->remote ? LEAST_PREVIEWED_REMOTE : LEAST_PREVIEWED)) {
+        GV_TRY(survey_up_to(self, context, arena, source->rows.start + GV_TEXT_PART_SIZE));
+        if (source->source.rows >= source->settings.preview_rows) {
+            return gv_source_warn(
+                &source->source, &source->arena,
+                gv_arena_printf(&source->arena,
+                                "%s: this preview read, and took its types from, only the first %llu rows",
+                                source->file->name, (unsigned long long)source->source.rows));
+        }
+    }
+    return survey_up_to(self, context, arena, source->rows.end);
+}
+
 gv_status gv_csv_survey(gv_csv_source *self, gv_context *context) {
-    gv_status status = GV_OK;
     gv_arena arena = gv_arena_make(context->memory);
-    survey state = {.source = self,
-                    .count = gv_divide_up(self->rows.end - self->rows.start, GV_TEXT_PART_SIZE)};
-    GV_NEED_DONE(state.findings = gv_arena_zeros(&arena, finding, state.count));
-    for (size_t i = 0; i < state.count; i++) {
-        state.findings[i].part.start = self->rows.start + i * GV_TEXT_PART_SIZE;
-        GV_NEED_DONE(state.findings[i].guesses = gv_arena_array(&arena, gv_guess, self->source.schema.count));
+    survey state = {.source = self};
+    gv_status status = survey_enough(&state, context, &arena);
+    if (status == GV_OK) {
+        settle_types(&state);
     }
-    GV_TRY_DONE(state.count > 1 ? gv_parallel_for(context, state.count - 1, guess_start, &state) : GV_OK);
-    for (size_t i = 0; i < state.count; i++) {
-        state.findings[i].goal = i + 1 < state.count ? state.findings[i + 1].part.start : self->rows.end;
-    }
-    GV_TRY_DONE(gv_parallel_for(context, state.count, try_part, &state));
-    GV_TRY_DONE(chain_parts(&state, context));
-    settle_types(&state);
-done:
     gv_arena_free(&arena);
     return status;
 }

@@ -100,6 +100,8 @@ static gv_status take_settings(gv_dataset *self, gv_context *context, const gv_p
     gv_member_settings *settings = &self->settings;
     const char *format = NULL;
     settings->formats = plugins ? plugins->formats : NULL;
+    /* A hint that formats may ignore. */
+    gv_options_take(options, "preview");
     GV_TRY(gv_options_text(context, options, "file_format", &format));
     GV_TRY(gv_options_text(context, options, "format", &format));
     GV_TRY(format ? gv_format_named(context, settings->formats, format, &settings->format) : GV_OK);
@@ -143,9 +145,8 @@ static gv_status sum_up(gv_dataset *self) {
         self->source.has_names |= source->has_names;
         self->source.version = gv_hash_combine(gv_hash_combine(self->source.version, source->version),
                                                gv_hash_bytes(name, strlen(name)));
-        for (uint32_t i = 0;
-             i < source->warnings.count && self->source.warnings.count < GV_SOURCE_WARNING_LIMIT; i++) {
-            GV_TRY(gv_push(&self->arena, &self->source.warnings, source->warnings.items[i]));
+        GV_EACH (warning, source->warnings) {
+            GV_TRY(gv_source_warn(&self->source, &self->arena, *warning));
         }
     }
     return GV_OK;
