@@ -5,10 +5,9 @@ from datetime import date, datetime, timedelta
 from decimal import Decimal
 from uuid import UUID
 
+import gravel
 import pyarrow as pa
 import pytest
-
-import gravel
 
 
 def column(conn, query, **parameters):
@@ -28,7 +27,8 @@ def column(conn, query, **parameters):
             [3.0, -2.0, 0.0, -1.0, 1.0],
         ),
         (
-            "[round(2.675, 2), round(-1.25, 1), round(1250, -2, 'HALF_EVEN'), round(1e-30, 2, 'UP')]",
+            "[round(2.675, 2), round(-1.25, 1), round(1250, -2, 'HALF_EVEN'), "
+            "round(1e-30, 2, 'UP')]",
             [2.68, -1.3, 1200.0, 0.01],
         ),
         (
@@ -76,7 +76,7 @@ def column(conn, query, **parameters):
         ("reduce(s = 0, x IN range(1, 100000) | s + x)", 5000050000),
         ("size(reduce(s = [], x IN range(1, 3000) | s + x))", 3000),
         (
-            "size([x IN range(1, 5000) WHERE any(y IN range(1, 3) WHERE x % 1000 = y) | toString(x)])",
+            "size([x IN range(1, 5000) WHERE any(y IN range(1, 3) WHERE x % 1000 = y) | -x])",
             15,
         ),
     ],
@@ -131,9 +131,11 @@ def test_properties_of_mixed_tables_and_values(conn):
 
 def test_subqueries_see_the_items_of_a_comprehension(conn):
     conn.execute(
-        "UNWIND range(0, 2999) AS i CREATE (n:N {i: i}) FOREACH (j IN range(1, i % 3) | CREATE (n)-[:R]->())"
+        "UNWIND range(0, 2999) AS i CREATE (n:N {i: i}) "
+        "FOREACH (j IN range(1, i % 3) | CREATE (n)-[:R]->())"
     )
-    query = "MATCH (n:N) WITH collect(n) AS ns RETURN [n IN ns WHERE (n)-->() | [n.i, COUNT { (n)-->() }]]"
+    query = """MATCH (n:N) WITH collect(n) AS ns
+        RETURN [n IN ns WHERE (n)-->() | [n.i, COUNT { (n)-->() }]]"""
     assert sorted(column(conn, query)[0]) == [[i, i % 3] for i in range(3000) if i % 3]
 
 
@@ -156,13 +158,34 @@ COLUMNS = {
     "l": lambda draw: [draw.randrange(3) for _ in range(draw.randrange(3))],
 }
 ATOMS = [
-    "#i > 0", "#i % 2 = 1", "#i <= #f", "#i IN [1, 2.0, null]", "#i IN #l", "#f < 1", "#d >= 1.005", "#d * #i + 1 < #d",
-    "#s CONTAINS 'b'", "#s STARTS WITH 'a str'", "toLower(#s) ENDS WITH 'bé'", "#s IN ['ab', '12']", "#s IN []", "#s < 'b'",
-    "toInteger(#s) > #i", "size(#s) = 3", "#s IS NULL", "#day.year = 1970", "#day + duration('P3D') > date('1970-01-01')",
-    "#t < localdatetime('1970-01-01T00:00:00.000000001')", "#t.day = 31", "#t.hour > 9", "#t = #day",
-    "any(x IN #l WHERE x > #i)", "reduce(a = #i, x IN #l | a + x) > 1", "[x IN #l WHERE x <> #i | #s] = [#s]",
+    "#i > 0",
+    "#i % 2 = 1",
+    "#i <= #f",
+    "#i IN [1, 2.0, null]",
+    "#i IN #l",
+    "#f < 1",
+    "#d >= 1.005",
+    "#d * #i + 1 < #d",
+    "#s CONTAINS 'b'",
+    "#s STARTS WITH 'a str'",
+    "toLower(#s) ENDS WITH 'bé'",
+    "#s IN ['ab', '12']",
+    "#s IN []",
+    "#s < 'b'",
+    "toInteger(#s) > #i",
+    "size(#s) = 3",
+    "#s IS NULL",
+    "#day.year = 1970",
+    "#day + duration('P3D') > date('1970-01-01')",
+    "#t < localdatetime('1970-01-01T00:00:00.000000001')",
+    "#t.day = 31",
+    "#t.hour > 9",
+    "#t = #day",
+    "any(x IN #l WHERE x > #i)",
+    "reduce(a = #i, x IN #l | a + x) > 1",
+    "[x IN #l WHERE x <> #i | #s] = [#s]",
     "coalesce(#i, #f, #s) = 1",
-]  # fmt: skip
+]
 SHAPES = [
     "({} AND {} AND {})",
     "({} OR {} OR {})",
@@ -181,7 +204,7 @@ def random_condition(draw, depth):
 
 
 def test_batches_agree_with_single_rows(conn):
-    """A batch goes through kernels and dictionaries, and a row of parameters through the scalar functions."""
+    """A batch goes through kernels and dictionaries, and parameters through the scalars."""
     draw = random.Random(1)
     samples = [
         {name: make(draw) if draw.random() < 0.8 else None for name, make in COLUMNS.items()}

@@ -70,9 +70,24 @@ static gv_status finish(iteration *walk, gv_status status) {
     return status == GV_STOP ? GV_OK : status;
 }
 
-typedef GV_ARRAY(gv_value) value_array;
+static gv_status for_all_items(iteration *walk, gv_status (*visit)(iteration *walk, void *state),
+                               void *state) {
+    gv_status status = next_items(walk);
+    while (status == GV_OK) {
+        status = visit(walk, state);
+        status = status == GV_OK ? next_items(walk) : status;
+    }
+    return finish(walk, status);
+}
 
-static gv_status collect_items(iteration *walk, value_array *collected, gv_value *results) {
+/* The results for all rows end to end, and each row's list, which so far has only its count. */
+typedef struct collection {
+    GV_ARRAY(gv_value) items;
+    gv_value *lists;
+} collection;
+
+static gv_status collect_items(iteration *walk, void *state) {
+    collection *collected = state;
     uint32_t count;
     uint32_t *rows = gv_arena_array(&walk->scratch, uint32_t, walk->items.count);
     GV_NEED(rows);
@@ -88,26 +103,22 @@ static gv_status collect_items(iteration *walk, value_array *collected, gv_value
     walk->items.read_count = 0;
     GV_TRY(gv_term_evaluate(&walk->term->arguments[2], &chosen, &values));
     for (uint32_t i = 0; i < count; i++) {
-        GV_TRY(gv_push(chosen.arena, collected, gv_vector_get(&values, i)));
-        results[walk->owners[rows[i]]].list.count++;
+        GV_TRY(gv_push(chosen.arena, &collected->items, gv_vector_get(&values, i)));
+        collected->lists[walk->owners[rows[i]]].list.count++;
     }
     return GV_OK;
 }
 
 gv_status gv_term_comprehension(gv_term *term, gv_view *view, gv_vector *result) {
     iteration walk;
-    value_array collected = {0};
     gv_value *results = gv_arena_zeros(view->arena, gv_value, view->count);
     GV_NEED(results);
+    collection collected = {.lists = results};
     GV_TRY(start(term, view, "a list comprehension", &walk));
-    gv_status status;
-    do {
-        status = next_items(&walk);
-    } while (status == GV_OK && (status = collect_items(&walk, &collected, results)) == GV_OK);
-    GV_TRY(finish(&walk, status));
+    GV_TRY(for_all_items(&walk, collect_items, &collected));
     for (uint32_t row = 0, first = 0; row < view->count; first += results[row++].list.count) {
         results[row].kind = walk.lists[row].kind;
-        results[row].list.items = results[row].list.count > 0 ? collected.items + first : NULL;
+        results[row].list.items = results[row].list.count > 0 ? collected.items.items + first : NULL;
     }
     return gv_vector_of_values(view->arena, results, view->count, result);
 }
@@ -134,7 +145,8 @@ static gv_value verdict(gv_quantifier quantifier, const tally *seen) {
                                                          : quantifier != GV_QUANTIFIER_ANY);
 }
 
-static gv_status tally_items(iteration *walk, tally *tallies) {
+static gv_status tally_items(iteration *walk, void *state) {
+    tally *tallies = state;
     gv_vector truths;
     GV_TRY(gv_term_truths(&walk->term->arguments[1], &walk->items, &truths));
     for (uint32_t i = 0; i < walk->items.count; i++) {
@@ -151,11 +163,7 @@ gv_status gv_term_quantifier(gv_term *term, gv_view *view, gv_vector *result) {
     tally *tallies = gv_arena_zeros(view->arena, tally, view->count);
     GV_NEED(tallies);
     GV_TRY(start(term, view, "a quantifier", &walk));
-    gv_status status;
-    do {
-        status = next_items(&walk);
-    } while (status == GV_OK && (status = tally_items(&walk, tallies)) == GV_OK);
-    GV_TRY(finish(&walk, status));
+    GV_TRY(for_all_items(&walk, tally_items, tallies));
     GV_TRY(gv_vector_of_nulls(view->arena, gv_type_plain(GV_TYPE_BOOLEAN), view->count, result));
     for (uint32_t row = 0; row < view->count; row++) {
         if (walk.lists[row].kind != GV_NULL) {
