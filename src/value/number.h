@@ -10,8 +10,17 @@ enum {
 
 #define GV_ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
+extern const int64_t gv_powers_of_ten[GV_DECIMAL64_DIGITS + 1];
+
 /* For exponents up to GV_DECIMAL_DIGITS. */
-gv_int128 gv_power_of_ten(unsigned exponent);
+static inline gv_int128 gv_power_of_ten(unsigned exponent) {
+    gv_int128 power = 1;
+    for (; exponent > GV_DECIMAL64_DIGITS; exponent -= GV_DECIMAL64_DIGITS) {
+        power *= gv_powers_of_ten[GV_DECIMAL64_DIGITS];
+    }
+    return power * gv_powers_of_ten[exponent];
+}
+
 /* 1 for zero. */
 unsigned gv_digit_count(gv_int128 digits);
 

@@ -23,7 +23,7 @@ void gv_pile_clear(gv_pile *pile) {
 
 size_t gv_pile_size(const gv_pile *pile) {
     size_t width = 0;
-    for (uint32_t i = 0; i < pile->rows.column_count; i++) {
+    for (uint32_t i = 0; pile->rows.count > 0 && i < pile->rows.column_count; i++) {
         width += gv_layout_width(gv_type_layout(pile->types[i]));
     }
     return width * pile->rows.count + pile->bytes.size;
