@@ -6,9 +6,8 @@ import gzip
 import io
 import random
 
-import pytest
-
 import gravel
+import pytest
 
 PEOPLE = [[1, "Zoë", 1.5], [2, "Bob, Jr", -20.25]]
 
@@ -65,6 +64,8 @@ def test_dialects_are_detected(read, content):
         ("ann,bob\nbob,cy\n", "", [["ann", "bob"], ["bob", "cy"]]),
         ("ann,bob\ncy,di\n", "(header=false)", [["ann", "bob"], ["cy", "di"]]),
         ("full name\nAnn Lee\n", "", [["Ann Lee"]]),
+        ("tags\na|b\nc|d\n", "", [["a|b"], ["c|d"]]),
+        ("full name\n1 2\n3 4\n", "", [[1, 2], [3, 4]]),
         ('a,b\n5" disk,"say \\"hi\\" now"\n', "", [['5" disk', 'say "hi" now']]),
         ('a,b\n"C:\\",1\n', "", [["C:\\", 1]]),
         ('a\tb\n"Weird Al" Y\t1\n', "", [['"Weird Al" Y', 1]]),
@@ -164,7 +165,7 @@ def test_quoted_line_ends_survive_any_thread_count(read, threads):
 def test_a_last_row_longer_than_the_buffer_is_kept(read):
     content = "a,b\n" + "1,x\n" * 10 + "2," + "y" * 9_000_000
     assert list(read(content, tail="RETURN max(size(b))")) == [[9_000_000]]
-    with pytest.raises(gravel.Error, match="line 12: .*max_row_size"):
+    with pytest.raises(gravel.Error, match=r"line 12: .*max_row_size"):
         read(content, "(max_row_size='1MiB')")
 
 

@@ -8,10 +8,9 @@ import os
 import random
 import struct
 
+import gravel
 import pyarrow.dataset
 import pytest
-
-import gravel
 
 NUMBERS = "UNWIND range(0, 299999) AS id RETURN id, id % 3 AS k, 'row ' + toString(id) AS text"
 TEXTS = [
@@ -50,11 +49,9 @@ TEMPORAL_MAKERS = [
 
 
 @pytest.fixture
-def query(tmp_path, monkeypatch):
+def query(conn, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    with gravel.Database(None, threads=4) as database:
-        connection = database.connect()
-        yield lambda text, **parameters: list(connection.execute(text, parameters))
+    return lambda text, /, **parameters: list(conn.execute(text, parameters))
 
 
 def files_in(folder):
@@ -78,9 +75,9 @@ def test_random_tables_come_back_as_they_were(query, suffix):
 
 def test_python_reads_what_is_written(query, tmp_path):
     texts = ["a\nb", "a\rb", "a\r\nb", 'say "hi", ok', "", "\x01"]
-    rows = "UNWIND $texts AS text RETURN text, [1, {a: 'b'}] AS nested, datetime('2024-01-31T12:00Z') AS at"
+    items = "text, [1, {a: 'b'}] AS nested, datetime('2024-01-31T12:00Z') AS at"
     for name in ["out.csv", "out.json", "out.jsonl.gz"]:
-        query(f"COPY ({rows}) TO '{name}'", texts=texts)
+        query(f"COPY (UNWIND $texts AS text RETURN {items}) TO '{name}'", texts=texts)
     with open(tmp_path / "out.csv", newline="") as file:
         assert list(csv.reader(file))[1:] == [
             [text, '[1,{"a":"b"}]', "2024-01-31T12:00:00Z"] for text in texts
@@ -89,7 +86,8 @@ def test_python_reads_what_is_written(query, tmp_path):
         {"text": text, "nested": [1, {"a": "b"}], "at": "2024-01-31T12:00:00Z"} for text in texts
     ]
     assert json.loads((tmp_path / "out.json").read_text()) == objects
-    assert [json.loads(line) for line in gzip.open(tmp_path / "out.jsonl.gz")] == objects
+    with gzip.open(tmp_path / "out.jsonl.gz") as file:
+        assert [json.loads(line) for line in file] == objects
 
 
 def test_csv_options_are_honoured(query, tmp_path):
@@ -129,7 +127,8 @@ def test_a_failure_while_writing_keeps_the_old_folder(query, tmp_path):
     query("COPY (RETURN 1 AS id, 'a' AS k) TO 'out' (partition_by='k')")
     with pytest.raises(gravel.Error):
         query(
-            "COPY (UNWIND $keys AS k RETURN 2 AS id, k) TO 'out' (partition_by='k', overwrite=true)",
+            "COPY (UNWIND $keys AS k RETURN 2 AS id, k) TO 'out' "
+            "(partition_by='k', overwrite=true)",
             keys=["a", "b", "c", "too long for a folder" * 20],
         )
     assert os.listdir(tmp_path / "out") == ["k=a"]
@@ -156,7 +155,7 @@ def test_files_are_about_the_size_asked_for(query, tmp_path, format_name):
 def test_a_folder_is_replaced_only_when_asked(query, tmp_path):
     export = "COPY (UNWIND $keys AS k RETURN 0 AS id, k) TO 'out' (partition_by='k', format='csv'"
     query(export + ")", keys=[1, 2])
-    with pytest.raises(gravel.Error, match="not empty.*overwrite=true"):
+    with pytest.raises(gravel.Error, match=r"not empty.*overwrite=true"):
         query(export + ")", keys=[2, 3])
     query(export + ", overwrite=true)", keys=[2, 3])
     assert sorted(os.listdir(tmp_path / "out")) == ["k=2", "k=3"]

@@ -3,9 +3,8 @@
 import json
 from decimal import Decimal
 
-import pytest
-
 import gravel
+import pytest
 
 ROWS = [{"id": 1, "tags": ["é\n", None], "at": {"x": 1.5}}, {"id": 2, "tags": [], "late": True}]
 

@@ -3,19 +3,16 @@
 import gzip
 import resource
 
+import gravel
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-import gravel
-
 
 @pytest.fixture
-def query(tmp_path, monkeypatch):
+def query(conn, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    with gravel.Database(None) as database:
-        connection = database.connect()
-        yield lambda text: list(connection.execute(text))
+    return lambda text, /, **parameters: list(conn.execute(text, parameters))
 
 
 @pytest.fixture
@@ -88,9 +85,9 @@ def test_text_types_are_inferred_over_all_files(query, write):
 
 def test_null_and_its_spellings_stay_distinct_as_partitions(query):
     keys = [None, "NULL", "", "__HIVE_DEFAULT_PARTITION__", "a/b=c %41", "..", "é*"]
-    literals = ", ".join("null" if key is None else repr(key) for key in keys)
     query(
-        f"COPY (UNWIND range(0, 6) AS id RETURN id, [{literals}][id] AS k) TO 't' (partition_by='k')"
+        "COPY (UNWIND range(0, 6) AS id RETURN id, $keys[id] AS k) TO 't' (partition_by='k')",
+        keys=keys,
     )
     assert query("LOAD FROM 't' RETURN k ORDER BY id") == [[key] for key in keys]
     assert query("LOAD FROM 't' WHERE k IS NULL RETURN id") == [[0]]

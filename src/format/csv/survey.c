@@ -53,12 +53,12 @@ GV_INLINE bool has_no_leading_zero(gv_csv_field field) {
 
 GV_INLINE bool is_integer(gv_csv_field field) {
     int64_t integer;
-    return gv_csv_read_integer(field, &integer) & has_no_leading_zero(field);
+    return gv_csv_read_integer(field, &integer) && has_no_leading_zero(field);
 }
 
 GV_INLINE bool is_float(gv_csv_field field) {
     double real;
-    return gv_csv_read_float(field, &real) & has_no_leading_zero(field);
+    return gv_csv_read_float(field, &real) && has_no_leading_zero(field);
 }
 
 GV_INLINE bool is_date(gv_csv_field field) {

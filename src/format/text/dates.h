@@ -37,7 +37,7 @@ GV_INLINE unsigned gv_pair_at(uint64_t pairs, unsigned position) {
 GV_INLINE bool gv_read_plain_date(const char *text, int64_t *days) {
     uint64_t start;
     uint64_t end;
-    if (!(gv_match_digits(text, "0000-00-", &start) & gv_match_digits(text + 2, "00-00-00", &end))) {
+    if (!gv_match_digits(text, "0000-00-", &start) || !gv_match_digits(text + 2, "00-00-00", &end)) {
         return false;
     }
     unsigned year = gv_pair_at(start, 0) * 100 + gv_pair_at(start, 2);

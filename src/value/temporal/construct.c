@@ -62,8 +62,8 @@ static const struct {
     {"microsecond", HAS_TIME, WHOLE, SECOND, 0, 999999},
     {"nanosecond", HAS_TIME, WHOLE, SECOND, 0, 999999999},
     {"time", HAS_TIME, HAS_TIME, TIME},
-    {"datetime", HAS_DATE | HAS_TIME, HAS_BOTH, DATETIME},
-    {"timezone", HAS_DATE | HAS_TIME, GV_KINDS(GV_STRING), TIMEZONE},
+    {"datetime", GV_KINDS(GV_DATE) | HAS_TIME, HAS_BOTH, DATETIME},
+    {"timezone", GV_KINDS(GV_DATE) | HAS_TIME, GV_KINDS(GV_STRING), TIMEZONE},
     {"epochSeconds", GV_KINDS(GV_DATETIME), WHOLE, EPOCH_SECONDS, INT64_MIN, INT64_MAX},
     {"epochMillis", GV_KINDS(GV_DATETIME), WHOLE, EPOCH_MILLIS, INT64_MIN, INT64_MAX},
 };
