@@ -26,7 +26,7 @@ void gv_copy_close(gv_copy *copy) {
 }
 
 const gv_schema *gv_copy_expected(const gv_copy *copy) {
-    return copy->expected.count > 0 ? &copy->expected : NULL;
+    return &copy->expected;
 }
 
 gv_copy_counts gv_copy_result(const gv_copy *copy) {

@@ -32,7 +32,8 @@ gv_status gv_copy_open(gv_context *context, gv_graph *graph, const gv_copy_setti
 /* `copy` may be NULL. */
 void gv_copy_close(gv_copy *copy);
 
-/* For gv_source_open: the columns that the table expects, a relationship's two keys first. May be NULL. */
+/* For gv_source_open: the columns that the table expects, a relationship's two keys first. None for a new
+ * one. */
 const gv_schema *gv_copy_expected(const gv_copy *copy);
 
 /* Starts the source and loads all of it. The caller closes it. */
