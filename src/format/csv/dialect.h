@@ -4,6 +4,9 @@
 #include "base/options.h"
 #include "value/string.h"
 
+/* Those that are tried when none is given, before spaces. */
+#define GV_CSV_SEPARATORS ",\t;|\x01"
+
 typedef enum gv_csv_empty_rows {
     GV_CSV_SKIP_PADDING, /* Blank lines between rows of several columns, and all empty rows at the end. */
     GV_CSV_SKIP_ALL_EMPTY,

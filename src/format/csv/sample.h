@@ -15,7 +15,7 @@ typedef struct gv_csv_sample {
     gv_window window;
     uint64_t line; /* Of the window's start. */
     bool has_fence;
-    char usual_delimiter; /* The format's, or the one that was given. */
+    gv_csv_dialect unsniffed; /* As it was before a separator was chosen. */
     gv_csv_index index;
     uint32_t rows[GV_CSV_SAMPLE_ROWS]; /* The index's lines that are neither comments nor empty. */
     uint32_t row_count;

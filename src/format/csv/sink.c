@@ -25,6 +25,7 @@ typedef struct writer {
     gv_string null_text;
     uint8_t starts[UINT8_MAX + 1]; /* The first_byte of each. */
     bool numbers_are_plain;        /* No byte of a number or a date needs quotes. */
+    bool is_lone_column;
 } writer;
 
 typedef char lanes __attribute__((vector_size(16)));
@@ -48,9 +49,21 @@ static bool has_special(const writer *self, const char *text, size_t length) {
     return halves[0] | halves[1];
 }
 
+/* With no separator in the header, one in a value could be taken for the file's. */
+static bool suggests_separator(const char *text, size_t length) {
+    for (size_t i = 0; i < length; i++) {
+        if (text[i] == ' ' ? isdigit((unsigned char)text[i - (i > 0)])
+                           : strchr(GV_CSV_SEPARATORS, text[i]) != NULL) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* The text is padded in the same way. */
 static bool would_be_misread(const writer *self, const char *text, size_t length) {
     if (length == 0 || text[length - 1] == ' ' ||
+        (self->is_lone_column && suggests_separator(text, length)) ||
         (length == self->null_text.length && memcmp(text, gv_string_data(&self->null_text), length) == 0)) {
         return true;
     }
@@ -174,7 +187,8 @@ static bool is_never_in_number(char byte) {
     return byte == '\0' || (!isalnum((unsigned char)byte) && !strchr("+-.:/_[]", byte));
 }
 
-static void prepare(writer *self, const gv_csv_dialect *dialect) {
+static void prepare(writer *self, const gv_csv_dialect *dialect, const gv_schema *schema) {
+    self->is_lone_column = schema->count == 1;
     self->dialect = *dialect;
     self->null_text = dialect->null_text_count > 0 ? dialect->null_texts[0] : gv_string_of("");
     self->numbers_are_plain = is_never_in_number(dialect->delimiter) && is_never_in_number(dialect->quote);
@@ -188,8 +202,8 @@ static gv_status write_header(const writer *self, gv_context *context, const gv_
     for (uint32_t i = 0; i < schema->count; i++) {
         const char *name = schema->items[i].name;
 
-        GV_TRY(write_field(self, context, name, strlen(name), strpbrk(name, ",;|\t") ? ALWAYS : IF_MISREAD,
-                           out));
+        GV_TRY(write_field(self, context, name, strlen(name),
+                           strpbrk(name, GV_CSV_SEPARATORS) ? ALWAYS : IF_MISREAD, out));
         gv_buffer_append_byte(out, i + 1 == schema->count ? '\n' : self->dialect.delimiter);
     }
     return GV_OK;
@@ -209,7 +223,7 @@ gv_status gv_csv_open_sink(const gv_format *format, gv_context *context, gv_outp
     GV_NEED_DONE(encoder.state = gv_arena_new(&encoder.arena, writer));
     GV_TRY_DONE(gv_csv_take_options(context, &encoder.arena, options, format == &gv_tsv_format ? '\t' : ',',
                                     &settings));
-    prepare(encoder.state, &settings.dialect);
+    prepare(encoder.state, &settings.dialect, schema);
     GV_TRY_DONE(settings.has_header ? write_header(encoder.state, context, schema, &encoder.header) : GV_OK);
     status = gv_text_sink_open(context, output, options, &encoder, sink);
 done:

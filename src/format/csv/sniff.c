@@ -69,7 +69,7 @@ static gv_status choose_delimiter(gv_csv_sample *self) {
     gv_csv_fit best;
     GV_TRY(gv_csv_sample_measure(self, self->dialect, &best));
     bool is_sure = self->dialect->delimiter == '\t' && best.width > 1 && best.regular_rows == best.rows;
-    for (const char *next = ",\t;|\x01 "; *next && !is_sure; next++) {
+    for (const char *next = GV_CSV_SEPARATORS " "; *next && !is_sure; next++) {
         gv_csv_dialect candidate = *self->dialect;
         candidate.delimiter = *next;
         if (*next == ' ') {
@@ -114,8 +114,22 @@ static gv_status choose_quoting(gv_csv_sample *self) {
     return GV_OK;
 }
 
-/* Lines at the top that start with # or % are comments, unless the last is a header such as "#id,name" or the
- * rows themselves start so. */
+static bool has_width(const gv_csv_dialect *dialect, const char *line, size_t size, uint32_t width) {
+    for (size_t i = gv_line_length(line, size); i-- > 0;) {
+        width -= line[i] == dialect->delimiter;
+    }
+    return width == 1;
+}
+
+/* Whether a line that starts with the comment mark reads as a row of the table, and not as a remark. */
+static bool is_marked_row(const gv_csv_dialect *dialect, const char *line, size_t size,
+                          uint32_t table_width) {
+    bool is_spaced = line[1] == ' ' || line[1] == line[0] || gv_is_line_end(line[1]);
+    return !is_spaced && (table_width == 0 || has_width(dialect, line, size, table_width));
+}
+
+/* Lines at the top that start with # or % are comments, unless the last of them is a header such as
+ * "#id,name", or the rows themselves start so. */
 static gv_status choose_comment(gv_csv_sample *self) {
     const gv_window *window = &self->window;
     char mark = window->text[0];
@@ -123,33 +137,25 @@ static gv_status choose_comment(gv_csv_sample *self) {
         return GV_OK;
     }
     size_t last = 0;
-    size_t next = 0;
-    while (next < window->size && window->text[next] == mark) {
+    for (size_t next = 0; next < window->size && window->text[next] == mark;) {
         last = next;
         next += gv_whole_line_length(window->text + next, window->size - next);
     }
     gv_csv_dialect given = *self->dialect;
-    self->dialect->comment = mark;
-    if (self->settings->unknown.delimiter) {
-        GV_TRY(choose_delimiter(self));
-    }
     gv_csv_fit rows;
+    self->dialect->comment = mark;
+    GV_TRY(self->settings->unknown.delimiter ? choose_delimiter(self) : GV_OK);
     GV_TRY(gv_csv_sample_measure(self, self->dialect, &rows));
-    uint32_t width = 1;
-    for (size_t i = last; i < next; i++) {
-        width += window->text[i] == self->dialect->delimiter;
-    }
-    bool is_spaced = window->text[last + 1] == ' ' || window->text[last + 1] == mark;
-    bool all_alike = rows.rows == 0 && !is_spaced;
-    bool is_row =
-        width == rows.width && (!is_spaced || (last == 0 && width > 1 && self->dialect->delimiter == ','));
-    given.comment = all_alike || is_row ? '\0' : mark;
-    *self->dialect = given;
-    while (is_row && self->window.text[0] == mark &&
-           (self->window.text[1] == ' ' || self->window.text[1] == mark) && last > 0) {
-        last -= gv_whole_line_length(window->text, window->size);
+    const char *line = window->text + last;
+    bool is_name = last == 0 && rows.width > 1 && self->dialect->delimiter == ',' &&
+                   has_width(self->dialect, line, window->size, rows.width);
+    given.comment =
+        is_name || is_marked_row(self->dialect, line, window->size - last, rows.width) ? '\0' : mark;
+    for (uint64_t end = window->offset + last;
+         window->offset < end && !is_marked_row(self->dialect, window->text, window->size, rows.width);) {
         GV_TRY(skip_line(self));
     }
+    *self->dialect = given;
     return GV_OK;
 }
 
@@ -222,7 +228,7 @@ static gv_status sniff(gv_csv_sample *self, gv_csv_source *source, const gv_sche
     GV_TRY(gv_window_open_start(&self->window, self->context, source->file));
     GV_TRY(skip_preamble(self));
     GV_TRY(hold_enough_lines(self));
-    self->usual_delimiter = self->dialect->delimiter;
+    self->unsniffed = *self->dialect;
     if (self->settings->unknown.delimiter) {
         GV_TRY(choose_delimiter(self));
     }

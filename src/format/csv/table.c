@@ -1,10 +1,13 @@
 /* Finds the table in a file's first lines: past any title rows, with a header or without. When in doubt a
  * line is kept, so that the worst outcome is an error that names it. */
+#include <ctype.h>
+
 #include "format/csv/sample.h"
 #include "format/names.h"
 
 enum {
-    MOST_TITLE_LINES = 24
+    MOST_TITLE_LINES = 24,
+    CODE_DIGITS = 3
 };
 
 static bool is_blank(gv_csv_field field) {
@@ -58,6 +61,15 @@ static bool same_field(gv_csv_field a, gv_csv_field b) {
     return a.length == b.length && memcmp(a.text, b.text, a.length) == 0;
 }
 
+/* Codes such as DE89370400 have digits in the same places as others of their kind, which a name does not. */
+static bool same_pattern(gv_csv_field a, gv_csv_field b) {
+    size_t shared_digits = 0;
+    for (size_t i = 0; i < a.length && a.length == b.length; i++) {
+        shared_digits += isdigit((unsigned char)a.text[i]) && isdigit((unsigned char)b.text[i]);
+    }
+    return shared_digits >= CODE_DIGITS;
+}
+
 static gv_status weigh_header(gv_csv_sample *self, uint32_t row, evidence *found) {
     *found = (evidence){0};
     uint32_t width = gv_csv_sample_width(self, self->rows[row]);
@@ -78,7 +90,9 @@ static gv_status weigh_header(gv_csv_sample *self, uint32_t row, evidence *found
         }
         /* Ids such as 00815 stay text, but they are no names. */
         bool is_digits = name.length > 0 && gv_count_digits(name.text, name.length) == name.length;
-        found->has_typed_cell |= is_typed(head) || is_digits;
+        bool is_code = row + 1 < self->row_count && gv_csv_sample_width(self, self->rows[row + 1]) >= width &&
+                       same_pattern(name, gv_csv_sample_field(self, self->rows[row + 1], column));
+        found->has_typed_cell |= is_typed(head) || is_digits || is_code;
         found->names_typed_column |= head == GV_GUESS_TEXT && !is_digits && is_typed(body);
     }
     return GV_OK;
@@ -175,8 +189,9 @@ gv_status gv_csv_find_table(gv_csv_sample *self, gv_csv_source *source, const gv
     GV_TRY(pass_titles(self, source));
     if (self->settings->unknown.delimiter && self->row_count > 0) {
         /* A separator that the first row lacks is just text in a lone column. */
-        if (gv_csv_sample_width(self, self->rows[0]) == 1 && !self->dialect->merges_delimiters) {
-            self->dialect->delimiter = self->usual_delimiter;
+        if (gv_csv_sample_width(self, self->rows[0]) == 1 &&
+            self->dialect->delimiter != self->unsniffed.delimiter) {
+            *self->dialect = self->unsniffed;
         }
         choose_spacing(self);
         GV_TRY(gv_csv_sample_scan(self, self->dialect));
