@@ -207,6 +207,19 @@ static bool is_any_needed(const gv_shape *shape, gv_vertices vertices) {
     return false;
 }
 
+/* Whether conditions may use something that is bound with the root alone, but is not the root: a loop, or a
+ * path. */
+static bool has_own_bindings(const gv_shape *shape, gv_vertices root) {
+    bool found = false;
+    GV_EACH (edge, shape->edges) {
+        found |= gv_edge_ends(edge) == root && edge->used;
+    }
+    GV_EACH (condition, shape->conditions) {
+        found |= condition->kind == GV_CONDITION_PATH && condition->vertices == root;
+    }
+    return found;
+}
+
 /* The bound vertex from which alone `vertex` and its component hang, if none of them is needed; else
  * GV_NO_COLUMN. */
 static uint32_t find_fold(const search *state, const gv_move *from, uint32_t vertex, gv_vertices *hanging) {
@@ -216,8 +229,8 @@ static uint32_t find_fold(const search *state, const gv_move *from, uint32_t ver
     *hanging = reached & ~roots;
     bool is_this_fold = state->counting && from->kind == GV_MOVE_NONE;
     if (shape->demand->usage == GV_USE_ROWS || __builtin_popcountll(roots) != 1 || is_this_fold ||
-        !gv_vertices_within(*hanging, state->goal) || is_any_needed(shape, *hanging) ||
-        !is_self_contained(shape, *hanging, true)) {
+        has_own_bindings(shape, roots) || !gv_vertices_within(*hanging, state->goal) ||
+        is_any_needed(shape, *hanging) || !is_self_contained(shape, *hanging, true)) {
         return GV_NO_COLUMN;
     }
     return (uint32_t)__builtin_ctzll(roots);
