@@ -157,9 +157,9 @@ GV_INLINE bool read_timestamp(gv_csv_field field, const target *into, uint32_t r
     gv_plain_timestamp found;
     int64_t *ticks = (int64_t *)into->data + row;
     return gv_read_plain_timestamp(field.text, field.length, &found) && found.places <= into->type.scale &&
-           !__builtin_mul_overflow(found.seconds, gv_small_powers_of_ten[into->type.scale], ticks) &&
-           !__builtin_add_overflow(
-               *ticks, found.fraction * gv_small_powers_of_ten[into->type.scale - found.places], ticks);
+           !__builtin_mul_overflow(found.seconds, gv_powers_of_ten[into->type.scale], ticks) &&
+           !__builtin_add_overflow(*ticks, found.fraction * gv_powers_of_ten[into->type.scale - found.places],
+                                   ticks);
 }
 
 GV_INLINE bool read_string(gv_csv_field field, const target *into, uint32_t row) {

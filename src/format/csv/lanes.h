@@ -39,7 +39,7 @@ GV_INLINE int64_t gv_lanes_value(__m128i digits) {
     __m128i fours = _mm_madd_epi16(twos, _mm_set1_epi32(100 + (1 << 16)));
     __m128i eights = _mm_madd_epi16(_mm_packs_epi32(fours, fours), _mm_set1_epi32(10000 + (1 << 16)));
     uint64_t halves = (uint64_t)_mm_cvtsi128_si64(eights);
-    return (int64_t)(uint32_t)halves * gv_small_powers_of_ten[GV_WORD_DIGITS] + (int64_t)(halves >> 32);
+    return (int64_t)(uint32_t)halves * GV_WORD_SCALE + (int64_t)(halves >> 32);
 }
 
 /* An optional minus and up to 15 digits. */
@@ -75,7 +75,7 @@ GV_INLINE bool gv_csv_read_float(gv_csv_field field, double *real) {
         digits = _mm_or_si128(_mm_and_si128(fraction, digits),
                               _mm_andnot_si128(fraction, _mm_slli_si128(digits, 1)));
     }
-    int64_t scale = (gv_small_powers_of_ten[places] ^ -(int64_t)negative) + (int64_t)negative;
+    int64_t scale = (gv_powers_of_ten[places] ^ -(int64_t)negative) + (int64_t)negative;
     *real = (double)gv_lanes_value(digits) / (double)scale;
     return others || count <= GV_SAFE_DIGITS;
 }

@@ -2,32 +2,16 @@
  * goes to the general parsers. Sixteen bytes past any text are readable. Little-endian. */
 #pragma once
 
-#include "base/basics.h"
+#include "value/number.h"
 
 #define GV_EVERY_BYTE(byte) (UINT64_C(0x0101010101010101) * (uint8_t)(byte))
 
 enum {
     GV_WORD_DIGITS = 8,
+    GV_WORD_SCALE = 100000000,
     /* A double holds any number of this many digits. */
     GV_SAFE_DIGITS = 15
 };
-
-static const int64_t gv_small_powers_of_ten[] = {1,
-                                                 10,
-                                                 100,
-                                                 1000,
-                                                 10000,
-                                                 100000,
-                                                 1000000,
-                                                 10000000,
-                                                 100000000,
-                                                 1000000000,
-                                                 10000000000,
-                                                 100000000000,
-                                                 1000000000000,
-                                                 10000000000000,
-                                                 100000000000000,
-                                                 1000000000000000};
 
 /* Eight bytes, with each digit turned into its value. */
 GV_INLINE uint64_t gv_digit_word(const char *text) {
@@ -72,8 +56,7 @@ GV_INLINE bool gv_read_digits(const char *text, size_t length, int64_t *number) 
     }
     uint64_t high = gv_digit_word(text) << (8 * (2 * GV_WORD_DIGITS - length));
     uint64_t low = gv_digit_word(text + length - GV_WORD_DIGITS);
-    *number =
-        (int64_t)gv_word_value(high) * gv_small_powers_of_ten[GV_WORD_DIGITS] + (int64_t)gv_word_value(low);
+    *number = (int64_t)gv_word_value(high) * GV_WORD_SCALE + (int64_t)gv_word_value(low);
     return !(gv_word_non_digits(high) | gv_word_non_digits(low));
 }
 
@@ -100,7 +83,7 @@ GV_INLINE bool gv_read_plain_float(const char *text, size_t length, double *real
          (text[whole_digits] != '.' || !gv_read_digits(text + whole_digits + 1, places, &fraction)))) {
         return false;
     }
-    int64_t scale = gv_small_powers_of_ten[places];
+    int64_t scale = gv_powers_of_ten[places];
     *real = (double)(whole * scale + fraction) / (double)(negative ? -scale : scale);
     return true;
 }

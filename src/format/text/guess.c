@@ -40,7 +40,7 @@ static bool double_keeps_amount(const char *text, size_t length, size_t places) 
     double real = 0;
     gv_value amount;
     return gv_parse_float(text, length, &real) && gv_parse_decimal(text, length, &amount) &&
-           fabsl((long double)real * (long double)gv_small_powers_of_ten[places] -
+           fabsl((long double)real * (long double)gv_powers_of_ten[places] -
                  (long double)gv_decimal_digits(&amount) * powl(10, (long double)places - amount.scale)) <=
                0.5L;
 }
