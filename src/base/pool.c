@@ -260,7 +260,7 @@ static gv_status run_together(gv_pool *pool, gv_context *context, size_t count, 
                   .control = context->control,
                   .task = task,
                   .state = state,
-                  .count = count,
+                  .count = GV_MIN(count, SIZE_MAX / 2), /* So that next_index cannot wrap. */
                   .ended_at = SIZE_MAX};
     list_job(pool, &shared);
     run_tasks(pool, &shared, context);

@@ -30,6 +30,13 @@ typedef struct gv_properties {
     uint32_t count;
 } gv_properties;
 
+/* Refuses what no property can hold: entities and, unless they are allowed, maps. Writes check this
+ * themselves. */
+gv_status gv_check_storable(gv_context *context, const char *name, const gv_vector *values, uint32_t count,
+                            bool allow_maps);
+/* Lets the current statement store maps in inferred tables too, as COPY may. */
+void gv_graph_allow_maps(gv_graph *graph);
+
 gv_status gv_graph_create_nodes(gv_graph *graph, gv_context *context, const char *const *labels,
                                 uint32_t label_count, const gv_properties *properties, uint32_t count,
                                 gv_node *created);

@@ -13,22 +13,15 @@ typedef struct gv_collector {
     gv_arena arena;
 } collector;
 
-static gv_status closest_type(gv_context *context, gv_arena *arena, const gv_vector *vector, uint32_t count,
-                              const char *name, const gv_type **type) {
+static gv_status closest_type(gv_arena *arena, const gv_vector *vector, uint32_t count,
+                              const gv_type **type) {
     *type = vector->type;
     if (vector->type->id != GV_TYPE_ANY) {
         return GV_OK;
     }
     *type = gv_type_plain(GV_TYPE_NULL);
     for (const gv_value *value = vector->values; value < vector->values + count; value++) {
-        if (value->kind == GV_MAP && value->role != GV_PLAIN_MAP) {
-            return gv_fail(
-                context, GV_TYPE_ERROR, "InvalidPropertyType",
-                "Column %s holds nodes, relationships or paths, which cannot be stored. Return their "
-                "properties instead",
-                name);
-        }
-        if ((*type)->id == GV_TYPE_ANY || !gv_type_holds(*type, value)) {
+        if (!gv_type_holds(*type, value)) {
             const gv_type *own = gv_type_of_value(arena, value);
             GV_NEED(own && (*type = gv_type_unite(arena, *type, own)));
         }
@@ -54,10 +47,10 @@ static gv_status write_batch(gv_sink *sink, gv_context *context, size_t part, co
     gv_arena scratch = gv_arena_make(context->memory);
     for (uint32_t i = 0; i < batch->column_count; i++) {
         const gv_field *field = &self->schema->items[i];
+        GV_TRY_DONE(gv_check_storable(context, field->name, &batch->columns[i], batch->count, true));
         if (field->type->id == GV_TYPE_ANY) {
             const gv_type *type;
-            GV_TRY_DONE(
-                closest_type(context, &scratch, &batch->columns[i], batch->count, field->name, &type));
+            GV_TRY_DONE(closest_type(&scratch, &batch->columns[i], batch->count, &type));
             GV_TRY_DONE(note_type(self, &scratch, i, type));
         }
     }

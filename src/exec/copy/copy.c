@@ -66,6 +66,7 @@ gv_status gv_copy_once(gv_copy *copy, gv_context *context, gv_source *source) {
     gv_arena arena = gv_arena_make(context->memory);
     gv_intake intake = intake_of(copy, source);
     gv_target target;
+    gv_graph_allow_maps(copy->graph);
     if (copy->missing_nodes == GV_MISSING_CREATE) {
         GV_TRY_DONE(create_endpoints(copy, context, &arena, source, GV_FORWARD));
         GV_TRY_DONE(create_endpoints(copy, context, &arena, source, GV_BACKWARD));

@@ -33,8 +33,8 @@ static gv_kind find_refused(const gv_value *value, gv_kinds refused) {
     return found;
 }
 
-static gv_status check_storable(gv_context *context, const char *name, const gv_vector *values,
-                                uint32_t count, bool allow_maps) {
+gv_status gv_check_storable(gv_context *context, const char *name, const gv_vector *values, uint32_t count,
+                            bool allow_maps) {
     gv_kinds refused = ENTITY_KINDS | (allow_maps ? 0 : GV_KINDS(GV_MAP));
     if (!(gv_type_kinds(values->type) & (refused | GV_KINDS(GV_LIST) | GV_KINDS(GV_MAP)))) {
         return GV_OK;
@@ -56,6 +56,10 @@ static gv_status check_storable(gv_context *context, const char *name, const gv_
         }
     }
     return GV_OK;
+}
+
+void gv_graph_allow_maps(gv_graph *graph) {
+    graph->writer->statement.allows_maps = true;
 }
 
 /* Converts the values to `*type`, which is widened until it holds them all. */
@@ -115,7 +119,8 @@ static gv_status fit_declared(gv_graph *graph, gv_context *context, const gv_tab
 static gv_status fit(gv_graph *graph, gv_context *context, gv_table *table, const char *name, uint32_t count,
                      uint32_t *column, gv_vector *values) {
     bool declared = gv_table_is_declared(table);
-    GV_TRY(check_storable(context, name, values, count, declared));
+    bool allow_maps = declared || graph->writer->statement.allows_maps || graph->writer->replaying;
+    GV_TRY(gv_check_storable(context, name, values, count, allow_maps));
     GV_TRY(declared ? fit_declared(graph, context, table, name, count, *column, values)
                     : fit_inferred(graph, context, table, name, count, column, values));
     values->type = gv_table_columns(table)->items[*column].type;
@@ -151,8 +156,9 @@ gv_status gv_properties_create(gv_graph *graph, gv_context *context, gv_table *t
     for (uint32_t i = 0; properties && i < properties->count; i++) {
         gv_vector values = properties->vectors[i];
         uint32_t present = count_present(&values, count);
-        if (present > 0) {
-            uint32_t column = gv_columns_find(gv_table_columns(table), properties->names[i]);
+        uint32_t column = gv_columns_find(gv_table_columns(table), properties->names[i]);
+        if (present > 0 ||
+            (column != GV_NO_COLUMN && table->columns.items[column].default_value.kind != GV_NULL)) {
             GV_TRY(fit(graph, context, table, properties->names[i], count, &column, &values));
             GV_TRY(gv_column_write(&table->columns.items[column].strip, context, writer->heap, places,
                                    &values, count, true));

@@ -46,6 +46,7 @@ typedef struct gv_statement_state {
     uint32_t *deleted_slots;        /* A hash table over the first `deleted_hashed`, built on demand. */
     uint32_t deleted_capacity;
     uint32_t deleted_hashed;
+    bool allows_maps;
 } gv_statement_state;
 
 typedef struct gv_writer {
