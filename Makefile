@@ -1,0 +1,38 @@
+# Each target does its own set-up. On Debian and Ubuntu that includes installing packages.
+PREFIX ?= /usr/local
+PYTHON ?= python3
+BUILD := build/release
+VENV := .venv
+JOBS := $(shell nproc)
+
+.PHONY: build demo test install clean
+
+build:
+	@.ci/install build
+	cmake -S . -B $(BUILD) -G Ninja -DGRAVEL_TESTS=OFF -DGRAVEL_PYTHON=OFF --log-level=WARNING
+	ninja -C $(BUILD) -j$(JOBS)
+
+demo: build
+	rm -rf build/demo
+	$(BUILD)/gravel demo build/demo
+
+test: $(VENV)/test-ready
+	cmake -S . -B $(BUILD) -G Ninja -DGRAVEL_TESTS=ON -DGRAVEL_PYTHON=ON --log-level=WARNING \
+	    -DPython_EXECUTABLE=$(CURDIR)/$(VENV)/bin/python
+	ninja -C $(BUILD) -j$(JOBS)
+	ctest --test-dir $(BUILD) -j$(JOBS) --output-on-failure
+	PYTHONPATH=$(CURDIR)/$(BUILD)/python $(VENV)/bin/python -m pytest -q -n $(JOBS) $(PYTEST_FLAGS)
+
+install: build
+	cmake --install $(BUILD) --prefix $(PREFIX)
+
+clean:
+	rm -rf build dist $(VENV)
+
+# A virtual environment with one of pyproject.toml's dependency groups.
+$(VENV)/%-ready: pyproject.toml .ci/packages.txt
+	@.ci/install build test
+	test -d $(VENV) || $(PYTHON) -m venv $(VENV)
+	$(VENV)/bin/python -m pip install -q 'pip>=25.1'
+	$(VENV)/bin/python -m pip install -q --group $*
+	touch $@
