@@ -5,6 +5,6 @@ add_library(gravel_shell STATIC completion.c demo.c prompt.c session.c shell.c t
 target_include_directories(gravel_shell PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(gravel_shell PUBLIC gravel_static PkgConfig::LIBEDIT)
 
-add_executable(gravel EXCLUDE_FROM_ALL main.c)
+add_executable(gravel main.c)
 set_target_properties(gravel PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_link_libraries(gravel PRIVATE gravel_shell)
