@@ -14,7 +14,7 @@ from typing import Any
 import gravel
 
 from .features import Scenario, Step, kit_folder
-from .values import comparable, properties_of, read_value
+from .values import comparable, read_value
 
 EFFECT_KINDS = ("nodes", "relationships", "labels", "properties")
 
@@ -72,7 +72,7 @@ class Run:
             "properties": {
                 (isinstance(entity, gravel.Node), entity.element_id, key, comparable(value))
                 for entity in nodes + relationships
-                for key, value in properties_of(entity).items()
+                for key, value in entity.properties.items()
             },
         }
 

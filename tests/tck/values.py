@@ -150,9 +150,9 @@ def comparable(value: Any, ordered_lists: bool = True) -> Hashable:
     if isinstance(value, dict):
         return ("map", *((key, inner(value[key])) for key in sorted(value)))
     if isinstance(value, (Node, gravel.Node)):
-        return ("node", *sorted(value.labels), inner(properties_of(value)))
+        return ("node", *sorted(value.labels), inner(value.properties))
     if isinstance(value, (Relationship, gravel.Relationship)):
-        return ("relationship", value.type, inner(properties_of(value)))
+        return ("relationship", value.type, inner(value.properties))
     if isinstance(value, gravel.Path):
         steps = zip(value.nodes, value.relationships)
         forward = [step.start_node.element_id == node.element_id for node, step in steps]
@@ -160,7 +160,3 @@ def comparable(value: Any, ordered_lists: bool = True) -> Hashable:
     if isinstance(value, Path):
         return ("path", *map(inner, value.nodes + value.relationships), *value.forward)
     return temporal_text(value)
-
-
-def properties_of(entity: Any) -> dict[str, Any]:
-    return dict(entity.properties if isinstance(entity, (Node, Relationship)) else entity.items())
