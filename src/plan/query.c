@@ -68,6 +68,7 @@ static gv_status plan_load(gv_planner *planner, gv_plan *plan, const gv_clause *
     }
     gv_plan *child = gv_plan_create(planner, 1);
     GV_NEED(child);
+    child->is_outermost = true;
     GV_TRY(add_load(planner, child, clause, &conditions));
     GV_TRY(gv_plan_join(planner, plan, child, &conditions));
     GV_EACH (condition, conditions) {

@@ -25,7 +25,9 @@ def run_isolated(scenarios: list[Scenario], mode: Mode) -> Iterator[str | None]:
     done = 0
     while done < len(scenarios):
         receiver, sender = multiprocessing.Pipe(duplex=False)
-        child = multiprocessing.get_context("fork").Process(target=serve, args=(scenarios[done:], mode, sender))
+        child = multiprocessing.get_context("fork").Process(
+            target=serve, args=(scenarios[done:], mode, sender)
+        )
         child.start()
         sender.close()
         failure = f"no answer in {HANG_SECONDS} seconds"
@@ -40,17 +42,27 @@ def run_isolated(scenarios: list[Scenario], mode: Mode) -> Iterator[str | None]:
             child.kill()
             child.join()
         if done < len(scenarios):
-            yield "\n".join([*(step.document for step in scenarios[done].steps if step.document), failure])
+            yield "\n".join(
+                [*(step.document for step in scenarios[done].steps if step.document), failure]
+            )
             done += 1
 
 
 def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="python -m tests.tck", description="Run the openCypher TCK.")
-    parser.add_argument("patterns", nargs="*", metavar="PATTERN", help="part of a name: clauses/match, 'Match1 [3]'")
+    parser = argparse.ArgumentParser(
+        prog="python -m tests.tck", description="Run the openCypher TCK."
+    )
+    parser.add_argument(
+        "patterns", nargs="*", metavar="PATTERN", help="part of a name: clauses/match, 'Match1 [3]'"
+    )
     parser.add_argument("--isolate", action="store_true", help="go on after a crash or a hang")
     parser.add_argument("--no-optimizer", action="store_true", help="match patterns as written")
-    parser.add_argument("--disk", action="store_true", help="checkpoint and reopen a folder before each query")
-    parser.add_argument("--batch-rows", type=int, metavar="N", help="rows that operators hand on at a time")
+    parser.add_argument(
+        "--disk", action="store_true", help="checkpoint and reopen a folder before each query"
+    )
+    parser.add_argument(
+        "--batch-rows", type=int, metavar="N", help="rows that operators hand on at a time"
+    )
     parser.add_argument("-q", "--quiet", action="store_true", help="print only the counts")
     return parser.parse_args()
 
@@ -64,19 +76,29 @@ def main() -> int:
         if any(pattern in scenario.name for pattern in arguments.patterns or [""])
     ]
     if not scenarios:
-        print(f"No scenario in {kit_folder()} matches. GRAVEL_CORPUS names the corpus.", file=sys.stderr)
+        print(
+            f"No scenario in {kit_folder()} matches. GRAVEL_CORPUS names the corpus.",
+            file=sys.stderr,
+        )
         return 2
     use_main_time_zones()
     mode = Mode(not arguments.no_optimizer, arguments.disk, arguments.batch_rows)
-    failures = run_isolated(scenarios, mode) if arguments.isolate else (run_scenario(s, mode) for s in scenarios)
+    failures = (
+        run_isolated(scenarios, mode)
+        if arguments.isolate
+        else (run_scenario(s, mode) for s in scenarios)
+    )
     tally = Tally()
     status = 0
-    for failure, scenario in zip(failures, scenarios):
+    for failure, scenario in zip(failures, scenarios, strict=True):
         tally.add(scenario, failure is None)
         if failure and not scenario.may_fail:
             status = 1
             if not arguments.quiet:
-                print(f"FAILED {scenario.name}\n{textwrap.indent(failure[-FAILURE_WIDTH:], '    ')}", flush=True)
+                print(
+                    f"FAILED {scenario.name}\n{textwrap.indent(failure[-FAILURE_WIDTH:], '    ')}",
+                    flush=True,
+                )
     print("\n".join(tally.lines()))
     return status
 

@@ -1,4 +1,4 @@
-"""Reads the kit's Gherkin files, as they are, into scenarios. An outline gives one for each example."""
+"""Reads the kit's Gherkin files, as they are. An outline gives a scenario for each example."""
 
 import os
 import re
@@ -50,12 +50,16 @@ def kit_folder() -> Path:
 
 def feature_names() -> list[str]:
     root = kit_folder() / "features"
-    return sorted(path.relative_to(root).with_suffix("").as_posix() for path in root.rglob("*.feature"))
+    return sorted(
+        path.relative_to(root).with_suffix("").as_posix() for path in root.rglob("*.feature")
+    )
 
 
 def read_row(line: str) -> list[str]:
     cells = CELL.findall(line[1:])
-    return [re.sub(r"\\[\\|n]", lambda escape: CELL_ESCAPES[escape[0]], cell.strip()) for cell in cells]
+    return [
+        re.sub(r"\\[\\|n]", lambda escape: CELL_ESCAPES[escape[0]], cell.strip()) for cell in cells
+    ]
 
 
 def read_document(lines: Iterator[str], indent: int) -> str:
@@ -79,14 +83,20 @@ def expand(outline: Scenario) -> Iterator[Scenario]:
 
     for number, row in enumerate(rows, 1):
         steps = [
-            Step(fill(step.text, row), fill(step.document, row), [[fill(cell, row) for cell in cells] for cells in step.table])
+            Step(
+                fill(step.text, row),
+                fill(step.document, row),
+                [[fill(cell, row) for cell in cells] for cells in step.table],
+            )
             for step in outline.steps
         ]
         yield replace(outline, title=f"{outline.title} #{number}", steps=steps, examples=[])
 
 
 def read_feature(feature: str) -> list[Scenario]:
-    lines = iter((kit_folder() / "features" / f"{feature}.feature").read_text(encoding="utf-8").splitlines())
+    lines = iter(
+        (kit_folder() / "features" / f"{feature}.feature").read_text(encoding="utf-8").splitlines()
+    )
     scenarios: list[Scenario] = []
     background: list[Step] = []
     steps = background

@@ -31,7 +31,7 @@ class Mode:
 
 
 def use_main_time_zones() -> None:
-    """The kit's Stockholm of 1818 is that of the zone files' main build, which the tzdata package has."""
+    """The kit's Stockholm of 1818 is that of the zone files' main build, as in tzdata."""
     os.environ["TZDIR"] = str(importlib.resources.files("tzdata") / "zoneinfo")
 
 
@@ -133,11 +133,17 @@ class Run:
         columns, *rows = step.table
         if self.columns != columns:
             raise Mismatch(f"expected the columns {columns}, got {self.columns}")
-        expected = [tuple(comparable(read_value(cell), not unordered_lists) for cell in row) for row in rows]
-        actual = [tuple(comparable(value, not unordered_lists) for value in row) for row in self.rows]
+        expected = [
+            tuple(comparable(read_value(cell), not unordered_lists) for cell in row) for row in rows
+        ]
+        actual = [
+            tuple(comparable(value, not unordered_lists) for value in row) for row in self.rows
+        ]
         missing, extra = Counter(expected) - Counter(actual), Counter(actual) - Counter(expected)
         if missing or extra:
-            raise Mismatch(f"missing {list(missing.elements())}\nunexpected {list(extra.elements())}")
+            raise Mismatch(
+                f"missing {list(missing.elements())}\nunexpected {list(extra.elements())}"
+            )
         if order == "order" and expected != actual:
             raise Mismatch(f"expected the order {expected}\ngot {actual}")
 
@@ -145,7 +151,11 @@ class Run:
         error = self.error
         if error is None:
             raise Mismatch(f"expected {kind} at {phase}: {detail}, got the rows {self.rows}")
-        if error.kind != kind or phase not in ("any time", error.phase) or detail not in ("*", error.detail):
+        if (
+            error.kind != kind
+            or phase not in ("any time", error.phase)
+            or detail not in ("*", error.detail)
+        ):
             raise Mismatch(f"expected {kind} at {phase}: {detail}, got {describe(error)}")
         self.check_effects(step)
 
@@ -165,7 +175,10 @@ STEPS: list[tuple[str, Any]] = [
     (r"executing query:", Run.execute),
     (r"executing control query:", Run.execute_control),
     (r"the result should be empty", Run.check_empty),
-    (r"the result should be(?:, in (order|any order))?( \(ignoring element order for lists\))?:", Run.check_rows),
+    (
+        r"the result should be(?:, in (order|any order))?( \(ignoring element order for lists\))?:",
+        Run.check_rows,
+    ),
     (r"an? (\w+) should be raised at ([\w ]+): (\S+)", Run.check_error),
     (r"no side effects|the side effects should be:", Run.check_effects),
 ]

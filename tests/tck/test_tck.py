@@ -8,7 +8,9 @@ from .runner import Mode, run_scenario, use_main_time_zones
 
 SCENARIO_COUNT = 3897
 
-pytestmark = pytest.mark.skipif(not kit_folder().is_dir(), reason="GRAVEL_CORPUS does not hold the TCK")
+pytestmark = pytest.mark.skipif(
+    not kit_folder().is_dir(), reason="GRAVEL_CORPUS does not hold the TCK"
+)
 use_main_time_zones()
 
 
@@ -32,7 +34,11 @@ def test_every_scenario_passes(capsys):
     assert tally.run.total() == SCENARIO_COUNT
 
 
-@pytest.mark.parametrize("mode", [Mode(optimizer=False), Mode(batch_rows=1)], ids=["as_written", "single_rows"])
+@pytest.mark.parametrize(
+    "mode", [Mode(optimizer=False), Mode(batch_rows=1)], ids=["as_written", "single_rows"]
+)
 def test_clauses_pass_in_other_modes(mode):
-    _, failures = run_features([name for name in feature_names() if not name.startswith("expressions/")], mode)
+    _, failures = run_features(
+        [name for name in feature_names() if not name.startswith("expressions/")], mode
+    )
     assert not failures, "\n\n".join(failures)

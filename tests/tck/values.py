@@ -1,4 +1,4 @@
-"""Values as the kit's tables write them, and one comparable form for those and for what Gravel returns."""
+"""Values as the kit's tables write them, and one form in which they compare with Gravel's."""
 
 import datetime
 import math
@@ -9,8 +9,17 @@ from typing import Any
 
 import gravel
 
-TOKEN = re.compile(r"""\s*('(?:\\.|[^'\\])*'|`[^`]*`|-?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|-?\w+|\S)""", re.DOTALL)
-WORDS = {"null": None, "true": True, "false": False, "NaN": math.nan, "Inf": math.inf, "-Inf": -math.inf}
+TOKEN = re.compile(
+    r"""\s*('(?:\\.|[^'\\])*'|`[^`]*`|-?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|-?\w+|\S)""", re.DOTALL
+)
+WORDS = {
+    "null": None,
+    "true": True,
+    "false": False,
+    "NaN": math.nan,
+    "Inf": math.inf,
+    "-Inf": -math.inf,
+}
 ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "b": "\b", "f": "\f"}
 
 
@@ -127,13 +136,17 @@ def duration_text(value: datetime.timedelta) -> str:
     minutes, seconds = divmod(value.seconds, 60)
     hours, minutes = divmod(minutes, 60)
     fraction = f"{seconds}.{value.microseconds:06}".rstrip("0").rstrip(".")
-    clock = "".join(f"{amount}{unit}" for amount, unit in ((hours, "H"), (minutes, "M"), (fraction, "S")) if str(amount) != "0")
+    clock = "".join(
+        f"{amount}{unit}"
+        for amount, unit in ((hours, "H"), (minutes, "M"), (fraction, "S"))
+        if str(amount) != "0"
+    )
     days = f"{value.days}D" if value.days else ""
     return f"P{days}T{clock}" if clock else f"P{days or 'T0S'}"
 
 
 def comparable(value: Any, ordered_lists: bool = True) -> Hashable:
-    """Equal for two values just if the kit takes them for the same. It keeps 1, 1.0 and true apart."""
+    """Equal just for values that the kit takes for the same. It keeps 1, 1.0 and true apart."""
 
     def inner(part: Any) -> Hashable:
         return comparable(part, ordered_lists)
@@ -154,7 +167,7 @@ def comparable(value: Any, ordered_lists: bool = True) -> Hashable:
     if isinstance(value, (Relationship, gravel.Relationship)):
         return ("relationship", value.type, inner(value.properties))
     if isinstance(value, gravel.Path):
-        steps = zip(value.nodes, value.relationships)
+        steps = zip(value.nodes[:-1], value.relationships, strict=True)
         forward = [step.start_node.element_id == node.element_id for node, step in steps]
         value = Path(list(value.nodes), list(value.relationships), forward)
     if isinstance(value, Path):

@@ -104,8 +104,10 @@ const gv_operator_class gv_apply_class = {sizeof(apply), apply_push, apply_open}
 static gv_status union_push(gv_operator *base, gv_batch *batch) {
     apply *self = (apply *)base;
     self->input = batch;
+    gv_arena_mark mark = gv_arena_position(base->worker->scratch);
     for (uint32_t i = 0; i < base->step->children.count; i++) {
         GV_TRY(gv_run_subplan(self->runners[i], batch, emit_matches, self));
+        gv_arena_rewind(base->worker->scratch, mark);
     }
     return GV_OK;
 }
