@@ -23,7 +23,9 @@ static uint32_t count_present(const gv_vector *vector, uint32_t count) {
 
 /* The first kind of those refused that is in the value, or GV_NULL. */
 static gv_kind find_refused(const gv_value *value, gv_kinds refused) {
-    gv_kind found = refused & GV_KINDS(value->kind) ? value->kind : GV_NULL;
+    static const gv_kind kinds_by_role[] = {GV_MAP, GV_NODE, GV_RELATIONSHIP, GV_PATH};
+    gv_kind kind = value->kind == GV_MAP ? kinds_by_role[value->role] : value->kind;
+    gv_kind found = refused & GV_KINDS(kind) ? kind : GV_NULL;
     for (uint32_t i = 0; value->kind == GV_LIST && found == GV_NULL && i < value->list.count; i++) {
         found = find_refused(&value->list.items[i], refused);
     }
@@ -157,11 +159,11 @@ gv_status gv_properties_create(gv_graph *graph, gv_context *context, gv_table *t
         gv_vector values = properties->vectors[i];
         uint32_t present = count_present(&values, count);
         uint32_t column = gv_columns_find(gv_table_columns(table), properties->names[i]);
-        if (present > 0 ||
-            (column != GV_NO_COLUMN && table->columns.items[column].default_value.kind != GV_NULL)) {
+        bool fresh = column == GV_NO_COLUMN || table->columns.items[column].default_value.kind == GV_NULL;
+        if (present > 0 || !fresh) {
             GV_TRY(fit(graph, context, table, properties->names[i], count, &column, &values));
             GV_TRY(gv_column_write(&table->columns.items[column].strip, context, writer->heap, places,
-                                   &values, count, true));
+                                   &values, count, fresh));
             writer->counters.properties_set += present;
         }
     }
