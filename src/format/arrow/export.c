@@ -116,18 +116,14 @@ static void release_arrays(struct ArrowArray *arrays, size_t count) {
 
 /* `job->arrays` starts as zeros, and after a failure is all released. */
 static gv_status convert_chunks(gv_context *context, conversion *job, size_t count) {
-    struct gv_pool *pool = context->pool;
     gv_status status = GV_OK;
     for (size_t i = 0; i < count; i++) {
         GV_TRY_DONE(gv_arrow_array_of_columns(context->memory, job->schema->count, job->chunks[i].rows,
                                               &job->arrays[i]));
     }
-    if (count == 1 && job->chunks->rows * job->schema->count < PARALLEL_VALUES) {
-        context->pool = NULL;
-    }
-    status = gv_parallel_for(context, count * job->schema->count, convert_column, job);
+    bool is_large = count > 1 || (count == 1 && job->chunks->rows * job->schema->count >= PARALLEL_VALUES);
+    status = gv_parallel_for_if(is_large, context, count * job->schema->count, convert_column, job);
 done:
-    context->pool = pool;
     if (status != GV_OK) {
         release_arrays(job->arrays, count);
     }

@@ -9,6 +9,8 @@ enum {
     LEAST_SHARE_ROWS = 1 << 18,
     SHARES_IN_FILE = 32,
     SPARING_ROW_LIMIT = 1 << 16,
+    PREFETCH_PARTS = 64,
+    PREFETCH_SIZE = 64 * GV_MIB,
 };
 
 typedef struct part {
@@ -21,6 +23,7 @@ typedef struct parquet_source {
     gv_parquet_file *file;
     const gv_request *request;
     GV_ARRAY(part) parts;
+    atomic_size_t prefetched; /* The parts before this have been asked for. */
 } parquet_source;
 
 /* Without an offset index, finding a page in a remote file means fetching all those before it. */
@@ -39,6 +42,7 @@ static gv_status start(gv_source *base, gv_context *context, const gv_request *r
     uint64_t share_rows = GV_MAX(LEAST_SHARE_ROWS, file->rows / SHARES_IN_FILE);
     source->request = request;
     source->parts.count = 0;
+    source->prefetched = 0;
     for (uint32_t i = 0; i < file->groups.count; i++) {
         const gv_parquet_group *group = &file->groups.items[i];
         if (!gv_parquet_group_may_hold(file, context, group, request->bounds, request->bound_count)) {
@@ -83,14 +87,63 @@ static gv_status read_range(gv_parquet_reader *reader, gv_context *context, gv_r
     return GV_OK;
 }
 
+/* Whether every page of the part's group will be read, once it is. */
+static bool is_read_whole(const parquet_source *source, const part *wanted) {
+    const gv_parquet_group *group = &source->file->groups.items[wanted->group];
+    for (uint32_t i = 0; i < source->request->bound_count; i++) {
+        uint32_t leaf = gv_parquet_column(source->file, source->request->bounds[i].column)->first_leaf;
+        if (group->chunks.items[leaf].column_index.size > 0 || group->chunks.items[leaf].bloom_filter != 0) {
+            return false;
+        }
+    }
+    return wanted->rows.end - wanted->rows.start == group->rows;
+}
+
+/* Gives the size of the part's wanted chunks and, with `ask`, asks for each run of neighbours. */
+static uint64_t prefetch_part(const parquet_source *source, const part *wanted, bool ask) {
+    const gv_parquet_group *group = &source->file->groups.items[wanted->group];
+    gv_parquet_span run = {0};
+    uint64_t size = 0;
+    for (uint32_t i = 0; i < source->request->column_count; i++) {
+        const gv_parquet_node *column = gv_parquet_column(source->file, source->request->columns[i]);
+        for (uint32_t leaf = column->first_leaf; leaf < column->first_leaf + column->leaf_count; leaf++) {
+            const gv_parquet_chunk *chunk = &group->chunks.items[leaf];
+            size += chunk->pages.size;
+            if (!ask || chunk->obstacle) {
+                continue;
+            }
+            if (chunk->pages.offset != run.offset + run.size) {
+                gv_parquet_prefetch(source->file, run);
+                run = (gv_parquet_span){chunk->pages.offset};
+            }
+            run.size += chunk->pages.size;
+        }
+    }
+    gv_parquet_prefetch(source->file, run);
+    return size;
+}
+
+/* Keeps the network busy with the parts that follow, while this one is decoded. */
+static void prefetch_from(parquet_source *source, size_t index) {
+    size_t end = GV_MIN(source->parts.count, index + PREFETCH_PARTS);
+    for (uint64_t size = 0; index < end && size < PREFETCH_SIZE; index++) {
+        const part *next = &source->parts.items[index];
+        bool is_new = atomic_compare_exchange_strong(&source->prefetched, &(size_t){index}, index + 1);
+        size += prefetch_part(source, next, is_new && is_read_whole(source, next));
+    }
+}
+
 static gv_status read_part(gv_source *base, gv_context *context, size_t index, gv_emit emit, void *state) {
-    const parquet_source *source = (parquet_source *)base;
+    parquet_source *source = (parquet_source *)base;
     const gv_request *request = source->request;
     if (index >= source->parts.count) {
         return GV_STOP;
     }
     const part *wanted = &source->parts.items[index];
     bool sparing = request->row_limit > 0 && request->row_limit <= SPARING_ROW_LIMIT;
+    if (source->file->file->remote && request->row_limit == 0) {
+        prefetch_from(source, index);
+    }
     gv_arena arena = gv_arena_make(context->memory);
     gv_parquet_reader *reader = NULL;
     gv_row_ranges ranges;
