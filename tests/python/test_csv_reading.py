@@ -81,6 +81,7 @@ def test_dialects_are_detected(read, content):
         ("a,b\n1,2\n,\n3,4\n", "(skip_empty_rows=true)", [[1, 2], [3, 4]]),
         ("x\ny\na,b\n1,2\n", "(skip=2)", [[1, 2]]),
         ("a,b\n1,true\n", "(all_text=true)", [["1", "true"]]),
+        ("a,b\n1,true\n", "(infer_columns=['b'])", [["1", True]]),
         (
             "a;b\n1,5;31.01.2024\n",
             "(decimal_separator=',', date_format='%d.%m.%Y')",

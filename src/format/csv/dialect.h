@@ -52,7 +52,8 @@ typedef struct gv_csv_settings {
     bool pads_rows;
     char array_delimiter;
     uint64_t skipped_lines;
-    uint64_t preview_rows; /* If not 0, no more rows than this are needed. */
+    const gv_option *inferred_columns; /* If set, the others stay text. Valid only while opening. */
+    uint64_t preview_rows;             /* If not 0, no more rows than this are needed. */
 } gv_csv_settings;
 
 /* The options of both reading and writing. The texts are copied to `arena`. */

@@ -105,6 +105,16 @@ static gv_status add_column(gv_csv_source *self, gv_name_table *names, const hea
     return gv_name_table_add(names, arena, name, strlen(name), type);
 }
 
+static bool is_inferred(const gv_csv_settings *settings, const char *name) {
+    const gv_option *listed = settings->inferred_columns;
+    for (uint32_t i = 0; listed && i < listed->value_count; i++) {
+        if (strcasecmp(listed->values[i], name) == 0) {
+            return !settings->all_text;
+        }
+    }
+    return !listed && !settings->all_text;
+}
+
 /* The expected type wins over the header's, and either over a guess. */
 static gv_status choose_types(gv_csv_source *self, const gv_schema *expected) {
     gv_schema *schema = &self->source.schema;
@@ -127,7 +137,7 @@ static gv_status choose_types(gv_csv_source *self, const gv_schema *expected) {
             GV_NEED(column->type = gv_type_copy(&self->arena, type));
         } else if (!column->type) {
             column->type = gv_type_plain(GV_TYPE_STRING);
-            self->guesses[i] = self->settings.all_text ? 0 : GV_GUESS_NOTHING;
+            self->guesses[i] = is_inferred(&self->settings, column->name) ? GV_GUESS_NOTHING : 0;
         }
     }
     return GV_OK;

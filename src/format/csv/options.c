@@ -126,6 +126,7 @@ gv_status gv_csv_take_reading_options(gv_context *context, gv_arena *arena, gv_o
     settings->array_delimiter = ';';
     settings->unknown.skip = !gv_options_take(options, "skip");
     GV_TRY(gv_options_count(context, options, "skip", &settings->skipped_lines));
+    settings->inferred_columns = gv_options_take(options, "infer_columns");
     GV_TRY(gv_options_count(context, options, "preview", &settings->preview_rows));
     GV_TRY(take_character(context, options, "comment", &dialect->comment, &settings->unknown.comment));
     GV_TRY(take_character(context, options, "decimal_separator", &dialect->decimal_point, NULL));

@@ -100,7 +100,8 @@ static gv_status take_settings(gv_dataset *self, gv_context *context, const gv_p
     gv_member_settings *settings = &self->settings;
     const char *format = NULL;
     settings->formats = plugins ? plugins->formats : NULL;
-    /* A hint that formats may ignore. */
+    /* Hints that formats may ignore. */
+    gv_options_take(options, "infer_columns");
     gv_options_take(options, "preview");
     GV_TRY(gv_options_text(context, options, "file_format", &format));
     GV_TRY(gv_options_text(context, options, "format", &format));
