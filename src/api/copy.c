@@ -47,6 +47,7 @@ static gv_status load(gv_execution *execution, gv_copy *copy, gv_options *option
     } else {
         GV_TRY(gv_location_open_source(execution, &statement->location, options, gv_copy_expected(copy),
                                        &source));
+        GV_TRY(gv_result_add_warnings(execution->result, source->warnings.items, source->warnings.count));
     }
     execution->running = true;
     if (source) {

@@ -27,7 +27,8 @@ static gv_status run_into_result(gv_execution *execution) {
 static gv_status run_on_graph(gv_execution *execution) {
     GV_TRY(gv_execution_compile(execution));
     const gv_statement *statement = execution->compiled->statement;
-    GV_TRY(gv_result_set_warnings(execution->result, &execution->compiled->program.warnings));
+    const gv_names *warnings = &execution->compiled->program.warnings;
+    GV_TRY(gv_result_add_warnings(execution->result, warnings->items, warnings->count));
     if (statement->kind == GV_STATEMENT_QUERY || statement->mode == GV_EXPLAIN) {
         return run_into_result(execution);
     }

@@ -51,9 +51,9 @@ gv_status gv_schema_keep(gv_arena *arena, const gv_schema *schema, gv_schema *ke
     return GV_OK;
 }
 
-gv_status gv_result_set_warnings(gravel_result *result, const gv_names *warnings) {
-    GV_EACH (warning, *warnings) {
-        const char *copy = gv_arena_text(&result->arena, *warning, strlen(*warning));
+gv_status gv_result_add_warnings(gravel_result *result, const char *const *warnings, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++) {
+        const char *copy = gv_arena_text(&result->arena, warnings[i], strlen(warnings[i]));
         GV_NEED(copy);
         GV_TRY(gv_push(&result->arena, &result->warnings, copy));
     }

@@ -29,7 +29,7 @@ gravel_result *gv_result_create(gravel_database *database);
 
 /* These copy what they are given. */
 gv_status gv_schema_keep(gv_arena *arena, const gv_schema *schema, gv_schema *kept);
-gv_status gv_result_set_warnings(gravel_result *result, const gv_names *warnings);
+gv_status gv_result_add_warnings(gravel_result *result, const char *const *warnings, uint32_t count);
 /* A result of one row of numbers. */
 gv_status gv_result_set_row(gravel_result *result, const char *const *names, const gv_value *values,
                             uint32_t count);

@@ -33,7 +33,9 @@ def in_threads(count, function):
         return list(pool.map(function, range(count)))
 
 
-@pytest.mark.parametrize("order", itertools.permutations(["db", "conn", "result"]), ids="-".join)
+@pytest.mark.parametrize(
+    "order", list(itertools.permutations(["db", "conn", "result"])), ids="-".join
+)
 @pytest.mark.parametrize("close", [True, False], ids=["closed", "dropped"])
 def test_any_order_of_ending(tmp_path, order, close):
     held = {"db": gravel.Database(tmp_path)}

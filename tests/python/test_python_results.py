@@ -126,7 +126,8 @@ def test_tables_of_other_libraries(conn):
     assert result.to_polars().to_dict(as_series=False) == expected
     assert duckdb.sql("SELECT max(x) FROM result").fetchall() == [(big,)]
     frame = result.to_pandas()
-    assert frame.to_dict("list") == expected
+    assert pa.Table.from_pandas(frame).to_pydict() == expected
+    assert frame["x"][0] == frame["list"][0][0] == big
     assert list(frame.columns) == list(expected)
 
 

@@ -11,8 +11,11 @@ static gv_status find_procedure(gv_binder *binder, gv_clause *clause) {
     const gv_procedure *procedure;
     for (size_t i = 0;
          binding && binding->procedure_at && (procedure = binding->procedure_at(binding->state, i)); i++) {
-        if (strcmp(procedure->name, clause->name) == 0 ||
-            (!clause->procedure && strcasecmp(procedure->name, clause->name) == 0)) {
+        if (strcmp(procedure->name, clause->name) == 0) {
+            clause->procedure = procedure;
+            break;
+        }
+        if (!clause->procedure && strcasecmp(procedure->name, clause->name) == 0) {
             clause->procedure = procedure;
         }
         gv_suggestion_offer(&suggestion, procedure->name);
