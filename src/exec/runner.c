@@ -246,6 +246,14 @@ static gv_status run_pipeline(gv_runner *runner, gv_pipeline *pipeline, gv_barri
     return GV_OK;
 }
 
+static void give_back_frames(gv_run *run) {
+    for (uint32_t i = 0; i < run->worker_count; i++) {
+        if (run->workers[i]) {
+            run->workers[i]->frames_taken = 0;
+        }
+    }
+}
+
 gv_status gv_runner_run(gv_runner *runner, const gv_batch *argument, gv_sink *sink) {
     runner->argument = *argument;
     gv_barrier *feed = NULL;
@@ -255,6 +263,9 @@ gv_status gv_runner_run(gv_runner *runner, const gv_batch *argument, gv_sink *si
         status = run_pipeline(runner, &runner->pipelines.items[i], feed, sink, &barrier);
         gv_sink_close(feed ? &feed->sink : NULL);
         feed = barrier;
+        if (runner->plan->is_root) {
+            give_back_frames(runner->worker->run);
+        }
     }
     gv_sink_close(feed ? &feed->sink : NULL);
     return status;

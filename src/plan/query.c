@@ -63,6 +63,7 @@ static gv_status plan_load(gv_planner *planner, gv_plan *plan, const gv_clause *
     gv_expressions conditions = {0};
     GV_TRY(gv_expression_conjuncts(planner->arena, clause->where, &conditions));
     if (gives_one_row(plan) && plan->is_outermost) {
+        GV_TRY(gv_plan_barrier(planner, plan));
         GV_TRY(add_load(planner, plan, clause, &conditions));
         return plan_where(planner, plan, clause->where);
     }

@@ -1,4 +1,4 @@
-"""Generated statements, longer or deeper than people write, get the right answer or a LimitError."""
+"""Statements longer or deeper than people write get the right answer or a LimitError."""
 
 import gravel
 import pytest
@@ -15,6 +15,13 @@ def test_creating_a_long_chain(conn, separator):
     steps = (f"(n{i})-[:NEXT]->(n{i + 1}:N {{i: {i + 1}}})" for i in range(count))
     conn.execute("CREATE " + separator.join(steps))
     assert value(conn, "MATCH ()-[:NEXT]->(n) RETURN sum(n.i)") == count * (count + 1) // 2
+
+
+def test_a_script_of_merges_needs_little_memory():
+    count = 1_000
+    script = " ".join(f"MERGE (n{i}:N {{i: {i // 2}}})" for i in range(count))
+    with gravel.Database(None, memory_limit="128MB") as db, db.connect() as conn:
+        assert conn.execute(script).counters["nodes_created"] == count // 2
 
 
 def test_a_list_of_a_million_literals(conn):

@@ -18,8 +18,27 @@ gv_query *gv_parser_new_query(gv_parser *parser) {
     return query && gv_push(parser->arena, &query->branches, (gv_branch){0}) == GV_OK ? query : NULL;
 }
 
+/* Neo4j's hints change no result, and the planner makes its own choice. */
+static gv_status skip_hint(gv_parser *parser) {
+    const char *name;
+    if (!gv_parser_accept(parser, "JOIN ON") && !gv_parser_accept(parser, "SCAN") &&
+        !gv_parser_accept(parser, "INDEX SEEK")) {
+        GV_TRY(gv_parser_expect(parser, "INDEX"));
+    }
+    do {
+        GV_TRY(gv_parse_name(parser, "a variable or a label", &name));
+    } while (gv_parser_accept(parser, ":") || gv_parser_accept(parser, ","));
+    if (gv_parser_at(parser, "(")) {
+        parser->token = gv_token_after(parser->token);
+    }
+    return GV_OK;
+}
+
 static gv_status parse_match(gv_parser *parser, gv_clause *clause) {
     GV_TRY(gv_parse_pattern(parser, &clause->pattern));
+    while (gv_parser_accept(parser, "USING")) {
+        GV_TRY(skip_hint(parser));
+    }
     return gv_parse_where(parser, &clause->where);
 }
 
@@ -83,6 +102,13 @@ gv_status gv_parse_projection(gv_parser *parser, gv_projection *projection) {
     return gv_parser_accept(parser, "LIMIT") ? gv_parse_expression(parser, &projection->limit) : GV_OK;
 }
 
+static gv_status fail_at_where(gv_parser *parser) {
+    return gv_parser_fail(
+        parser, "UnexpectedSyntax",
+        "WHERE cannot stand here. One may follow each MATCH, WITH, LOAD FROM or YIELD, as in "
+        "WITH * WHERE ...");
+}
+
 static gv_status parse_with(gv_parser *parser, gv_clause *clause) {
     GV_TRY(gv_parse_projection(parser, &clause->projection));
     return gv_parse_where(parser, &clause->where);
@@ -90,7 +116,8 @@ static gv_status parse_with(gv_parser *parser, gv_clause *clause) {
 
 static gv_status parse_return(gv_parser *parser, gv_clause *clause) {
     clause->returns = true;
-    return gv_parse_projection(parser, &clause->projection);
+    GV_TRY(gv_parse_projection(parser, &clause->projection));
+    return gv_parser_at(parser, "WHERE") ? fail_at_where(parser) : GV_OK;
 }
 
 static gv_status parse_subquery(gv_parser *parser, gv_clause *clause) {
@@ -260,6 +287,9 @@ static const clause_syntax clause_syntaxes[] = {
 };
 
 static gv_status fail_without_clause(gv_parser *parser) {
+    if (gv_parser_at(parser, "WHERE")) {
+        return fail_at_where(parser);
+    }
     gv_parser_report(parser, "a clause such as MATCH or RETURN");
     if (parser->token->kind != GV_TOKEN_WORD) {
         return GV_FAILED;

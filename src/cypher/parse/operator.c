@@ -115,7 +115,13 @@ static gv_status parse_product(gv_parser *parser, gv_expression **result) {
 
 static gv_status parse_sum(gv_parser *parser, gv_expression **result) {
     static const char *const operators[] = {"+", "-", NULL};
-    return parse_run(parser, GV_SYNTAX_ARITHMETIC, operators, parse_product, result);
+    GV_TRY(parse_run(parser, GV_SYNTAX_ARITHMETIC, operators, parse_product, result));
+    if (gv_parser_at(parser, "| |") || gv_parser_at(parser, "= =")) {
+        return gv_parser_fail(
+            parser, "UnexpectedSyntax",
+            "There is no such operator. Compare with =, concatenate with +, and join conditions with OR");
+    }
+    return GV_OK;
 }
 
 static gv_status parse_predicate(gv_parser *parser, gv_expression **result) {

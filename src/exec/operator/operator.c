@@ -17,8 +17,13 @@ static const gv_operator_class *const classes[GV_STEP_KIND_COUNT] = {
 
 gv_status gv_frame_create(gv_worker *worker, gv_batch *frame) {
     uint32_t slots = worker->run->blueprint->slots.count;
-    *frame = (gv_batch){gv_arena_zeros(&worker->state, gv_vector, slots), slots};
-    GV_NEED(frame->columns);
+    if (worker->frames_taken == worker->frames.count) {
+        gv_vector *columns = gv_arena_array(&worker->state, gv_vector, slots);
+        GV_NEED(columns);
+        GV_TRY(gv_push(&worker->state, &worker->frames, columns));
+    }
+    *frame = (gv_batch){worker->frames.items[worker->frames_taken++], slots};
+    memset(frame->columns, 0, slots * sizeof *frame->columns);
     return GV_OK;
 }
 
