@@ -115,9 +115,34 @@ static void searches_find_a_pattern_at_every_place(void **state) {
     }
 }
 
+static void contains_keeps_to_each_string_of_those_laid_end_to_end(void **state) {
+    (void)state;
+    enum {
+        LONGEST = 40
+    };
+    gv_simd_limit(GV_SIMD_AVX512);
+    for (int round = 0; round < 1000; round++) {
+        char bytes[MOST_ROWS * LONGEST];
+        gv_string texts[MOST_ROWS];
+        for (size_t i = 0; i < sizeof bytes; i++) {
+            bytes[i] = (char)('a' + below(3));
+        }
+        uint32_t count = 1 + below(MOST_ROWS);
+        for (size_t row = 0, start = 0; row < count; start += texts[row++].length) {
+            texts[row] = gv_string_view(bytes + start, below(LONGEST));
+        }
+        gv_string pattern = gv_string_view(bytes + below(count * LONGEST / 2), 1 + below(16));
+        const gv_type *string = gv_type_plain(GV_TYPE_STRING);
+        const gv_operand operands[] = {{{string, .strings = texts}}, {{string, .strings = &pattern}, true}};
+        check_rows(&(gv_call){&context, &arena, gv_function_find("CONTAINS"), 2}, operands,
+                   gv_type_plain(GV_TYPE_BOOLEAN), count);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {TEST(functions_agree_with_their_kernels_and_types),
                                        TEST(comparisons_agree_with_their_kernels),
-                                       TEST(searches_find_a_pattern_at_every_place)};
+                                       TEST(searches_find_a_pattern_at_every_place),
+                                       TEST(contains_keeps_to_each_string_of_those_laid_end_to_end)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

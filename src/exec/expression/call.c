@@ -1,5 +1,6 @@
 /* Terms whose work is done elsewhere: functions, casts and subqueries. */
 #include "exec/expression/entity.h"
+#include "exec/expression/rows.h"
 #include "value/cast.h"
 
 /* A function's results for the entries of the latest dictionary. */
@@ -81,6 +82,22 @@ static gv_status entry_results(gv_term *term, const gv_call *call, gv_operand *o
     return remember(term, known, results, dictionary->count);
 }
 
+/* The truths of a small dictionary fit in a register. */
+static gv_status look_up_codes(const gv_view *view, const gv_vector *results, const gv_vector *coded,
+                               gv_vector *result) {
+    uint32_t bits = 0;
+    if (results->type->id != GV_TYPE_BOOLEAN || results->nulls ||
+        coded->dictionary->count > 8 * sizeof bits) {
+        return gv_vector_gather(view->arena, results, coded->codes, view->count, result);
+    }
+    for (uint32_t i = 0; i < coded->dictionary->count; i++) {
+        bits |= (uint32_t)results->bytes[i] << i;
+    }
+    GV_TRY(gv_vector_allocate(view->arena, results->type, view->count, result));
+    gv_flags_of_codes(bits, coded->codes, view->count, result->bytes);
+    return GV_OK;
+}
+
 gv_status gv_term_apply(gv_term *term, gv_view *view, const gv_function *function, gv_operand *operands,
                         uint32_t operand_count, gv_vector *result) {
     gv_call call = {view->context,          view->arena,  function,   operand_count,
@@ -91,7 +108,7 @@ gv_status gv_term_apply(gv_term *term, gv_view *view, const gv_function *functio
     if (status != GV_OK) {
         return status == GV_STOP ? gv_function_apply(&call, operands, view->count, result) : status;
     }
-    GV_TRY(gv_vector_gather(view->arena, &results, coded->vector.codes, view->count, result));
+    GV_TRY(look_up_codes(view, &results, &coded->vector, result));
     GV_TRY(gv_vector_add_nulls(view->arena, result, coded->vector.nulls, view->count));
     gv_vector_clear_nulls(result, view->count);
     return GV_OK;

@@ -224,13 +224,16 @@ static gv_status read_property(gv_term *term, gv_view *view, gv_vector *result) 
     GV_TRY(gv_vector_narrow(view->arena, &subject, view->count));
     GV_TRY(gv_entities_group(graph, view, &subject, true, &groups));
     *result = (gv_vector){.type = gv_type_plain(GV_TYPE_NULL)};
+    term->unpacks = false;
     if (gv_type_kinds(subject.type) & ~GV_ENTITY_KINDS) {
         GV_TRY(read_members(term, view, &subject, result));
     }
     GV_EACH (group, groups) {
         uint32_t column = gv_columns_find(gv_entity_group_columns(group), term->expression->name);
         if (column != GV_NO_COLUMN && !group->rows) {
-            return gv_entity_group_read(graph, view, group, column, result);
+            GV_TRY(gv_entity_group_read(graph, view, group, column, result));
+            term->unpacks = result->dictionary || gv_type_layout(result->type) <= GV_LAYOUT_FLOAT;
+            return GV_OK;
         }
         if (column != GV_NO_COLUMN) {
             gv_vector read;
@@ -248,6 +251,7 @@ gv_status gv_term_property(gv_term *term, gv_view *view, gv_vector *result) {
     }
     gv_status status = gv_view_recall(view, term->expression, result);
     if (status != GV_STOP) {
+        term->unpacks = status == GV_OK && gv_type_layout(result->type) <= GV_LAYOUT_FLOAT;
         return status;
     }
     GV_TRY(read_property(term, view, result));

@@ -3,6 +3,11 @@
 #include "exec/expression/rows.h"
 #include "exec/expression/term.h"
 
+enum {
+    /* About how many consecutive rows can be tested for the cost of one that is gathered. */
+    SWEEP_ADVANTAGE = 8
+};
+
 /* The rows of a view that are still undecided. */
 typedef struct undecided {
     gv_view *whole;
@@ -89,20 +94,65 @@ static gv_status flag_truths(const gv_view *view, const gv_vector *truths, bool 
     return GV_OK;
 }
 
+/* Whether a conjunct may as well be tested on all rows: it compares constants and properties of consecutive
+ * nodes, which unpack several times faster than they gather, and it cannot fail for a row that was ruled out.
+ */
+static bool can_sweep(const gv_term *term, const gv_view *view) {
+    bool sweeps = term->expression->kind == GV_EXPRESSION_COMPARE && !view->parent && !term->constant;
+    for (uint32_t i = 0; sweeps && i < term->expression->arguments.count; i++) {
+        const gv_term *side = &term->arguments[i];
+        if (!side->constant) {
+            const gv_expression *subject = side->unpacks ? side->arguments[0].expression : NULL;
+            const gv_vector *nodes = subject && subject->kind == GV_EXPRESSION_VARIABLE
+                                         ? &view->batch->columns[subject->slot]
+                                         : NULL;
+            sweeps = nodes && nodes->type->id == GV_TYPE_NODE &&
+                     nodes->integers[view->count - 1] - nodes->integers[0] == view->count - 1 &&
+                     !gv_graph_has_deletions(term->environment->graph);
+        }
+    }
+    return sweeps;
+}
+
+/* Tests the leading conjuncts that can be swept, while many rows pass, and says how many those were. */
+static gv_status sweep(gv_term *term, undecided *open, bool wanted, uint32_t *swept) {
+    gv_view *view = open->whole;
+    uint8_t *passing = NULL;
+    uint32_t count = view->count;
+    for (*swept = 0; *swept < term->expression->arguments.count && count > view->count / SWEEP_ADVANTAGE &&
+                     can_sweep(&term->arguments[*swept], view);
+         ++*swept) {
+        gv_vector truths;
+        uint8_t *flags;
+        GV_TRY(gv_term_truths(&term->arguments[*swept], view, &truths));
+        GV_TRY(flag_truths(view, &truths, wanted, &flags));
+        /* A comparison's result is shared with nothing. */
+        count = gv_flags_intersect(flags, passing ? passing : flags, view->count);
+        passing = flags;
+    }
+    if (passing) {
+        keep_open(open, gv_rows_flagged(passing, true, view->count, open->positions));
+    }
+    return GV_OK;
+}
+
 static gv_status select_where_all(gv_term *term, gv_view *view, bool wanted, uint32_t *rows,
                                   uint32_t *count) {
     undecided open;
+    uint32_t next;
     GV_TRY(start_undecided(view, &open));
-    uint32_t last = term->expression->arguments.count - 1;
-    for (uint32_t i = 0; i < last; i++) {
-        GV_TRY(gv_term_select(&term->arguments[i], open.view, wanted, open.positions, count));
-        if (*count == 0) {
-            return GV_OK;
-        }
+    GV_TRY(sweep(term, &open, wanted, &next));
+    for (; next < term->expression->arguments.count && open.view->count > 0; next++) {
+        GV_TRY(gv_term_select(&term->arguments[next], open.view, wanted, open.positions, count));
         keep_open(&open, *count);
     }
-    GV_TRY(gv_term_select(&term->arguments[last], open.view, wanted, rows, count));
-    resolve(&open, rows, *count);
+    *count = open.view->count;
+    if (open.view != view) {
+        memcpy(rows, open.rows, *count * sizeof *rows);
+    }
+    for (uint32_t row = 0; open.view == view && row < view->count; row++) {
+        rows[row] = row;
+    }
     return GV_OK;
 }
 

@@ -66,3 +66,33 @@ uint32_t gv_rows_flagged(const uint8_t *flags, bool wanted, uint32_t count, uint
     }
     return listed;
 }
+
+GV_INLINE uint32_t intersect_loop(uint8_t *flags, const uint8_t *others, size_t count) {
+    uint32_t set = 0;
+    for (size_t i = 0; flags != others && i < count; i++) {
+        flags[i] &= others[i];
+    }
+    for (size_t i = 0; i < count; i++) {
+        set += flags[i];
+    }
+    return set;
+}
+GV_VECTORIZED(uint32_t, intersect, (uint8_t * flags, const uint8_t *others, size_t count),
+              (flags, others, count), intersect_loop)
+
+uint32_t gv_flags_intersect(uint8_t *flags, const uint8_t *others, uint32_t count) {
+    return intersect(flags, others, count);
+}
+
+GV_INLINE void code_loop(uint32_t bits, const uint32_t *restrict codes, size_t count,
+                         uint8_t *restrict flags) {
+    for (size_t i = 0; i < count; i++) {
+        flags[i] = (bits >> codes[i]) & 1;
+    }
+}
+GV_VECTORIZED(void, flag_codes, (uint32_t bits, const uint32_t *codes, size_t count, uint8_t *flags),
+              (bits, codes, count, flags), code_loop)
+
+void gv_flags_of_codes(uint32_t bits, const uint32_t *codes, uint32_t count, uint8_t *flags) {
+    flag_codes(bits, codes, count, flags);
+}

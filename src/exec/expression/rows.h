@@ -1,4 +1,4 @@
-/* Lists of row numbers in ascending order. */
+/* Sets of rows: as flags of a byte each, and as lists of numbers in ascending order. */
 #pragma once
 
 #include "base/basics.h"
@@ -12,3 +12,9 @@ static inline void gv_rows_resolve(const uint32_t *rows, uint32_t *positions, ui
         positions[i] = rows[positions[i]];
     }
 }
+
+/* Clears the flags that are clear in `others`, and returns how many are still set. */
+uint32_t gv_flags_intersect(uint8_t *flags, const uint8_t *others, uint32_t count);
+
+/* flags[i] becomes bit codes[i] of `bits`. */
+void gv_flags_of_codes(uint32_t bits, const uint32_t *codes, uint32_t count, uint8_t *flags);

@@ -43,6 +43,7 @@ struct gv_evaluator {
     gv_arena *arena; /* For what lasts as long as the term. */
     gv_term *arguments;
     bool constant;
+    bool unpacks;     /* A property whose last read was of one table's numbers or dictionary codes. */
     gv_vector folded; /* A constant's one row, once some row has needed it. */
     void *cache;      /* The function's or the subquery's. */
     struct gv_entry_results *entry_results;

@@ -1,5 +1,5 @@
-/* STARTS WITH, ENDS WITH and CONTAINS. They work on bytes, which is right for UTF-8, and never read outside a
- * string. */
+/* STARTS WITH, ENDS WITH and CONTAINS. They work on bytes, which is right for UTF-8, and need no padding
+ * after a string. */
 #include "base/cpu.h"
 #include "value/function/family.h"
 
@@ -15,7 +15,8 @@ typedef enum placement {
 
 enum {
     /* Testing candidates one by one is quadratic at worst, so longer patterns are left to memmem. */
-    SHORT_PATTERN = 64
+    SHORT_PATTERN = 64,
+    WIDEST_GAP = 256
 };
 
 static bool occurs(placement place, const gv_string *text, const gv_string *pattern) {
@@ -76,7 +77,7 @@ static void confirm(placement place, const gv_string *texts, const gv_string *pa
 }
 
 #if GV_X86
-/* Both of these look for places where the pattern's first, middle and last bytes match, many at a time. */
+/* These look for places where the pattern's first, middle and last bytes match, many at a time. */
 GV_TARGET_AVX512 static void contains_avx512(const gv_string *texts, const gv_string *pattern, uint32_t count,
                                              uint8_t *restrict out) {
     enum {
@@ -107,6 +108,90 @@ GV_TARGET_AVX512 static void contains_avx512(const gv_string *texts, const gv_st
     }
 }
 
+/* The bytes from the first long string to the last, if those lie in order with next to nothing between them,
+ * as they do when read from a file. No page can lie in so small a gap, so all these bytes are readable. */
+static bool find_stretch(const gv_string *texts, uint32_t count, const char **start, const char **end) {
+    uint32_t first = 0;
+    while (first < count && texts[first].length <= GV_STRING_INLINE) {
+        first++;
+    }
+    if (first == count) {
+        return false;
+    }
+    uint64_t reached = texts[first].words[1];
+    uint64_t gaps = 0;
+    for (uint32_t i = first; i < count; i++) {
+        uint64_t is_long = -(uint64_t)(texts[i].length > GV_STRING_INLINE);
+        gaps |= (texts[i].words[1] - reached) & is_long;
+        reached ^= (reached ^ (texts[i].words[1] + texts[i].length)) & is_long;
+    }
+    *start = texts[first].pointer;
+    *end = (const char *)reached;
+    return gaps < WIDEST_GAP;
+}
+
+/* The first place from `text` on, and before `end`, where the pattern's first, middle and last bytes match;
+ * else `end`. */
+GV_TARGET_AVX512 __attribute__((no_sanitize_address)) static const char *
+next_candidate(const char *text, const char *end, const gv_string *pattern) {
+    enum {
+        WIDTH = 64
+    };
+    const char *wanted = gv_string_data(pattern);
+    const size_t last = pattern->length - 1;
+    const __m512i firsts = _mm512_set1_epi8(wanted[0]);
+    const __m512i middles = _mm512_set1_epi8(wanted[last / 2]);
+    const __m512i lasts = _mm512_set1_epi8(wanted[last]);
+    for (; text < end; text += WIDTH) {
+        __mmask64 live = _bzhi_u64(UINT64_MAX, (unsigned)GV_MIN(end - text, WIDTH));
+        __mmask64 hits = _mm512_mask_cmpeq_epi8_mask(live, _mm512_maskz_loadu_epi8(live, text), firsts) &
+                         _mm512_cmpeq_epi8_mask(_mm512_maskz_loadu_epi8(live, text + last / 2), middles) &
+                         _mm512_cmpeq_epi8_mask(_mm512_maskz_loadu_epi8(live, text + last), lasts);
+        if (hits) {
+            return text + __builtin_ctzll(hits);
+        }
+    }
+    return end;
+}
+
+/* Searches a stretch without regard to where its strings end, since a loop for each ends at a place that
+ * cannot be predicted. Then only the strings that hold a candidate, and the inline ones, are looked at. */
+static gv_status contains_in_stretch(gv_arena *arena, const gv_string *texts, const gv_string *pattern,
+                                     uint32_t count, uint8_t *restrict out) {
+    const char *start;
+    const char *end;
+    if (!find_stretch(texts, count, &start, &end) || (size_t)(end - start) < pattern->length) {
+        contains_avx512(texts, pattern, count, out);
+        return GV_OK;
+    }
+    uint32_t *rows = gv_arena_array(arena, uint32_t, count);
+    gv_string *doubtful = gv_arena_array(arena, gv_string, count);
+    uint8_t *found = gv_arena_allocate(arena, count);
+    GV_NEED(rows && doubtful && found);
+    const char *last_place = end - (pattern->length - 1);
+    const char *candidate = next_candidate(start, last_place, pattern);
+    uint32_t doubts = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        bool is_long = texts[i].length > GV_STRING_INLINE;
+        uint64_t past = (texts[i].words[1] + texts[i].length) & -(uint64_t)is_long;
+        rows[doubts] = i;
+        doubts += !is_long & (texts[i].length >= pattern->length);
+        if (GV_UNLIKELY(past > (uintptr_t)candidate)) {
+            doubts++;
+            candidate = next_candidate((const char *)past, last_place, pattern);
+        }
+    }
+    for (uint32_t i = 0; i < doubts; i++) {
+        doubtful[i] = texts[rows[i]];
+    }
+    contains_avx512(doubtful, pattern, doubts, found);
+    memset(out, 0, count);
+    for (uint32_t i = 0; i < doubts; i++) {
+        out[rows[i]] = found[i];
+    }
+    return GV_OK;
+}
+
 GV_TARGET_AVX2 static __m128i match_bytes(const char *text, char byte) {
     return _mm_cmpeq_epi8(_mm_loadu_si128((const __m128i *)text), _mm_set1_epi8(byte));
 }
@@ -135,9 +220,9 @@ GV_TARGET_AVX2 static void contains_avx2(const gv_string *texts, const gv_string
 }
 #endif
 
-/* False if there is no loop for this pattern. */
-static bool search_for_constant(placement place, const gv_string *texts, const gv_string *pattern,
-                                uint32_t count, uint8_t *out) {
+/* GV_STOP if there is no loop for this pattern. */
+static gv_status search_for_constant(gv_arena *arena, placement place, const gv_string *texts,
+                                     const gv_string *pattern, uint32_t count, uint8_t *out) {
     if (place != ANYWHERE) {
         if (place == AT_START) {
             test_prefixes(texts, *pattern, count, out);
@@ -147,15 +232,19 @@ static bool search_for_constant(placement place, const gv_string *texts, const g
         if (pattern->length > (place == AT_START ? GV_STRING_PREFIX : 2)) {
             confirm(place, texts, pattern, count, out);
         }
-        return true;
+        return GV_OK;
     }
 #if GV_X86
     if (pattern->length <= SHORT_PATTERN && gv_simd_level() >= GV_SIMD_AVX2) {
-        (gv_simd_level() == GV_SIMD_AVX512 ? contains_avx512 : contains_avx2)(texts, pattern, count, out);
-        return true;
+        if (gv_simd_level() == GV_SIMD_AVX512) {
+            return contains_in_stretch(arena, texts, pattern, count, out);
+        }
+        contains_avx2(texts, pattern, count, out);
+        return GV_OK;
     }
 #endif
-    return false;
+    (void)arena;
+    return GV_STOP;
 }
 
 static gv_status search_kernel(const gv_call *call, const gv_operand *arguments, uint32_t count,
@@ -167,9 +256,11 @@ static gv_status search_kernel(const gv_call *call, const gv_operand *arguments,
     const gv_string *texts = arguments[0].vector.strings;
     const gv_string *patterns = arguments[1].vector.strings;
     GV_TRY(gv_kernel_result(call, gv_type_plain(GV_TYPE_BOOLEAN), count, result));
-    if (arguments[1].constant && patterns->length > 0 &&
-        search_for_constant(place, texts, patterns, count, result->bytes)) {
-        return GV_OK;
+    gv_status status = arguments[1].constant && patterns->length > 0
+                           ? search_for_constant(call->arena, place, texts, patterns, count, result->bytes)
+                           : GV_STOP;
+    if (status != GV_STOP) {
+        return status;
     }
     for (uint32_t i = 0; i < count; i++) {
         result->bytes[i] =
