@@ -5,7 +5,7 @@
 
 enum {
     /* About how many consecutive rows can be tested for the cost of one that is gathered. */
-    SWEEP_ADVANTAGE = 8
+    SWEEP_ADVANTAGE = 20
 };
 
 /* The rows of a view that are still undecided. */
