@@ -1,4 +1,4 @@
-"""COPY FROM: columns, keys, endpoints, errors and its options, on inputs for the log and for segments."""
+"""COPY FROM: columns, keys, endpoints, errors and options, through the log and into segments."""
 
 import csv
 import datetime
@@ -131,7 +131,7 @@ def test_a_duplicate_names_its_key_and_line_and_changes_nothing(conn, tmp_path, 
         conn.execute(f"COPY P FROM '{bad}'")
     conn.execute(f"COPY P FROM '{good}'")
     for _ in range(2):
-        with pytest.raises(gravel.Error, match="good.csv, line 2: .*'k0' already exists"):
+        with pytest.raises(gravel.Error, match=r"good.csv, line 2: .*'k0' already exists"):
             conn.execute(f"COPY P FROM '{good}'")
     assert rows(conn, "MATCH (p:P) RETURN count(*), sum(p.v)") == [[size, sum(range(size))]]
 
@@ -217,10 +217,10 @@ def test_multiplicity_holds_across_pairs(conn, size):
         conn.execute(f"CREATE NODE TABLE {table}(id INT64 PRIMARY KEY)")
         copy(conn, table, id=range(size))
     conn.execute("CREATE REL TABLE E(FROM A TO B, FROM A TO A, MANY_TO_ONE)")
-    with pytest.raises(gravel.Error, match="(more than|at most) one"):
+    with pytest.raises(gravel.Error, match=r"(more than|at most) one"):
         copy(conn, "E", "to='B'", s=[*range(size), 3], t=[0] * (size + 1))
     copy(conn, "E", "to='B'", s=range(size), t=[0] * size)
-    with pytest.raises(gravel.Error, match="(more than|at most) one"):
+    with pytest.raises(gravel.Error, match=r"(more than|at most) one"):
         copy(conn, "E", "to='A'", s=range(size), t=[0] * size)
 
 
@@ -240,7 +240,7 @@ def test_rejects_keep_each_bad_row_with_its_reason(conn, tmp_path, size):
     conn.execute("CREATE NODE TABLE P(id INT64, v INT8, PRIMARY KEY(id))")
     good = "".join(f"{i},1\n" for i in range(size))
     source = write(tmp_path / "p.csv", f"id,v\n-1,300\n{good},1\n4,2\n")
-    with pytest.raises(gravel.Error, match="p.csv, line 2.*v"):
+    with pytest.raises(gravel.Error, match=r"p.csv, line 2.*v"):
         conn.execute(f"COPY P FROM '{source}'")
     assert rows(conn, f"COPY P FROM '{source}' (rejects='{tmp_path}/bad.csv')") == [[size, 0, 3]]
     with (tmp_path / "bad.csv").open() as file:

@@ -1,4 +1,4 @@
-"""Loads that are larger than the memory limit spill, keep the source's order, and give the memory back."""
+"""Loads that are larger than the memory limit spill, and keep the order of the source."""
 
 import gravel
 import numpy as np
@@ -49,7 +49,8 @@ def test_more_edges_than_memory(tight, tmp_path, nodes):
     )
     tight.execute(f"COPY E FROM '{path}' (from='N', to='N', missing_nodes='create')")
     assert list(tight.execute("MATCH (n:N) RETURN count(*)")) == [[len(np.union1d(a, b))]]
-    wrong = "e.memo <> 'customer-account-' + (toInteger(substring(a.id, 17)) + toInteger(substring(b.id, 17)))"
+    total = "toInteger(substring(a.id, 17)) + toInteger(substring(b.id, 17))"
+    wrong = f"e.memo <> 'customer-account-' + ({total})"
     query = f"MATCH (a)-[e]->(b) RETURN sum(e.at), sum(CASE WHEN {wrong} THEN 1 ELSE 0 END)"
     assert list(tight.execute(query)) == [[count * (count - 1) // 2, 0]]
     incoming = f"MATCH (:N {{id: 'customer-account-{b[0]}'}})<-[e]-() RETURN e.at ORDER BY e.at"
