@@ -144,6 +144,23 @@ def test_a_late_value_decides_the_type(read):
     assert "line 700002: column 'c' is read as text because of 'n/a'" in str(result.warnings[0])
 
 
+@pytest.mark.parametrize(
+    ("content", "warning"),
+    [
+        ("a;b\nx;12,5\n", "decimal_separator"),
+        ("a,b\nx,31/01/2024\n", "date_format"),
+        ("a,b\nx,31.01.2024 10:00\n", "timestamp_format"),
+        ("a,b\n1,x\n2,y\nTotal,\n", "line 4: column 'a' is read as text because of 'Total'"),
+        ("Report\n\na,b\n1,2\n", "line 3 is taken for a title"),
+        ("Details,\nname,city\nAnn,Rome\n", "column 'f1' no name"),
+        ('zip,ip,code\n00815,10.0.0.1,"1"\n10115,10.0.0.2,"2"\n', None),
+    ],
+)
+def test_surprises_are_warned_of(read, content, warning):
+    warnings = read(content).warnings
+    assert [warning in text for text in warnings] == ([True] if warning else [])
+
+
 def test_empty_cells_are_null(read):
     assert list(read("id,name\n1,a\n,\n2,b\n", tail="WHERE id IS NOT NULL RETURN count(*)")) == [
         [2]
@@ -223,7 +240,7 @@ def test_declared_columns_are_not_guessed_at(tmp_path):
             connection.execute(f"COPY T FROM '{path}'")
 
 
-def test_blank_lines_after_keys_are_no_rows(tmp_path):
-    (tmp_path / "keys.csv").write_text("id\n1\n2\n\n\n")
+def test_blank_lines_among_keys_are_no_rows(tmp_path):
+    (tmp_path / "keys.csv").write_text("id\n1\n\n  \n2\n\n\n")
     with gravel.Database(None) as database:
         assert list(database.connect().execute(f"COPY T FROM '{tmp_path}/keys.csv'")) == [[2, 0, 0]]

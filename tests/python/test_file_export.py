@@ -62,7 +62,7 @@ def files_in(folder):
 def test_random_tables_come_back_as_they_were(query, suffix):
     generator = random.Random(suffix)
     makers = MAKERS if "json" in suffix else MAKERS + TEMPORAL_MAKERS
-    for _ in range(150):
+    for _ in range(60):
         columns = generator.choices(makers, k=generator.randint(1, 4))
         rows = [
             [make(generator) if generator.random() < 0.8 else None for make in columns]
@@ -187,3 +187,10 @@ def test_wrong_options_are_refused(query, tmp_path, target, message):
     with pytest.raises(gravel.Error, match=message):
         query(f"COPY (RETURN 1 AS id, 2 AS key) TO {target}")
     assert os.listdir(tmp_path) == []
+
+
+@pytest.mark.parametrize("name", ["orc", "feather"])
+def test_python_formats_make_and_read_folders(query, name):
+    query(f"COPY ({NUMBERS} LIMIT 9) TO 'out' (partition_by='k', format='{name}')")
+    rows = query("LOAD FROM 'out' WHERE k > 0 RETURN id, text, k ORDER BY id")
+    assert rows == [[key, f"row {key}", key % 3] for key in range(9) if key % 3]

@@ -5,6 +5,7 @@ import resource
 
 import gravel
 import pyarrow as pa
+import pyarrow.fs
 import pyarrow.parquet as pq
 import pytest
 
@@ -116,3 +117,17 @@ def test_a_file_without_the_others_header_is_named(query, write):
     write("t/2.csv", "3,4\n")
     with pytest.raises(gravel.Error, match=r"2\.csv seems to have no header"):
         query("LOAD FROM 't' RETURN *")
+
+
+def test_files_on_another_file_system(db, conn, tmp_path):
+    db.register_filesystem("lake", pa.fs.SubTreeFileSystem(str(tmp_path), pa.fs.LocalFileSystem()))
+    rows = "UNWIND range(0, 199) AS id RETURN id, id % 100 AS k"
+    for name in ["parquet", "csv", "jsonl"]:
+        conn.execute(f"COPY ({rows}) TO 'lake://{name}' (partition_by='k', format='{name}')")
+        assert list(conn.execute(f"LOAD FROM 'lake://{name}' RETURN count(*), sum(k)")) == [
+            [200, 9900]
+        ]
+        assert list(conn.execute(f"LOAD FROM 'lake://{name}' WHERE k = 7 RETURN id")) == [
+            [7],
+            [107],
+        ]

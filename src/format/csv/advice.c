@@ -41,6 +41,14 @@ static const char *fix_for_local_form(const gv_csv_cell *cell) {
     return NULL;
 }
 
+static const char *fix_for_local_time(const gv_csv_cell *cell) {
+    const char *space = memrchr(cell->text, ' ', cell->length);
+    gv_csv_cell date = {cell->text, space ? (size_t)(space - cell->text) : 0};
+    bool is_time =
+        date.length > 0 && memchr(space, ':', cell->length - date.length) && fix_for_local_form(&date);
+    return is_time ? "If it is a time, give its form, as in timestamp_format='%d/%m/%Y %H:%M:%S'" : NULL;
+}
+
 /* Ids such as 00815, and cells in quotes, are meant as text. */
 static gv_status count_cell(gv_csv_cursor *cursor, gv_arena *arena, gv_csv_field field, tally *counts) {
     gv_guess guess;
@@ -53,6 +61,7 @@ static gv_status count_cell(gv_csv_cursor *cursor, gv_arena *arena, gv_csv_field
         return GV_OK;
     }
     const char *fix = fix_for_local_form(&cell);
+    fix = fix ? fix : fix_for_local_time(&cell);
     counts->local += fix != NULL;
     if (counts->line == 0 && gv_is_utf8(cell.text, cell.length) &&
         gv_guess_text(cell.text, cell.length) == GV_GUESS_TEXT) {
@@ -108,11 +117,24 @@ static gv_status warn_if_odd(gv_csv_source *self, gv_context *context, uint32_t 
     return gv_source_warn(&self->source, &self->arena, warning);
 }
 
+/* A first column without a name is usual: data frames write their index so. */
+static gv_status warn_if_nameless(gv_csv_source *self, uint32_t column) {
+    if (!self->columns[column].is_nameless || self->columns[column].field == 0 || !self->guesses[column]) {
+        return GV_OK;
+    }
+    return gv_source_warn(&self->source, &self->arena,
+                          gv_arena_printf(&self->arena,
+                                          "%s: the header gives column '%s' no name. If the real header is "
+                                          "further down, set the option skip",
+                                          self->file->name, self->source.schema.items[column].name));
+}
+
 gv_status gv_csv_advise(gv_csv_source *self, gv_context *context) {
     uint32_t count = self->source.schema.count;
     gv_guess all = 0;
     for (uint32_t i = 0; i < count; i++) {
         all |= self->guesses[i];
+        GV_TRY(warn_if_nameless(self, i));
     }
     if (!(all & GV_GUESS_TEXT)) {
         return GV_OK;

@@ -185,16 +185,21 @@ static bool examine_line(gv_csv_cursor *cursor, uint32_t *next_padding) {
     return *next_padding + dialect->width + 2 <= 2 * padding_start(cursor);
 }
 
-/* Takes lines for as long as they have the right width and are no comments. */
+static bool may_be_skipped(const gv_csv_dialect *dialect, char first) {
+    return first == dialect->comment || (dialect->empty_rows == GV_CSV_SKIP_ALL_EMPTY &&
+                                         (first == dialect->delimiter || (uint8_t)first <= ' '));
+}
+
+/* Takes lines for as long as they have the right width and are surely rows. */
 static void take_regular_lines(gv_csv_cursor *cursor) {
     const gv_csv_index *index = &cursor->index;
     const char *text = cursor->window.text;
     const uint32_t width = cursor->dialect->width;
-    const char comment = cursor->dialect->comment;
+    const bool skips_any = cursor->dialect->comment || cursor->dialect->empty_rows == GV_CSV_SKIP_ALL_EMPTY;
     const uint32_t line_count = index->line_count;
     uint32_t line = cursor->next_line;
     while (line < line_count && gv_csv_line_width(index, text, line) == width &&
-           !(comment && text[gv_csv_line_start(index, line)] == comment)) {
+           !(skips_any && may_be_skipped(cursor->dialect, text[gv_csv_line_start(index, line)]))) {
         line++;
     }
     memcpy(cursor->rows + cursor->row_count, index->lines + cursor->next_line,
@@ -209,8 +214,7 @@ gv_status gv_csv_cursor_next(gv_csv_cursor *cursor, gv_context *context) {
     if (cursor->next_line == cursor->index.line_count) {
         GV_TRY(scan_more(cursor, context));
     }
-    bool examines_all = cursor->index.has_bad_quotes || cursor->checks_text ||
-                        cursor->dialect->empty_rows == GV_CSV_SKIP_ALL_EMPTY;
+    bool examines_all = cursor->index.has_bad_quotes || cursor->checks_text;
     uint32_t next_padding = padding_start(cursor);
     do {
         if (!examines_all) {

@@ -241,9 +241,10 @@ static gv_status sniff(gv_csv_sample *self, gv_csv_source *source, const gv_sche
     GV_TRY(gv_csv_find_table(self, source, expected));
     source->rows.end = source->file->size;
     /* In a lone column a blank line is the only way to write null, unless that column is a table's key. */
-    bool blanks_are_nulls = self->dialect->width == 1 && !expected && !self->has_fence;
-    return self->dialect->empty_rows == GV_CSV_KEEP_EMPTY || blanks_are_nulls ? GV_OK
-                                                                              : drop_padding(self, source);
+    if (self->dialect->width == 1 && self->dialect->empty_rows == GV_CSV_SKIP_PADDING) {
+        self->dialect->empty_rows = expected || self->has_fence ? GV_CSV_SKIP_ALL_EMPTY : GV_CSV_KEEP_EMPTY;
+    }
+    return self->dialect->empty_rows == GV_CSV_KEEP_EMPTY ? GV_OK : drop_padding(self, source);
 }
 
 gv_status gv_csv_sniff(gv_csv_source *self, gv_context *context, const gv_schema *expected) {

@@ -130,7 +130,7 @@ static gv_status settle_column(union_of_files *self, gv_context *context, uint32
 static gv_status adopt_expected(union_of_files *self, gv_context *context, const gv_schema *expected) {
     gv_dataset *dataset = self->dataset;
     const gv_file *first = &dataset->files.items[0].member.file;
-    if (!expected && dataset->source.rows == 0 && first->size == 0) {
+    if ((!expected || expected->count == 0) && dataset->source.rows == 0 && first->size == 0) {
         return gv_fail(context, GV_DATA_ERROR, "EmptyFile", "%s is empty", first->name);
     }
     for (uint32_t i = 0; expected && dataset->source.rows == 0 && i < expected->count; i++) {
