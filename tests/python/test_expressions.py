@@ -56,7 +56,7 @@ def column(conn, query, **parameters):
         ),
         (r"[size(normalize('e\u0301')), size(normalize('é', 'NFD'))]", [1, 2]),
         (
-            "['ab' =~ 'a|ab', 'ab' =~ 'a', 'É' =~ '(?i)é', 1 =~ 'a', regexp_matches('ab', 'b')]",
+            "['ab' =~ 'a|ab', 'ab' =~ 'a', 'É' =~ '(?iu)é', 1 =~ 'a', regexp_matches('ab', 'b')]",
             [True, False, True, None, True],
         ),
         ("range(9223372036854775806, 9223372036854775807)", [2**63 - 2, 2**63 - 1]),

@@ -95,6 +95,19 @@ static regex_cache *thread_cache(void) {
     return cache ? cache : create_cache();
 }
 
+/* Neo4j's patterns often start with (?iu), where the u asks for what PCRE2 does anyway. NULL if memory is
+ * refused. */
+static const char *without_unicode_flag(gv_arena *arena, const gv_string *source, size_t *length) {
+    char *text = gv_arena_text(arena, gv_string_data(source), source->length);
+    *length = source->length;
+    char *flag =
+        text && strncmp(text, "(?", 2) == 0 ? memchr(text, 'u', 2 + strspn(text + 2, "imsxu")) : NULL;
+    if (flag) {
+        memmove(flag, flag + 1, --*length - (size_t)(flag - text));
+    }
+    return text;
+}
+
 static gv_status compile(const gv_call *call, regex_cache *cache, const gv_value *source,
                          const pcre2_code **code) {
     bool whole = call->function->variant;
@@ -111,11 +124,13 @@ static gv_status compile(const gv_call *call, regex_cache *cache, const gv_value
     GV_NEED(kept->source_copy = gv_allocate(cache->memory, length));
     kept->source = gv_string_view(memcpy(kept->source_copy, gv_string_data(&source->string), length), length);
     kept->whole = whole;
+    const char *pattern = without_unicode_flag(call->arena, &source->string, &length);
+    GV_NEED(pattern);
     int error;
     PCRE2_SIZE offset;
     uint32_t options = PCRE2_UTF | PCRE2_NEVER_BACKSLASH_C | (whole ? PCRE2_ANCHORED | PCRE2_ENDANCHORED : 0);
     *code = kept->code =
-        pcre2_compile((PCRE2_SPTR)kept->source_copy, length, options, &error, &offset, cache->compiler);
+        pcre2_compile((PCRE2_SPTR)pattern, length, options, &error, &offset, cache->compiler);
     if (!kept->code) {
         PCRE2_UCHAR reason[MESSAGE_SIZE];
         pcre2_get_error_message(error, reason, sizeof reason);
