@@ -43,9 +43,11 @@ const gravel_parameter *gv_execution_parameter(const gv_execution *execution, co
 /* Fails if the statement uses a stream as anything but a source. `pending` is a source yet to be opened. */
 gv_status gv_execution_check_streams(gv_execution *execution, const gv_expression *pending);
 
-/* The parts of a location, evaluated. They last for the statement. The options have room for one more. */
+/* The parts of a location, evaluated. They last for the statement. */
 gv_status gv_location_options(gv_execution *execution, const gv_location *location, gv_options **options);
 gv_status gv_location_target(gv_execution *execution, const gv_location *location, const char **target);
+/* Adds the options that tell the source of a LOAD FROM what the query cannot need. */
+gv_status gv_location_add_hints(gv_execution *execution, const gv_location *location, gv_options *options);
 /* Checks that all the options are then taken. The execution closes the source. */
 gv_status gv_location_open_source(gv_execution *execution, const gv_location *location, gv_options *options,
                                   const gv_schema *expected, gv_source **source);

@@ -52,7 +52,7 @@ static gv_status flatten(gv_execution *execution, const gv_expression *origin, c
 gv_status gv_location_options(gv_execution *execution, const gv_location *location, gv_options **options) {
     gv_options *made = gv_arena_new(execution->arena, gv_options);
     GV_NEED(made);
-    made->items = gv_arena_array(execution->arena, gv_option, location->options.count + 1);
+    made->items = gv_arena_array(execution->arena, gv_option, location->options.count);
     GV_NEED(made->items);
     GV_EACH (option, location->options) {
         gv_value value;

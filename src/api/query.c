@@ -2,44 +2,12 @@
 #include "api/execution.h"
 #include "api/procedure/procedure.h"
 
-/* The LIMIT of a statement, still as parsed, that only shows the first rows of a source; 0 for any other. */
-static int64_t rows_previewed(const gv_statement *statement) {
-    if (statement->kind != GV_STATEMENT_QUERY || statement->query->branches.count != 1) {
-        return 0;
-    }
-    const gv_clauses *clauses = &statement->query->branches.items[0].clauses;
-    if (clauses->count != 2 || clauses->items[0]->kind != GV_CLAUSE_LOAD || clauses->items[0]->where ||
-        clauses->items[1]->kind != GV_CLAUSE_PROJECT) {
-        return 0;
-    }
-    const gv_projection *shown = &clauses->items[1]->projection;
-    bool plain = !shown->distinct && !shown->skip && shown->order.count == 0 && shown->limit &&
-                 shown->limit->kind == GV_EXPRESSION_LITERAL && shown->limit->value.kind == GV_INTEGER;
-    GV_EACH (item, shown->items) {
-        plain = plain && item->expression->kind == GV_EXPRESSION_VARIABLE;
-    }
-    return plain ? shown->limit->value.integer : 0;
-}
-
-/* Tells a format that would survey a whole file that it need not. Others ignore this option. */
-static gv_status hint_at_preview(gv_execution *execution, gv_options *options) {
-    int64_t rows = rows_previewed(execution->compiled->statement);
-    if (rows > 0) {
-        const char **text = gv_arena_new(execution->arena, const char *);
-        GV_NEED(text);
-        *text = gv_arena_printf(execution->arena, "%lld", (long long)rows);
-        GV_NEED(*text);
-        options->items[options->count++] = (gv_option){"preview", text, 1, GV_NO_POSITION, .taken = true};
-    }
-    return GV_OK;
-}
-
 static gv_status open_source(void *state, gv_context *context, const gv_location *location,
                              gv_source **source) {
     (void)context;
     gv_options *options;
     GV_TRY(gv_location_options(state, location, &options));
-    GV_TRY(hint_at_preview(state, options));
+    GV_TRY(gv_location_add_hints(state, location, options));
     return gv_location_open_source(state, location, options,
                                    location->expected.count > 0 ? &location->expected : NULL, source);
 }

@@ -115,9 +115,8 @@ def test_a_failed_export_to_a_file_system_leaves_nothing(conn, lake):
 @pytest.mark.parametrize("count", [0, 150000])
 def test_orc_and_arrow_files_both_ways(conn, tmp_path, suffix, read, count):
     path = tmp_path / f"rows.{suffix}"
-    conn.execute(
-        f"COPY (UNWIND range(1, {count}) AS id RETURN id, [id] AS list) TO '{path}' (compression = 'zstd')"
-    )
+    rows = f"UNWIND range(1, {count}) AS id RETURN id, [id] AS list"
+    conn.execute(f"COPY ({rows}) TO '{path}' (compression = 'zstd')")
     assert read(path)["id"].to_pylist() == list(range(1, count + 1))
     totals = conn.execute(f"LOAD FROM ['{path}', '{path}'] RETURN count(*), sum(list[0])")
     assert totals[0] == [2 * count, count * (count + 1)]

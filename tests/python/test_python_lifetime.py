@@ -2,7 +2,6 @@
 
 import gc
 import itertools
-import os
 import signal
 import subprocess
 import sys
@@ -232,6 +231,6 @@ def test_memory_is_flat_over_many_statements(db, conn):
 
 
 def test_importing_loads_nothing_else():
-    code = "import sys; before = set(sys.modules); import gravel; print(sorted(set(sys.modules) - before))"
-    output = subprocess.check_output([sys.executable, "-c", code], env=os.environ, text=True)
+    code = "import sys; old = set(sys.modules); import gravel; print(sorted({*sys.modules} - old))"
+    output = subprocess.check_output([sys.executable, "-c", code], text=True)
     assert output == "['gravel', 'gravel._gravel']\n"
