@@ -107,7 +107,8 @@ static inline const gv_segment *segment_at(const gv_strip *strip, const gv_listi
 
 static inline const page *page_at(const gv_strip *strip, gv_place place) {
     const gv_column_patch *patch = gv_column_patch_of(strip, group_of(place));
-    return patch ? gv_tree_get(&patch->pages, position_of(place) >> PAGE_SHIFT) : NULL;
+    uint32_t number = position_of(place) >> PAGE_SHIFT;
+    return patch && number >= patch->first_page ? gv_tree_get(&patch->pages, number) : NULL;
 }
 
 /* Remembers the last page, since places tend to come in runs. */
@@ -312,7 +313,9 @@ static gv_status turn_to_page(page_writer *writer, gv_context *context, gv_place
                               uint32_t cells_if_new) {
     gv_column_patch *patch;
     GV_TRY(own_patch(writer->strip, context, writer->heap, group_of(place), &patch));
-    GV_TRY(gv_tree_link(&patch->pages, writer->heap, position_of(place) >> PAGE_SHIFT, &writer->link));
+    uint32_t number = position_of(place) >> PAGE_SHIFT;
+    patch->first_page = gv_tree_is_empty(&patch->pages) ? number : GV_MIN(patch->first_page, number);
+    GV_TRY(gv_tree_link(&patch->pages, writer->heap, number, &writer->link));
     writer->number = place >> PAGE_SHIFT;
     const page *old = *writer->link;
     writer->used = old ? __builtin_popcountll(old->written) : 0;

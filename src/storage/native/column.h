@@ -26,6 +26,7 @@ gv_node *gv_nodes_of_rows(gv_arena *arena, uint32_t table, const uint32_t *rows,
 typedef struct gv_column_patch {
     gv_shelf base;
     gv_tree pages;
+    uint32_t first_page; /* If there are any. Where rows were only appended, it rules out the rest at once. */
 } gv_column_patch;
 
 static inline const gv_column_patch *gv_column_patch_of(const gv_strip *strip, uint32_t group) {

@@ -21,20 +21,8 @@ static uint32_t *lane(const gv_edge_list *list, uint32_t index) {
     return (uint32_t *)list->lanes + (size_t)index * list->capacity;
 }
 
-static uint32_t waiting_count(const gv_edge_list *list) {
-    return atomic_load_explicit(&list->waiting_count, memory_order_acquire);
-}
-
 static void set_waiting_count(gv_edge_list *list, uint32_t count) {
     atomic_store_explicit(&list->waiting_count, (uint16_t)count, memory_order_release);
-}
-
-static gv_edges merged_part(const gv_edge_list *list) {
-    return (gv_edges){list->lanes, list->has_ordinals ? lane(list, 1) : NULL, list->count};
-}
-
-const uint32_t *gv_edge_list_slots(const gv_edge_list *list) {
-    return lane(list, 1 + list->has_ordinals);
 }
 
 static void move_edges(gv_edge_list *list, uint32_t to, uint32_t from, uint32_t count) {
@@ -61,7 +49,7 @@ static uint32_t search_between(const gv_edge_list *list, uint32_t first, uint32_
 
 /* Closes the gaps from the front, then opens the new ones from the back. */
 static void merge_waiting(gv_edge_list *list) {
-    uint32_t count = waiting_count(list);
+    uint32_t count = gv_edge_list_waiting_count(list);
     if (count == 0) {
         return;
     }
@@ -91,7 +79,7 @@ static void merge_waiting(gv_edge_list *list) {
 }
 
 static bool lock_if_waiting(const gv_edge_list *list) {
-    return GV_UNLIKELY(waiting_count(list) > 0) && pthread_mutex_lock(&merging) == 0;
+    return GV_UNLIKELY(gv_edge_list_waiting_count(list) > 0) && pthread_mutex_lock(&merging) == 0;
 }
 
 static void unlock(bool locked) {
@@ -105,7 +93,7 @@ gv_edges gv_edge_list_edges(gv_edge_list *list) {
         merge_waiting(list);
         unlock(true);
     }
-    return merged_part(list);
+    return gv_edge_list_merged_part(list);
 }
 
 static uint64_t order_of(uint32_t neighbour, uint32_t ordinal) {
@@ -115,7 +103,7 @@ static uint64_t order_of(uint32_t neighbour, uint32_t ordinal) {
 /* The index of the first waiting change that is not before the given edge. */
 static uint32_t search_waiting(const gv_edge_list *list, uint32_t neighbour, uint32_t ordinal) {
     uint32_t low = 0;
-    for (uint32_t span = waiting_count(list); span > 0; span /= 2) {
+    for (uint32_t span = gv_edge_list_waiting_count(list); span > 0; span /= 2) {
         const gv_edge *middle = &list->waiting[low + span / 2];
         low +=
             order_of(middle->neighbour, middle->ordinal) < order_of(neighbour, ordinal) ? span - span / 2 : 0;
@@ -125,7 +113,7 @@ static uint32_t search_waiting(const gv_edge_list *list, uint32_t neighbour, uin
 
 static gv_edge *find_waiting(const gv_edge_list *list, uint32_t neighbour, uint32_t ordinal) {
     uint32_t index = search_waiting(list, neighbour, ordinal);
-    bool found = index < waiting_count(list) && list->waiting[index].neighbour == neighbour &&
+    bool found = index < gv_edge_list_waiting_count(list) && list->waiting[index].neighbour == neighbour &&
                  list->waiting[index].ordinal == ordinal;
     return found ? &list->waiting[index] : NULL;
 }
@@ -133,7 +121,7 @@ static gv_edge *find_waiting(const gv_edge_list *list, uint32_t neighbour, uint3
 uint32_t gv_edge_list_find(const gv_edge_list *list, uint32_t neighbour, uint32_t ordinal) {
     bool locked = lock_if_waiting(list);
     const gv_edge *change = locked ? find_waiting(list, neighbour, ordinal) : NULL;
-    gv_edges edges = merged_part(list);
+    gv_edges edges = gv_edge_list_merged_part(list);
     uint32_t index = gv_edges_search(&edges, neighbour, ordinal);
     uint32_t slot = GV_NO_SLOT;
     if (change) {
@@ -185,7 +173,7 @@ static gv_status copy_with_waiting(const gv_edge_list *list, gv_arena *arena, ui
 gv_status gv_edge_list_between(const gv_edge_list *list, gv_arena *arena, uint32_t neighbour,
                                gv_edges *edges) {
     bool locked = lock_if_waiting(list);
-    gv_edges all = merged_part(list);
+    gv_edges all = gv_edge_list_merged_part(list);
     *edges = gv_edges_to(&all, neighbour);
     gv_status status = locked ? copy_with_waiting(list, arena, neighbour, edges) : GV_OK;
     unlock(locked);
@@ -193,7 +181,7 @@ gv_status gv_edge_list_between(const gv_edge_list *list, gv_arena *arena, uint32
 }
 
 uint64_t gv_edge_list_next_ordinal(const gv_edge_list *list, uint32_t neighbour) {
-    gv_edges edges = merged_part(list);
+    gv_edges edges = gv_edge_list_merged_part(list);
     uint64_t next = 0;
     uint32_t end = gv_edges_search(&edges, neighbour + 1, 0);
     if (end > 0 && edges.neighbours[end - 1] == neighbour) {
@@ -277,10 +265,11 @@ static gv_status add_waiting(gv_edge_list *list, gv_writer *writer, gv_edge chan
         list->waiting = gv_arena_array(&writer->arena, gv_edge, waiting_limit(list));
         GV_NEED(list->waiting);
     }
-    if (waiting_count(list) == waiting_limit(list) || find_waiting(list, change.neighbour, change.ordinal)) {
+    if (gv_edge_list_waiting_count(list) == waiting_limit(list) ||
+        find_waiting(list, change.neighbour, change.ordinal)) {
         merge_waiting(list);
     }
-    uint32_t count = waiting_count(list);
+    uint32_t count = gv_edge_list_waiting_count(list);
     uint32_t index = search_waiting(list, change.neighbour, change.ordinal);
     memmove(list->waiting + index + 1, list->waiting + index, (count - index) * sizeof change);
     list->waiting[index] = change;
@@ -289,7 +278,7 @@ static gv_status add_waiting(gv_edge_list *list, gv_writer *writer, gv_edge chan
 }
 
 static bool moves_little(const gv_edge_list *list, uint32_t index) {
-    return waiting_count(list) == 0 && list->count - index < LONG_LIST;
+    return gv_edge_list_waiting_count(list) == 0 && list->count - index < LONG_LIST;
 }
 
 gv_status gv_edge_list_insert(gv_edge_list **link, gv_writer *writer, gv_edge edge) {
@@ -310,7 +299,7 @@ gv_status gv_edge_list_insert(gv_edge_list **link, gv_writer *writer, gv_edge ed
 gv_status gv_edge_list_remove(gv_edge_list **link, gv_writer *writer, uint32_t neighbour, uint32_t ordinal,
                               bool *found) {
     gv_edge *change = find_waiting(*link, neighbour, ordinal);
-    gv_edges edges = merged_part(*link);
+    gv_edges edges = gv_edge_list_merged_part(*link);
     uint32_t index = gv_edges_search(&edges, neighbour, ordinal);
     *found = change ? change->slot != GV_NO_SLOT : gv_edges_have_at(&edges, index, neighbour, ordinal);
     if (!*found) {
@@ -319,7 +308,7 @@ gv_status gv_edge_list_remove(gv_edge_list **link, gv_writer *writer, uint32_t n
     GV_TRY(prepare(link, writer->heap, 0, false));
     gv_edge_list *list = *link;
     if (change) {
-        uint32_t count = waiting_count(list) - 1;
+        uint32_t count = gv_edge_list_waiting_count(list) - 1;
         memmove(change, change + 1, (size_t)(list->waiting + count - change) * sizeof *change);
         set_waiting_count(list, count);
     } else if (moves_little(list, index)) {

@@ -52,9 +52,21 @@ gv_edges gv_edges_to(const gv_edges *edges, uint32_t neighbour);
 
 /* Any worker may call these. */
 
+static inline uint32_t gv_edge_list_waiting_count(const gv_edge_list *list) {
+    return atomic_load_explicit(&list->waiting_count, memory_order_acquire);
+}
+
+/* These two tell all, and stay put, only if no change is waiting. */
+static inline gv_edges gv_edge_list_merged_part(const gv_edge_list *list) {
+    return (gv_edges){list->lanes, list->has_ordinals ? list->lanes + list->capacity : NULL, list->count};
+}
+
+static inline const uint32_t *gv_edge_list_slots(const gv_edge_list *list) {
+    return list->lanes + (size_t)(1 + list->has_ordinals) * list->capacity;
+}
+
+/* Merges the waiting changes first. */
 gv_edges gv_edge_list_edges(gv_edge_list *list);
-/* Of a list that has them, after gv_edge_list_edges. */
-const uint32_t *gv_edge_list_slots(const gv_edge_list *list);
 /* GV_NO_SLOT if there is no such edge. */
 uint32_t gv_edge_list_find(const gv_edge_list *list, uint32_t neighbour, uint32_t ordinal);
 gv_status gv_edge_list_between(const gv_edge_list *list, gv_arena *arena, uint32_t neighbour,

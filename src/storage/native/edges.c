@@ -30,7 +30,11 @@ static gv_edge_list *list_of(const gv_edge_group *group, uint32_t row) {
 
 gv_edges gv_edge_group_patch(const gv_edge_group *group, uint32_t row_in_group) {
     gv_edge_list *list = list_of(group, row_in_group);
-    return list ? gv_edge_list_edges(list) : (gv_edges){.neighbours = zeros};
+    if (!list) {
+        return (gv_edges){.neighbours = zeros};
+    }
+    return GV_LIKELY(gv_edge_list_waiting_count(list) == 0) ? gv_edge_list_merged_part(list)
+                                                            : gv_edge_list_edges(list);
 }
 
 uint32_t gv_edge_group_degree(const gv_edge_group *group, uint32_t row) {
@@ -125,12 +129,17 @@ gv_status gv_edges_load(const gv_adjacency *adjacency, gv_context *context, uint
 
 enum {
     LOCATE_CHUNK = 32,
+    NEARBY_ROWS = 4, /* Rows so close after another need no fetching. */
     CACHE_LINE = 64,
 };
 
 /* Forced inline, because a compiler drops calls to a function that does nothing but prefetch. */
 GV_INLINE void prefetch_row(const gv_edge_group *group, uint32_t row, bool neighbours) {
-    if (group->offsets) {
+    if (is_patched(group, row)) {
+        const char *list = neighbours ? (const char *)list_of(group, row) : NULL;
+        __builtin_prefetch(list);
+        __builtin_prefetch(list ? list + CACHE_LINE : NULL);
+    } else if (group->offsets) {
         const uint32_t *offset = &group->offsets[index_in_group(row)];
         __builtin_prefetch(neighbours ? &group->neighbours[*offset] : offset);
         if (neighbours && group->ordinals) {
@@ -139,56 +148,64 @@ GV_INLINE void prefetch_row(const gv_edge_group *group, uint32_t row, bool neigh
     }
 }
 
-/* `guess` is tried first, and is left at the next edge: in forward order, that is the one wanted next. */
-static inline gv_place locate_one(const gv_edge_group *group, const gv_rel *rel, uint32_t *guess) {
-    uint32_t row = rel->source;
-    uint32_t slot;
-    if (GV_UNLIKELY(is_patched(group, row))) {
-        const gv_edge_list *list = list_of(group, row);
-        slot = list ? gv_edge_list_find(list, rel->target, rel->ordinal) : GV_NO_SLOT;
-    } else {
-        gv_edges edges = gv_edge_group_edges(group, row);
-        uint32_t first = first_stored_slot(group, row);
-        uint32_t index = *guess - first;
+/* Locates those at the start of `rels` that have one source, and says how many they are. In forward order
+ * each is the edge after the last, so that is tried first. */
+static inline uint32_t locate_from_row(const gv_edge_group *group, const gv_rel *rels, uint32_t count,
+                                       gv_place *places) {
+    uint32_t row = rels->source;
+    gv_place first = gv_place_make(row >> GV_GROUP_SHIFT, 0);
+    const gv_edge_list *list = is_patched(group, row) ? list_of(group, row) : NULL;
+    if (GV_UNLIKELY(list && gv_edge_list_waiting_count(list) > 0)) {
+        uint32_t slot = gv_edge_list_find(list, rels->target, rels->ordinal);
+        *places = slot == GV_NO_SLOT ? GV_NO_PLACE : first + slot;
+        return 1;
+    }
+    gv_edges edges = list ? gv_edge_list_merged_part(list) : gv_edge_group_edges(group, row);
+    const uint32_t *slots = list ? gv_edge_list_slots(list) : NULL;
+    first += list ? 0 : first_stored_slot(group, row);
+    uint32_t done = 0;
+    for (uint32_t index = 0; done < count && rels[done].source == row; done++, index++) {
+        const gv_rel *rel = &rels[done];
         bool found = gv_edges_have_at(&edges, index, rel->target, rel->ordinal);
         if (!found) {
             index = gv_edges_search(&edges, rel->target, rel->ordinal);
             found = gv_edges_have_at(&edges, index, rel->target, rel->ordinal);
         }
-        slot = found ? first + index : GV_NO_SLOT;
-        *guess = first + index + 1;
+        places[done] = found ? first + (slots ? slots[index] : index) : GV_NO_PLACE;
     }
-    return slot == GV_NO_SLOT ? GV_NO_PLACE : gv_place_make(row >> GV_GROUP_SHIFT, slot);
+    return done;
 }
 
 /* A scattered edge misses the cache on its row's offset and then on its neighbours, so each of those is
  * fetched for a whole chunk before it is needed. */
 static gv_status prefetch_sources(const gv_adjacency *forward, gv_context *context, const gv_rel *rels,
                                   uint32_t count, bool neighbours) {
-    if (rels[count - 1].source - rels[0].source < GV_BATCH_ROWS) {
+    if (rels[count - 1].source - rels[0].source < NEARBY_ROWS * count) {
         return GV_OK;
     }
     for (uint32_t i = 0; i < count; i++) {
-        const gv_edge_group *group;
-        GV_TRY(gv_adjacency_group(forward, context, rels[i].source, &group));
-        prefetch_row(group, rels[i].source, neighbours);
+        if (i == 0 || rels[i].source - rels[i - 1].source >= NEARBY_ROWS) {
+            const gv_edge_group *group;
+            GV_TRY(gv_adjacency_group(forward, context, rels[i].source, &group));
+            prefetch_row(group, rels[i].source, neighbours);
+        }
     }
     return GV_OK;
 }
 
 gv_status gv_edges_locate(const gv_adjacency *forward, gv_context *context, const gv_rel *rels,
                           uint32_t count, gv_place *places) {
-    uint32_t guess = 0;
-    for (uint32_t first = 0; first < count; first += LOCATE_CHUNK) {
-        for (uint32_t ahead = 1; ahead <= 2 && first + ahead * LOCATE_CHUNK < count; ahead++) {
-            uint32_t start = first + ahead * LOCATE_CHUNK;
+    for (uint32_t done = 0; done < count;) {
+        uint32_t end = GV_MIN(count, done + LOCATE_CHUNK);
+        for (uint32_t ahead = 0; ahead < 2 && end + ahead * LOCATE_CHUNK < count; ahead++) {
+            uint32_t start = end + ahead * LOCATE_CHUNK;
             GV_TRY(prefetch_sources(forward, context, rels + start, GV_MIN(count - start, LOCATE_CHUNK),
-                                    ahead == 1));
+                                    ahead == 0));
         }
-        for (uint32_t i = first, end = GV_MIN(count, first + LOCATE_CHUNK); i < end; i++) {
+        while (done < end) {
             const gv_edge_group *group;
-            GV_TRY(gv_adjacency_group(forward, context, rels[i].source, &group));
-            places[i] = locate_one(group, &rels[i], &guess);
+            GV_TRY(gv_adjacency_group(forward, context, rels[done].source, &group));
+            done += locate_from_row(group, rels + done, count - done, places + done);
         }
     }
     return GV_OK;
@@ -281,13 +298,7 @@ gv_status gv_edge_editor_prefetch(gv_edge_editor *editor, gv_context *context, c
     for (uint32_t i = 0; i < count; i++) {
         uint32_t row = rows[i * stride];
         const gv_edge_group *group = editor->adjacency.groups[row >> GV_GROUP_SHIFT];
-        if (is_patched(group, row)) {
-            const char *list = (const char *)list_of(group, row);
-            __builtin_prefetch(list);
-            __builtin_prefetch(list ? list + CACHE_LINE : NULL);
-        } else {
-            prefetch_row(group, row, true);
-        }
+        prefetch_row(group, row, true);
     }
     return GV_OK;
 }
