@@ -15,6 +15,8 @@ enum {
     CHEAP_MERGE = 16 * GV_GROUP_ROWS,
     /* Past this, so many entries are stale that the index is built anew. */
     MOST_KEYS_PER_ROW = 2,
+    /* False candidates for a key, or in all for a recent entry, that are not worth a refill. */
+    TOLERATED_WASTE = 2,
 };
 
 gv_index *gv_index_on(const gv_table *table, const uint32_t *columns, uint32_t count) {
@@ -126,7 +128,8 @@ gv_status gv_index_find(const gv_table *table, const gv_index *index, gv_context
     if (index->recent) {
         GV_TRY(gv_recent_keys_find(index->recent, arena, keys, count, &all));
     }
-    bool certain = all.count == 0 && !index->overwritten && gv_type_is_integer(keys->type);
+    uint32_t recent_count = all.count;
+    bool certain = recent_count == 0 && !index->overwritten && gv_type_is_integer(keys->type);
     GV_EACH (run, index->runs) {
         gv_candidates more = {0};
         GV_TRY(gv_key_run_find(*run, context, arena, keys, count, &more));
@@ -143,7 +146,11 @@ gv_status gv_index_find(const gv_table *table, const gv_index *index, gv_context
             found->nodes[found->count++] = gv_node_make(table->node.id, all.items[i].row);
         }
     }
-    return found->count > 0 ? weed_out(table, index, context, arena, keys, certain, found) : GV_OK;
+    GV_TRY(found->count > 0 ? weed_out(table, index, context, arena, keys, certain, found) : GV_OK);
+    if (recent_count > found->count + (uint64_t)count * TOLERATED_WASTE) {
+        index->recent->wasted += recent_count - found->count;
+    }
+    return GV_OK;
 }
 
 static gv_status existing_recent_nodes(const gv_table *table, const gv_index *index, gv_context *context,
@@ -165,12 +172,16 @@ static gv_status add_recent(const gv_table *table, gv_index *index, gv_context *
     return GV_OK;
 }
 
-/* When most entries are stale, the new table is filled from the rows instead, so that a key which comes and
- * goes does not grow a long chain. */
-static gv_status grow_recent(gv_writer *writer, gv_context *context, const gv_table *table, gv_index *index,
-                             uint32_t extra) {
+static bool is_wasteful(const gv_recent_keys *recent) {
+    return recent->wasted > (uint64_t)recent->count * TOLERATED_WASTE;
+}
+
+/* When stale entries are most, or are costing look-ups as much as a refill would, the new table is filled
+ * from the rows instead. So a key that comes and goes does not grow a long chain. */
+static gv_status renew_recent(gv_writer *writer, gv_context *context, const gv_table *table, gv_index *index,
+                              uint32_t extra) {
     const gv_recent_keys *old = index->recent;
-    bool refill = old && old->stale > old->count / 2;
+    bool refill = old && (old->stale > old->count / 2 || is_wasteful(old));
     gv_node *nodes = NULL;
     uint32_t count = 0;
     if (refill) {
@@ -184,8 +195,9 @@ static gv_status grow_recent(gv_writer *writer, gv_context *context, const gv_ta
 
 gv_status gv_index_add(gv_graph *graph, gv_context *context, const gv_table *table, gv_index *index,
                        const gv_node *nodes, uint32_t count) {
-    if (count > 0 && (!index->recent || count > index->recent->capacity - index->recent->count)) {
-        GV_TRY(grow_recent(graph->writer, context, table, index, count));
+    const gv_recent_keys *recent = index->recent;
+    if (count > 0 && (!recent || count > recent->capacity - recent->count || is_wasteful(recent))) {
+        GV_TRY(renew_recent(graph->writer, context, table, index, count));
     }
     return add_recent(table, index, context, &graph->writer->scratch, nodes, count);
 }

@@ -15,7 +15,8 @@ typedef struct gv_recent_key {
 typedef struct gv_recent_keys {
     uint32_t capacity;
     _Atomic uint32_t count;
-    uint32_t stale; /* About how many entries no longer hold. */
+    uint32_t stale;          /* About how many entries no longer hold. */
+    _Atomic uint64_t wasted; /* About how many such entries look-ups have had to weed out. */
     _Atomic uint32_t *chains;
     gv_recent_key entries[];
 } gv_recent_keys;
