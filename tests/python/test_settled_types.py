@@ -9,7 +9,8 @@ from columnar import load, load_table
 
 COLUMNS = [
     "[1, 'one', 1.0, true, null, [1, 'a', [2.5]], {a: 1}, {b: null}, {}, date('2020-01-01')]",
-    "[duration('P1M2DT3.000000004S'), duration('PT24H'), duration('P1D'), duration('PT-1.5S'), null]",
+    "[duration('P1M2DT3.000000004S'), duration('PT24H'), duration('P1D'), null]",
+    "[duration('PT-1.5S'), duration('PT36H')]",
     "[time('12:00+01:00'), time('00:00:00.000000001-18:00')]",
     "[datetime('2020-01-01T00:00+05:30'), datetime('2020-07-01T00:00[Europe/Stockholm]')]",
     "[localdatetime('+999999999-12-31T23:59:59.999999999'), localdatetime('1970-01-01T00:00')]",

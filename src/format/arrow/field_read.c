@@ -1,6 +1,7 @@
 /* Arrow arrays into vectors. Every index into another array is checked against that array's length; the sizes
  * of buffers are not part of the interface, so those are trusted. Nothing is read past a buffer's last value.
  */
+#include "base/cpu.h"
 #include "format/arrow/field.h"
 #include "format/scalar.h"
 #include "format/settle/nested.h"
@@ -36,10 +37,23 @@ static inline bool is_null(const reading *from, uint32_t row) {
 }
 
 GV_INLINE int64_t load(const void *buffer, int64_t slot, size_t width, bool is_signed) {
-    uint64_t word = 0;
-    memcpy(&word, (const char *)buffer + slot * (int64_t)width, width);
-    unsigned spare = 64 - 8 * (unsigned)width;
-    return is_signed ? (int64_t)(word << spare) >> spare : (int64_t)word;
+    union {
+        int8_t byte;
+        int16_t half;
+        int32_t word;
+        int64_t whole;
+    } number;
+    memcpy(&number, (const char *)buffer + slot * (int64_t)width, width);
+    switch (width) {
+    case sizeof(int8_t):
+        return is_signed ? (int64_t)number.byte : (uint8_t)number.byte;
+    case sizeof(int16_t):
+        return is_signed ? (int64_t)number.half : (uint16_t)number.half;
+    case sizeof(int32_t):
+        return is_signed ? (int64_t)number.word : (uint32_t)number.word;
+    default:
+        return number.whole;
+    }
 }
 
 static inline int64_t load_offset(const reading *from, int buffer, int64_t slot) {
@@ -93,13 +107,13 @@ GV_INLINE void load_words_of(const reading *from, size_t width, bool is_signed, 
     for (size_t row = 0; row < count; row++) {
         words[row] = load(buffer, first + (int64_t)row, width, is_signed);
     }
-    for (size_t row = 0; from->nulls && row < count; row++) {
-        words[row] &= (int64_t)from->nulls[row] - 1;
+    const uint8_t *restrict nulls = from->nulls;
+    for (size_t row = 0; nulls && row < count; row++) {
+        words[row] &= (int64_t)nulls[row] - 1;
     }
 }
 
-/* Each number widened to 64 bits, and 0 for a null. */
-static void load_words(const reading *from, int64_t *words) {
+GV_INLINE bool load_words_loop(const reading *from, int64_t *words) {
     gv_type_id id = from->field->stored->id;
     bool is_signed = id < GV_TYPE_UINT8 || id > GV_TYPE_UINT32;
     switch (from->field->width) {
@@ -115,7 +129,11 @@ static void load_words(const reading *from, int64_t *words) {
     default:
         load_words_of(from, sizeof(int64_t), false, words);
     }
+    return true;
 }
+
+/* Each number widened to 64 bits, and 0 for a null. */
+GV_VECTORIZED(bool, load_words, (const reading *from, int64_t *words), (from, words), load_words_loop)
 
 static gv_status put_duration(const reading *from, gv_duration duration, int64_t ticks, unsigned scale,
                               gv_value *value) {
@@ -221,26 +239,37 @@ static gv_status read_fixed(const reading *from, gv_vector *vector) {
     return GV_OK;
 }
 
-static gv_status read_binary(const reading *from, gv_vector *vector) {
-    const char *text = from->array->buffers[2];
-    uint32_t count = from->rows.count;
-    int64_t size = load_offset(from, 1, from->array->offset + from->array->length);
-    for (uint32_t row = 0; row < count; row++) {
-        if (is_null(from, row)) {
-            vector->strings[row] = (gv_string){0};
+/* The reading comes by value, so that storing a string is seen not to change it. */
+GV_INLINE bool read_binary_as(reading from, size_t width, gv_string *restrict strings) {
+    const struct ArrowArray array = *from.array;
+    const void *offsets = array.buffers[1];
+    const char *text = array.buffers[2];
+    uint64_t size = (uint64_t)load(offsets, array.offset + array.length, width, true);
+    from.array = &array;
+    for (uint32_t row = 0; row < from.rows.count; row++) {
+        if (is_null(&from, row)) {
+            strings[row] = (gv_string){0};
             continue;
         }
-        int64_t slot = slot_of(from, row);
-        int64_t start = load_offset(from, 1, slot);
-        int64_t end = load_offset(from, 1, slot + 1);
-        if (GV_UNLIKELY(start < 0 || end < start || end > size || end - start > (int64_t)GV_STRING_LIMIT)) {
-            return out_of_bounds(from->context);
+        uint64_t start = (uint64_t)load(offsets, slot_of(&from, row), width, true);
+        uint64_t end = (uint64_t)load(offsets, slot_of(&from, row) + 1, width, true);
+        if (GV_UNLIKELY(end - start > GV_STRING_LIMIT || start > end || end > size)) {
+            return false;
         }
-        vector->strings[row] = size - start >= GV_STRING_INLINE
-                                   ? gv_string_view_padded(text + start, (size_t)(end - start))
-                                   : gv_string_view(text + start, (size_t)(end - start));
+        if (GV_LIKELY(size - start >= GV_STRING_INLINE)) {
+            strings[row] = gv_string_view_padded(text + start, end - start);
+        } else {
+            strings[row] = gv_string_view(text + start, end - start);
+        }
     }
-    return GV_OK;
+    return true;
+}
+
+static gv_status read_binary(const reading *from, gv_vector *vector) {
+    bool valid = from->field->width == sizeof(int32_t)
+                     ? read_binary_as(*from, sizeof(int32_t), vector->strings)
+                     : read_binary_as(*from, sizeof(int64_t), vector->strings);
+    return valid ? GV_OK : out_of_bounds(from->context);
 }
 
 static gv_status read_views(const reading *from, gv_vector *vector) {
@@ -282,12 +311,14 @@ static bool is_utf8_together(const reading *from, const gv_string *strings) {
         return false;
     }
     bool splits = false;
-    for (uint32_t row = 0; row < from->rows.count; row++) {
+    int64_t total = 0;
+    for (size_t row = 0, count = from->rows.count; row < count; row++) {
+        total += strings[row].length;
         splits |= (strings[row].prefix[0] & TOP_TWO_BITS) == CONTINUATION;
     }
     int64_t start = load_offset(from, 1, slot_of(from, 0));
     int64_t size = load_offset(from, 1, slot_of(from, from->rows.count)) - start;
-    return !splits && size == (int64_t)gv_strings_size(strings, from->rows.count) &&
+    return !splits && size == total &&
            (size == 0 || gv_is_utf8((const char *)from->array->buffers[2] + start, (size_t)size));
 }
 

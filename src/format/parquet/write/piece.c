@@ -28,12 +28,11 @@ typedef struct shredder {
     uint32_t leaf; /* The next one. */
 } shredder;
 
-static gv_piece *new_piece(gv_memory *memory, const gv_file_layout *layout, uint32_t rows) {
+gv_piece *gv_piece_create(gv_memory *memory, const gv_file_layout *layout) {
     gv_piece *piece =
         gv_allocate_zeroed(memory, sizeof *piece + layout->leaves.count * sizeof *piece->strands);
     if (piece) {
         piece->arena = gv_arena_make(memory);
-        piece->rows = rows;
     }
     return piece;
 }
@@ -264,11 +263,12 @@ static gv_status shred_column(shredder *self, const gv_type *type, gv_vector vec
     return shred(self, &vector, count, levels, true);
 }
 
-gv_status gv_piece_make(gv_context *context, const gv_file_layout *layout, const gv_batch *batch,
-                        gv_piece **piece) {
-    shredder self = {context, gv_arena_make(context->memory), layout,
-                     new_piece(context->memory, layout, batch->count)};
-    GV_NEED(self.piece);
+gv_status gv_piece_fill(gv_piece *piece, gv_context *context, const gv_file_layout *layout,
+                        const gv_batch *batch) {
+    shredder self = {context, gv_arena_make(context->memory), layout, piece};
+    gv_arena_reset(&piece->arena);
+    *piece = (gv_piece){.arena = piece->arena, .rows = batch->count};
+    memset(piece->strands, 0, layout->leaves.count * sizeof *piece->strands);
     gv_status status = GV_OK;
     for (uint32_t i = 0; status == GV_OK && i < layout->schema->count; i++) {
         const gv_field *column = &layout->schema->items[i];
@@ -278,12 +278,7 @@ gv_status gv_piece_make(gv_context *context, const gv_file_layout *layout, const
         }
     }
     gv_arena_free(&self.scratch);
-    if (status != GV_OK) {
-        gv_pieces_free(self.piece);
-        return status;
-    }
-    *piece = self.piece;
-    return GV_OK;
+    return status;
 }
 
 /* The strand's first rows, in the same memory. */
@@ -332,8 +327,9 @@ static gv_status move_front(gv_arena *arena, gv_strand *rest, gv_strand *front) 
 }
 
 gv_status gv_piece_split(const gv_file_layout *layout, gv_piece *piece, uint32_t rows, gv_piece **front) {
-    gv_piece *made = new_piece(piece->arena.memory, layout, rows);
+    gv_piece *made = gv_piece_create(piece->arena.memory, layout);
     GV_NEED(made);
+    made->rows = rows;
     for (uint32_t i = 0; i < layout->leaves.count; i++) {
         made->strands[i] = first_rows(&layout->leaves.items[i].leaf, &piece->strands[i], rows);
         gv_status status = move_front(&made->arena, &piece->strands[i], &made->strands[i]);

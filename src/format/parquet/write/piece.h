@@ -24,8 +24,11 @@ typedef struct gv_piece {
     gv_strand strands[];
 } gv_piece;
 
-gv_status gv_piece_make(gv_context *context, const gv_file_layout *layout, const gv_batch *batch,
-                        gv_piece **piece);
+/* NULL if refused memory. */
+gv_piece *gv_piece_create(gv_memory *memory, const gv_file_layout *layout);
+/* Replaces what the piece held, reusing its memory. */
+gv_status gv_piece_fill(gv_piece *piece, gv_context *context, const gv_file_layout *layout,
+                        const gv_batch *batch);
 /* Moves the first `rows` of a longer piece into a new one. After a failure the piece is fit only to free. */
 gv_status gv_piece_split(const gv_file_layout *layout, gv_piece *piece, uint32_t rows, gv_piece **front);
 /* With those that follow it. */

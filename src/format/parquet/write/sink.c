@@ -13,6 +13,7 @@ enum {
     DEFAULT_GROUP_ROWS = 1 << 17,
     GROUP_SIZE_LIMIT = 128 * GV_MIB,
     PIECE_SIZE_LIMIT = 256 * GV_MIB, /* So that a page of whole pieces is never too large. */
+    SPARE_SIZE_LIMIT = GV_MIB,
     PARALLEL_GROUP_SIZE = 256 * GV_KIB,
     /* Shares of the memory budget: for one group's pieces, for all that wait, and for encoded groups. */
     GROUP_SHARE = 16,
@@ -60,6 +61,7 @@ typedef struct parquet_sink {
     size_t encoded_size;
     group *first_waiting;
     group *last_waiting;
+    gv_piece *spare_pieces; /* Reused, since the system takes back and clears memory that is freed in bulk. */
     bool is_writing;
     bool has_failed; /* Whoever met the failure reports it, and nothing more is done. */
     gv_scratch *scratch;
@@ -194,18 +196,40 @@ static gv_status spill_group(parquet_sink *sink, gv_context *context, group *sel
     return GV_OK;
 }
 
+/* Only pieces of ordinary, full batches are reused, so that none holds far more memory than its rows need. */
+static void keep_spares(parquet_sink *sink, group *encoded) {
+    while (encoded->pieces) {
+        gv_piece *piece = encoded->pieces;
+        encoded->pieces = piece->next;
+        piece->next = NULL;
+        if (piece->rows < GV_BATCH_ROWS / 2 || piece->arena.size > SPARE_SIZE_LIMIT) {
+            gv_pieces_free(piece);
+        } else {
+            piece->next = sink->spare_pieces;
+            sink->spare_pieces = piece;
+        }
+    }
+}
+
+static gv_piece *piece_for(parquet_sink *sink, const gv_batch *batch) {
+    pthread_mutex_lock(&sink->lock);
+    gv_piece *piece = batch->count < GV_BATCH_ROWS / 2 ? NULL : sink->spare_pieces;
+    sink->spare_pieces = piece ? piece->next : sink->spare_pieces;
+    pthread_mutex_unlock(&sink->lock);
+    return piece ? piece : gv_piece_create(sink->arena.memory, &sink->layout);
+}
+
 /* This and the next are called with the lock, and let go of it while they work. */
 static gv_status encode_group(parquet_sink *sink, gv_context *context, group *self) {
     pthread_mutex_unlock(&sink->lock);
     gv_status status = gv_parallel_for_if(self->size >= PARALLEL_GROUP_SIZE, context,
                                           sink->layout.leaves.count, encode_chunk, self);
-    gv_pieces_free(self->pieces);
-    self->pieces = NULL;
     self->size = 0;
     for (uint32_t i = 0; i < sink->layout.leaves.count; i++) {
         self->size += self->chunks[i].bytes.capacity;
     }
     pthread_mutex_lock(&sink->lock);
+    keep_spares(sink, self);
     GV_TRY(status);
     if (self != sink->main.first_group &&
         sink->encoded_size > gv_memory_limit(context->memory) / ENCODED_SHARE) {
@@ -297,11 +321,12 @@ static gv_status write_batch(gv_sink *base, gv_context *context, size_t part, co
         return gv_fail(context, GV_ARGUMENT_ERROR, "InvalidArgumentValue",
                        "a Parquet file needs at least one column");
     }
-    gv_piece *piece;
-    GV_TRY(gv_piece_make(context, &sink->layout, batch, &piece));
-    if (piece->size > PIECE_SIZE_LIMIT && piece->rows > 1) {
+    gv_piece *piece = piece_for(sink, batch);
+    GV_NEED(piece);
+    gv_status status = gv_piece_fill(piece, context, &sink->layout, batch);
+    if (status != GV_OK || (piece->size > PIECE_SIZE_LIMIT && piece->rows > 1)) {
         gv_pieces_free(piece);
-        return write_rows_singly(base, context, part, batch);
+        return status == GV_OK ? write_rows_singly(base, context, part, batch) : status;
     }
     return hand_in(
         sink, context, part,
@@ -322,6 +347,7 @@ static gv_status finish(gv_sink *base, gv_context *context) {
 static void close_sink(gv_sink *base) {
     parquet_sink *sink = (parquet_sink *)base;
     free_lane(&sink->main);
+    gv_pieces_free(sink->spare_pieces);
     GV_EACH (later, sink->later) {
         free_lane(later);
     }
