@@ -105,6 +105,32 @@ static gv_pages cache_take(size_t size) {
     return (gv_pages){(char *)found->start + found->size, size, false};
 }
 
+/* Moves cached pages, none of which was long enough alone, into a new mapping. That is far quicker than
+ * having the system clear new ones, and keeps the process from holding more than it has ever needed at once.
+ */
+static void reuse_cached(gv_pages *fresh) {
+#ifdef MREMAP_FIXED
+    for (size_t filled = 0; filled < fresh->size; filled += HUGE_PAGE) {
+        lock_heap();
+        gv_pages page = cache_take(HUGE_PAGE);
+        unlock_heap();
+        if (!page.start) {
+            return;
+        }
+        char *place = (char *)fresh->start + filled;
+        fresh->zeroed = false;
+        if (mremap(page.start, HUGE_PAGE, HUGE_PAGE, MREMAP_MAYMOVE | MREMAP_FIXED, place) == MAP_FAILED) {
+            /* The failure may have left a hole at `place`. */
+            munmap(page.start, HUGE_PAGE);
+            munmap(fresh->start, fresh->size);
+            *fresh = (gv_pages){0};
+        }
+    }
+#else
+    (void)fresh;
+#endif
+}
+
 static gv_pages take_mapping(size_t size, size_t cache_limit) {
     lock_heap();
     gv_pages pages = cache_take(size);
@@ -112,6 +138,7 @@ static gv_pages take_mapping(size_t size, size_t cache_limit) {
     unlock_heap();
     if (!pages.start) {
         pages = map_aligned(size);
+        reuse_cached(&pages);
     }
     if (!pages.start) {
         gv_pages_trim(0);

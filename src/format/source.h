@@ -26,6 +26,7 @@ typedef struct gv_request {
 gv_status gv_ignore_reject(gv_context *context, void *state, const char *row_text, size_t length);
 
 #define GV_UNKNOWN_PARTS SIZE_MAX
+#define GV_UNKNOWN_ROWS UINT64_MAX
 
 enum {
     GV_SOURCE_WARNING_LIMIT = 8
@@ -53,7 +54,14 @@ typedef struct gv_source_class {
     /* For an error message: writes "people.csv, line 7" for a part's `row`th emitted row. May be slow. */
     void (*locate)(gv_source *source, gv_context *context, size_t part, uint64_t row, gv_buffer *place);
     void (*close)(gv_source *source);
+    /* Optional. After `start`, the rows that a part emits if none is rejected or left out by a bound, or
+     * GV_UNKNOWN_ROWS. It lets a load put the rows of all parts in place at once. */
+    uint64_t (*count_rows)(const gv_source *source, size_t part);
 } gv_source_class;
+
+static inline uint64_t gv_source_count_rows(const gv_source *source, size_t part) {
+    return source->class->count_rows ? source->class->count_rows(source, part) : GV_UNKNOWN_ROWS;
+}
 
 /* Formats that a program has registered by name, beside the built-in ones. */
 typedef struct gv_formats gv_formats;

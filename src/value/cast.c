@@ -298,6 +298,23 @@ static bool holds_all_integers(const gv_vector *vector, uint32_t count, const gv
     return gv_type_holds(type, &least) && gv_type_holds(type, &greatest);
 }
 
+/* To a unit that is no coarser, a timestamp only needs multiplying. False if that does not apply or
+ * overflows. */
+static bool refine_timestamps(const gv_vector *vector, uint32_t count, gv_vector *cast) {
+    const gv_type *from = vector->type;
+    const gv_type *to = cast->type;
+    if (from->id != GV_TYPE_TIMESTAMP || to->id != GV_TYPE_TIMESTAMP || from->utc != to->utc ||
+        from->scale > to->scale) {
+        return false;
+    }
+    int64_t factor = (int64_t)gv_power_of_ten(to->scale - from->scale);
+    bool overflows = false;
+    for (uint32_t i = 0; i < count; i++) {
+        overflows |= __builtin_mul_overflow(vector->integers[i], factor, &cast->integers[i]);
+    }
+    return !overflows;
+}
+
 gv_status gv_vector_cast(gv_context *context, gv_arena *arena, const gv_vector *vector, uint32_t count,
                          const gv_type *type, gv_vector *result, uint32_t *bad_row) {
     if (gv_type_equal(vector->type, type) || holds_all_integers(vector, count, type)) {
@@ -308,6 +325,11 @@ gv_status gv_vector_cast(gv_context *context, gv_arena *arena, const gv_vector *
     gv_vector cast;
     *bad_row = 0;
     GV_TRY(gv_vector_allocate(arena, type, count, &cast));
+    if (refine_timestamps(vector, count, &cast)) {
+        cast.nulls = vector->nulls;
+        *result = cast;
+        return GV_OK;
+    }
     if (vector->nulls) {
         GV_TRY(gv_vector_allow_nulls(arena, &cast, count));
     }

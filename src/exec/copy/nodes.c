@@ -16,6 +16,7 @@ typedef struct node_copy {
     gv_spool *added;
     gv_shuffle *changes; /* NULL unless conflicts update. */
     gv_node_append *append;
+    const uint64_t *part_starts; /* NULL unless every part's place is known from the start. */
     gv_repeats repeats;
     gv_spool *survivors;
 } node_copy;
@@ -63,6 +64,23 @@ static gv_status take_conflicts(const node_copy *job, gv_context *context, gv_ar
                : GV_OK;
 }
 
+static gv_status fail_miscounted(gv_context *context) {
+    return gv_fail(
+        context, GV_DATA_ERROR, "SourceChanged",
+        "The source does not have the number of rows that it announced. Was it changed during the COPY?");
+}
+
+static gv_status add_placed(const node_copy *job, gv_context *context, const gv_arrival *arrival,
+                            const gv_vector *columns) {
+    uint64_t ordinal = job->part_starts[arrival->place.part] + arrival->place.row;
+    uint32_t count = arrival->batch->count;
+    if (ordinal + count > job->part_starts[arrival->place.part + 1]) {
+        return fail_miscounted(context);
+    }
+    GV_TRY(gv_spool_add(job->added, context, arrival->place, columns, NULL, count));
+    return gv_node_append_report(job->append, context, ordinal, count);
+}
+
 static gv_status take(gv_context *context, void *state, gv_arrival *arrival) {
     const node_copy *job = state;
     if (job->load->key != GV_NO_COLUMN) {
@@ -72,6 +90,9 @@ static gv_status take(gv_context *context, void *state, gv_arrival *arrival) {
     GV_TRY(gv_target_convert(job->target, context, job->intake, arrival, &columns));
     if (job->existing) {
         GV_TRY(take_conflicts(job, context, arrival, columns));
+    }
+    if (job->part_starts) {
+        return add_placed(job, context, arrival, columns);
     }
     uint32_t rows[GV_BATCH_ROWS];
     bool all = arrival->left_out_count == 0;
@@ -169,6 +190,26 @@ static gv_status apply(node_copy *job, gv_context *context, gv_arena *arena) {
     return small ? gv_node_append_to_log(load, context, rows) : finish_append(job, context);
 }
 
+/* With the parts' sizes known, no part's rows have to wait in memory for those of the parts before it. */
+static gv_status place_parts(node_copy *job, gv_context *context, gv_arena *arena) {
+    const gv_source *source = job->intake->source;
+    if (!job->append || job->intake->tolerant || source->part_count == GV_UNKNOWN_PARTS) {
+        return GV_OK;
+    }
+    uint64_t *starts = gv_arena_zeros(arena, uint64_t, source->part_count + 1);
+    GV_NEED(starts);
+    for (size_t part = 0; part < source->part_count; part++) {
+        uint64_t rows = gv_source_count_rows(source, part);
+        if (rows >= GV_NO_ROW) {
+            return GV_OK;
+        }
+        starts[part + 1] = starts[part] + rows;
+    }
+    job->part_starts = starts;
+    GV_TRY(gv_spool_place_parts(job->added, starts, source->part_count));
+    return gv_node_append_expect(job->append, context, starts[source->part_count]);
+}
+
 gv_status gv_copy_nodes(gv_target *target, gv_context *context, gv_arena *arena, gv_intake *intake) {
     gv_status status = GV_OK;
     gv_load *load = &target->load;
@@ -191,7 +232,11 @@ gv_status gv_copy_nodes(gv_target *target, gv_context *context, gv_arena *arena,
         GV_TRY_DONE(gv_shuffle_create(context, &shape, &job.changes));
     }
     GV_TRY_DONE(gv_intake_start(intake, context, arena));
+    GV_TRY_DONE(place_parts(&job, context, arena));
     GV_TRY_DONE(gv_intake_read(intake, context, SIZE_MAX));
+    if (job.part_starts && gv_spool_ready(job.added) != job.part_starts[intake->source->part_count]) {
+        GV_TRY_DONE(fail_miscounted(context));
+    }
     gv_key_map_free(job.existing);
     job.existing = NULL;
     status = job.append ? finish_append(&job, context) : apply(&job, context, arena);

@@ -57,11 +57,15 @@ static void locate(gv_source *source, gv_context *context, size_t part, uint64_t
     }
 }
 
+static uint64_t count_rows(const gv_source *source, size_t index) {
+    return GV_MIN(source->rows - index * PART_ROWS, PART_ROWS);
+}
+
 static void close_replay(gv_source *source) {
     gv_spool_free(((gv_replay *)source)->spool);
 }
 
-static const gv_source_class replay_class = {start, read_part, locate, close_replay};
+static const gv_source_class replay_class = {start, read_part, locate, close_replay, count_rows};
 
 bool gv_source_is_replay(const gv_source *source) {
     return source->class == &replay_class;

@@ -184,6 +184,11 @@ static gv_status start(gv_source *source, gv_context *context, const gv_request 
     return GV_OK;
 }
 
+static uint64_t count_rows(const gv_source *source, size_t index) {
+    const gv_csv_part *part = &((const gv_csv_source *)source)->parts.items[index];
+    return part->has_flaws ? GV_UNKNOWN_ROWS : part->row_count;
+}
+
 static void close_source(gv_source *source) {
     gv_arena_free(&((gv_csv_source *)source)->arena);
     gv_free(source);
@@ -191,7 +196,7 @@ static void close_source(gv_source *source) {
 
 gv_status gv_csv_open_source(const gv_format *format, gv_context *context, gv_file *file, gv_options *options,
                              const gv_schema *expected, gv_source **source) {
-    static const gv_source_class class = {start, read_part, locate, close_source};
+    static const gv_source_class class = {start, read_part, locate, close_source, count_rows};
     gv_status status = GV_OK;
     gv_csv_source *self = gv_new(context->memory, gv_csv_source);
     GV_NEED(self);

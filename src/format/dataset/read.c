@@ -168,6 +168,13 @@ static void locate(gv_source *source, gv_context *context, size_t part, uint64_t
     gv_member_release(&file->member, 1);
 }
 
+static uint64_t count_rows(const gv_source *source, size_t index) {
+    const gv_dataset_file *file = file_of((const gv_dataset *)source, index);
+    const gv_source *own = file->member.source;
+    return own->part_count == file->part_count ? gv_source_count_rows(own, index - file->first_part)
+                                               : GV_UNKNOWN_ROWS;
+}
+
 static void close_dataset(gv_source *source) {
     gv_dataset *self = (gv_dataset *)source;
     GV_EACH (file, self->files) {
@@ -181,4 +188,4 @@ static void close_dataset(gv_source *source) {
     gv_free(self);
 }
 
-const gv_source_class gv_dataset_class = {start, read_part, locate, close_dataset};
+const gv_source_class gv_dataset_class = {start, read_part, locate, close_dataset, count_rows};

@@ -16,12 +16,12 @@ static gv_status sort_with_origins(gv_context *context, gv_arena *arena, gv_edge
         origins[i] = gv_pair_low(words[i]);
         words[i] = gv_pair(origins[i], (uint32_t)i);
     }
-    GV_TRY(gv_sort_by_bits(context, arena, words, count, GV_PAIR_SHIFT, GV_PAIR_SHIFT));
+    GV_TRY(gv_sort_by_bits(context, words, count, GV_PAIR_SHIFT, GV_PAIR_SHIFT));
     for (size_t i = 0; i < count; i++) {
         words[i] = gv_pair(halves[gv_pair_low(words[i])], gv_pair_low(words[i]));
     }
     memcpy(halves, origins, count * sizeof(uint32_t));
-    GV_TRY(gv_sort_by_bits(context, arena, words, count, GV_PAIR_SHIFT, GV_PAIR_SHIFT));
+    GV_TRY(gv_sort_by_bits(context, words, count, GV_PAIR_SHIFT, GV_PAIR_SHIFT));
     for (size_t i = 0; i < count; i++) {
         origins[i] = gv_pair_low(words[i]);
         words[i] = gv_pair(gv_pair_high(words[i]), halves[origins[i]]);
@@ -40,8 +40,8 @@ static gv_status sort_forward(gv_context *context, gv_arena *arena, bool with_or
         if (with_origins) {
             return sort_with_origins(context, arena, changes);
         }
-        GV_TRY(gv_sort_by_bits(context, arena, changes->pairs, changes->count, 0, GV_PAIR_SHIFT));
-        return gv_sort_by_bits(context, arena, changes->pairs, changes->count, GV_PAIR_SHIFT, GV_PAIR_SHIFT);
+        GV_TRY(gv_sort_by_bits(context, changes->pairs, changes->count, 0, GV_PAIR_SHIFT));
+        return gv_sort_by_bits(context, changes->pairs, changes->count, GV_PAIR_SHIFT, GV_PAIR_SHIFT);
     }
     if (with_origins) {
         GV_NEED(changes->origins = gv_arena_array(arena, uint32_t, changes->count));
@@ -165,7 +165,7 @@ gv_status gv_edge_changes_read(gv_load *load, gv_context *context, gv_arena *are
     *changes = (gv_edge_changes){0};
     GV_TRY(gv_shuffle_read_pairs(shuffle, context, arena, partition, 1, &changes->pairs, &changes->count));
     if (direction == GV_BACKWARD) {
-        return gv_sort_by_bits(context, arena, changes->pairs, changes->count, GV_PAIR_SHIFT, GV_PAIR_SHIFT);
+        return gv_sort_by_bits(context, changes->pairs, changes->count, GV_PAIR_SHIFT, GV_PAIR_SHIFT);
     }
     GV_TRY(sort_forward(context, arena, load->given_count > 0, changes));
     if (load->conflict != GV_CONFLICT_NONE) {

@@ -1,6 +1,7 @@
-/* A hash table's slot is one word, 0 when free. Where it can, the word holds a whole integer key above its
- * row, so that a look-up misses the cache once. Otherwise it holds some bits of the hash and the place of an
- * entry that has the key's bytes. Look-ups go a batch at a time, each step prefetching for the next. */
+/* A hash table's bucket is a cache line of words, filled from its start and searched without a branch. Where
+ * it can, a word holds a whole integer key above its row, so that a look-up misses the cache once. Otherwise
+ * it holds a tag from the hash above the place of an entry that has the key's bytes. A free word is 0, which
+ * no key or tag is. Look-ups go a batch at a time, each step prefetching for the next. */
 #include "storage/bulk/key_map.h"
 
 #include "storage/bulk/load.h"
@@ -19,13 +20,15 @@ typedef enum map_kind {
 enum {
     ROWS_PER_LOOKUP = 4, /* Up to this many, building a map costs less than it saves. */
     DENSE_SPAN = 4,      /* An array may have this many cells for each key. */
-    SLOTS_PER_KEY = 2,
+    BUCKET_WORDS = 8,
+    KEYS_PER_BUCKET = 5,
     AHEAD = 24,
     CHUNK = 128,
-    /* A slot of MAP_ENTRIES is a tag, then the group, then the entry's offset in that group's block. */
+    /* A word of MAP_ENTRIES is a tag, then the group, then the entry's offset in that group's block. */
     OFFSET_BITS = 32,
     TAG_SHIFT = OFFSET_BITS + 32 - GV_GROUP_SHIFT,
     ENTRY_ALIGNMENT = 4,
+    USUAL_ENTRY_SIZE = 32,
 };
 
 typedef struct entry {
@@ -42,6 +45,10 @@ typedef struct group_facts {
     char *entries;
 } group_facts;
 
+typedef struct bucket {
+    _Alignas(BUCKET_WORDS * sizeof(uint64_t)) uint64_t words[BUCKET_WORDS];
+} bucket;
+
 struct gv_key_map {
     gv_graph *graph;
     const gv_node_table *table;
@@ -50,8 +57,9 @@ struct gv_key_map {
     uint64_t span; /* From the least key to the greatest. */
     unsigned row_bits;
     uint32_t *cells; /* A row plus one. */
-    uint64_t *slots;
-    uint64_t slot_count;
+    bucket *buckets;
+    uint64_t bucket_count;
+    void *block; /* Holds the cells or the buckets. */
     size_t room; /* Bytes that entries may take. */
     atomic_size_t entries_size;
     size_t group_count;
@@ -62,15 +70,32 @@ static const gv_type *key_type(const gv_key_map *map) {
     return map->table->columns.items[map->table->key_column].type;
 }
 
-static size_t home_slot(const gv_key_map *map, uint64_t hash) {
-    return (size_t)(((gv_uint128)hash * map->slot_count) >> 64);
+static bucket *home_of(const gv_key_map *map, uint64_t hash) {
+    return &map->buckets[((gv_uint128)hash * map->bucket_count) >> 64];
 }
 
-static size_t next_slot(const gv_key_map *map, size_t slot) {
-    return slot + 1 == map->slot_count ? 0 : slot + 1;
+/* Where a full bucket overflows. */
+static bucket *next_bucket(const gv_key_map *map, const bucket *full) {
+    size_t next = (size_t)(full - map->buckets) + 1;
+    return &map->buckets[next == map->bucket_count ? 0 : next];
 }
 
-/* Never 0. The highest bits of the hash choose the slot, so these are from further down. */
+static bool is_full(const bucket *searched) {
+    return searched->words[BUCKET_WORDS - 1] != 0;
+}
+
+/* The least of the words, each xor-ed with `wanted`. Its high bits are clear if some word's are those wanted.
+ */
+GV_INLINE uint64_t closest_word(const bucket *searched, uint64_t wanted) {
+    uint64_t closest = UINT64_MAX;
+#pragma GCC unroll 8
+    for (size_t i = 0; i < BUCKET_WORDS; i++) {
+        closest = GV_MIN(closest, searched->words[i] ^ wanted);
+    }
+    return closest;
+}
+
+/* Never 0. The highest bits of the hash choose the bucket, so these are from further down. */
 static uint64_t tag_of(uint64_t hash) {
     return ((hash >> 16) | 1) << TAG_SHIFT;
 }
@@ -87,11 +112,17 @@ GV_INLINE gv_string bytes_of(const gv_vector *keys, gv_layout layout, uint32_t r
 
 static void insert(const gv_key_map *map, const uint64_t *hashes, const uint64_t *words, uint32_t count) {
     for (uint32_t i = 0; i < count; i++) {
-        __builtin_prefetch(&map->slots[home_slot(map, hashes[GV_MIN(i + AHEAD, count - 1)])], 1);
-        for (size_t slot = home_slot(map, hashes[i]);; slot = next_slot(map, slot)) {
-            uint64_t seen = __atomic_load_n(&map->slots[slot], __ATOMIC_RELAXED);
-            if (seen == 0 && __atomic_compare_exchange_n(&map->slots[slot], &seen, words[i], false,
-                                                         __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+        __builtin_prefetch(home_of(map, hashes[GV_MIN(i + AHEAD, count - 1)]), 1);
+        for (bucket *into = home_of(map, hashes[i]);;) {
+            size_t used = 0;
+#pragma GCC unroll 8
+            for (size_t word = 0; word < BUCKET_WORDS; word++) {
+                used += __atomic_load_n(&into->words[word], __ATOMIC_RELAXED) != 0;
+            }
+            if (used == BUCKET_WORDS) {
+                into = next_bucket(map, into);
+            } else if (__atomic_compare_exchange_n(&into->words[used], &(uint64_t){0}, words[i], false,
+                                                   __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
                 break;
             }
         }
@@ -148,7 +179,7 @@ static gv_status hash_group(gv_key_map *map, gv_context *context, gv_arena *aren
     }
     for (uint32_t i = 0; map->kind == MAP_WORDS && i < nodes->count; i++) {
         words[i] =
-            ((uint64_t)keys->integers[i] - map->least) << map->row_bits | (gv_node_row(nodes->nodes[i]) + 1);
+            ((uint64_t)keys->integers[i] - map->least + 1) << map->row_bits | gv_node_row(nodes->nodes[i]);
     }
     insert(map, hashes, words, nodes->count);
     return GV_OK;
@@ -196,7 +227,7 @@ static map_kind kind_for_integers(gv_key_map *map) {
     if (map->span / DENSE_SPAN < map->table->count) {
         return consecutive ? MAP_CONSECUTIVE : MAP_ARRAY;
     }
-    return map->span >> (64 - map->row_bits) == 0 ? MAP_WORDS : MAP_ENTRIES;
+    return map->span < UINT64_MAX >> map->row_bits ? MAP_WORDS : MAP_ENTRIES;
 }
 
 static gv_status build(gv_key_map *map, gv_context *context) {
@@ -212,13 +243,15 @@ static gv_status build(gv_key_map *map, gv_context *context) {
     if (kind == MAP_CONSECUTIVE) {
         return GV_OK;
     }
-    map->slot_count = (uint64_t)map->table->count * SLOTS_PER_KEY;
-    size_t size = kind == MAP_ARRAY ? (map->span + 2) * sizeof(uint32_t) : map->slot_count * sizeof(uint64_t);
+    map->bucket_count = map->table->count / KEYS_PER_BUCKET + 1;
+    size_t size =
+        kind == MAP_ARRAY ? (map->span + 2) * sizeof(uint32_t) : (map->bucket_count + 1) * sizeof(bucket);
     size_t room = gv_memory_available(context->memory) / 2;
     GV_NEED(size + (kind == MAP_ENTRIES ? map->table->count * entry_size(1) : 0) <= room);
     map->room = room - size;
-    GV_NEED(map->slots = gv_allocate_zeroed(context->memory, size));
-    map->cells = (uint32_t *)map->slots;
+    GV_NEED(map->block = gv_allocate_zeroed(context->memory, size));
+    map->cells = map->block;
+    map->buckets = (bucket *)((char *)map->block + -(uintptr_t)map->block % sizeof(bucket));
     return gv_spread(context, map->group_count, visit_group, map);
 }
 
@@ -226,7 +259,7 @@ static void fall_back_on_index(gv_key_map *map) {
     for (size_t i = 0; i < map->group_count; i++) {
         gv_free(map->groups[i].entries);
     }
-    gv_free(map->slots);
+    gv_free(map->block);
     *map = (gv_key_map){map->graph, map->table, MAP_INDEX};
 }
 
@@ -286,52 +319,81 @@ static void find_dense(const gv_key_map *map, const int64_t *keys, size_t count,
 
 static void find_words(const gv_key_map *map, const int64_t *keys, const uint64_t *hashes, uint32_t count,
                        uint32_t *restrict rows) {
+    uint64_t least = map->least;
+    uint64_t span = map->span;
+    unsigned row_bits = map->row_bits;
     for (uint32_t i = 0; i < count; i++) {
-        __builtin_prefetch(&map->slots[home_slot(map, hashes[GV_MIN(i + AHEAD, count - 1)])]);
-        uint64_t key = (uint64_t)keys[i] - map->least;
-        size_t slot = home_slot(map, hashes[i]);
-        while (map->slots[slot] >> map->row_bits != key && map->slots[slot] != 0) {
-            slot = next_slot(map, slot);
+        __builtin_prefetch(home_of(map, hashes[GV_MIN(i + AHEAD, count - 1)]));
+        uint64_t key = (uint64_t)keys[i] - least;
+        const bucket *searched = home_of(map, hashes[i]);
+        uint64_t closest = closest_word(searched, (key + 1) << row_bits);
+        while (GV_UNLIKELY(closest >> row_bits != 0) && is_full(searched)) {
+            searched = next_bucket(map, searched);
+            closest = closest_word(searched, (key + 1) << row_bits);
         }
-        rows[i] = (uint32_t)(map->slots[slot] & gv_bits_mask(map->row_bits)) - 1;
+        rows[i] = closest >> row_bits == 0 && key <= span ? (uint32_t)closest : GV_NO_ROW;
     }
 }
 
-/* The entry of the first slot from `*slot` on that has the tag, or NULL. */
-GV_INLINE const entry *next_entry(const gv_key_map *map, uint64_t tag, size_t *slot) {
-    for (uint64_t word; (word = map->slots[*slot]) != 0; *slot = next_slot(map, *slot)) {
-        if ((word ^ tag) >> TAG_SHIFT == 0) {
-            return (const entry *)(map->groups[(word ^ tag) >> OFFSET_BITS].entries + (uint32_t)word);
+/* For a word xor-ed with a tag: its entry, or NULL if it has another tag. */
+GV_INLINE const entry *entry_at(const gv_key_map *map, uint64_t word) {
+    return word >> TAG_SHIFT == 0 ? (const entry *)(map->groups[word >> OFFSET_BITS].entries + (uint32_t)word)
+                                  : NULL;
+}
+
+GV_INLINE bool has_key(const entry *stored, const gv_string *key) {
+    size_t length = key->length;
+    if (!stored || stored->length != length) {
+        return false;
+    }
+    if (length <= GV_STRING_INLINE) {
+        gv_string view = gv_string_view_padded(stored->bytes, length);
+        return view.words[0] == key->words[0] && view.words[1] == key->words[1];
+    }
+    size_t last = length - sizeof(uint64_t);
+    uint64_t differences = gv_bits_word(stored->bytes + last) ^ gv_bits_word(key->pointer + last);
+    for (size_t at = 0; at < last; at += sizeof(uint64_t)) {
+        differences |= gv_bits_word(stored->bytes + at) ^ gv_bits_word(key->pointer + at);
+    }
+    return differences == 0;
+}
+
+/* For a key that is not the first of its tag in its own bucket. */
+static uint32_t search_entries(const gv_key_map *map, const gv_string *key, uint64_t hash) {
+    for (const bucket *searched = home_of(map, hash);; searched = next_bucket(map, searched)) {
+        for (size_t i = 0; i < BUCKET_WORDS; i++) {
+            const entry *stored = entry_at(map, searched->words[i] ^ tag_of(hash));
+            if (has_key(stored, key)) {
+                return stored->row;
+            }
+        }
+        if (!is_full(searched)) {
+            return GV_NO_ROW;
         }
     }
-    return NULL;
 }
 
 static void find_entries(const gv_key_map *map, const gv_vector *keys, const uint64_t *hashes, uint32_t count,
                          uint32_t *restrict rows) {
     gv_layout layout = gv_type_layout(keys->type);
     for (uint32_t first = 0; first < count; first += CHUNK) {
-        uint32_t size = GV_MIN(count - first, CHUNK);
-        size_t slots[CHUNK];
-        const entry *entries[CHUNK];
-        for (uint32_t i = 0; i < size; i++) {
-            __builtin_prefetch(&map->slots[home_slot(map, hashes[GV_MIN(first + i + AHEAD, count - 1)])]);
-            slots[i] = home_slot(map, hashes[first + i]);
-            entries[i] = next_entry(map, tag_of(hashes[first + i]), &slots[i]);
-            __builtin_prefetch(entries[i]);
-        }
-        for (uint32_t i = 0; i < size; i++) {
-            gv_string key = bytes_of(keys, layout, first + i);
-            const entry *found = entries[i];
-            while (found) {
-                gv_string stored = gv_string_view_padded(found->bytes, found->length);
-                if (gv_string_equal(&stored, &key)) {
-                    break;
-                }
-                slots[i] = next_slot(map, slots[i]);
-                found = next_entry(map, tag_of(hashes[first + i]), &slots[i]);
+        uint32_t end = GV_MIN(count, first + CHUNK);
+        const entry *likely[CHUNK];
+        for (uint32_t i = first; i < end; i++) {
+            __builtin_prefetch(home_of(map, hashes[GV_MIN(i + AHEAD, count - 1)]));
+            const bucket *searched = home_of(map, hashes[i]);
+            const entry *stored = entry_at(map, closest_word(searched, tag_of(hashes[i])));
+            if (GV_UNLIKELY(!stored) && is_full(searched)) {
+                stored = entry_at(map, closest_word(next_bucket(map, searched), tag_of(hashes[i])));
             }
-            rows[first + i] = found ? found->row : GV_NO_ROW;
+            __builtin_prefetch(stored);
+            __builtin_prefetch((const void *)((uintptr_t)stored + USUAL_ENTRY_SIZE - 1));
+            likely[i - first] = stored;
+        }
+        for (uint32_t i = first; i < end; i++) {
+            gv_string key = bytes_of(keys, layout, i);
+            const entry *stored = likely[i - first];
+            rows[i] = has_key(stored, &key) ? stored->row : search_entries(map, &key, hashes[i]);
         }
     }
 }

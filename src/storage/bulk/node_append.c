@@ -7,6 +7,14 @@
 #include "storage/bulk/repeats.h"
 #include "storage/bulk/spread.h"
 
+/* The new rows of one group. */
+typedef struct claim {
+    uint64_t ordinal;
+    uint32_t row;
+    uint32_t count;
+    gv_segment *segments; /* One for each column. */
+} claim;
+
 struct gv_node_append {
     gv_load *load;
     gv_spool *spool;
@@ -14,10 +22,11 @@ struct gv_node_append {
     gv_key_builder *keys;
     uint32_t first_row;
     uint32_t first_group;
-    _Atomic uint64_t claimed; /* Rows. */
-    pthread_mutex_t lock;     /* Guards what follows. */
+    _Atomic uint64_t claimed;   /* Rows. */
+    _Atomic uint32_t *reported; /* Rows, by group, if they are expected; all are then claimed. */
+    pthread_mutex_t lock;       /* Guards what follows. */
     gv_arena arena;
-    GV_ARRAY(gv_segment *) groups; /* For each, a segment of each column. */
+    GV_ARRAY(claim) groups;
     gv_duplicate duplicate;
 };
 
@@ -52,25 +61,19 @@ void gv_node_append_free(gv_node_append *append) {
     }
 }
 
-/* The new rows of one group. */
-typedef struct claim {
-    uint64_t ordinal;
-    uint32_t row;
-    uint32_t count;
-    gv_segment *segments;
-} claim;
-
 static uint32_t rows_to_fill_group(const gv_node_append *append, uint64_t ordinal) {
     return GV_GROUP_ROWS - (uint32_t)((append->first_row + ordinal) % GV_GROUP_ROWS);
 }
 
-/* Gives GV_STOP if too few rows are ready: none if `last`, and otherwise less than the group takes. */
-static gv_status claim_group(gv_node_append *append, gv_context *context, bool last, claim *claimed) {
+/* Claims the next group, or gives GV_STOP if too few of `ready` rows are left: none if `last`, and otherwise
+ * less than the group takes. */
+static gv_status claim_group(gv_node_append *append, gv_context *context, uint64_t ready, bool last,
+                             claim *claimed) {
     gv_status status = GV_OK;
     pthread_mutex_lock(&append->lock);
     uint64_t ordinal = append->claimed;
     uint32_t wanted = rows_to_fill_group(append, ordinal);
-    uint32_t count = (uint32_t)GV_MIN(gv_spool_ready(append->spool) - ordinal, wanted);
+    uint32_t count = (uint32_t)GV_MIN(ready - GV_MIN(ordinal, ready), wanted);
     GV_TRY_DONE(count == wanted || (last && count > 0) ? GV_OK : GV_STOP);
     if (append->first_row + ordinal + count >= GV_NO_ROW) {
         GV_TRY_DONE(gv_fail(context, GV_LIMIT_ERROR, "TooManyRows", "Table %s cannot have more than %u nodes",
@@ -79,7 +82,7 @@ static gv_status claim_group(gv_node_append *append, gv_context *context, bool l
     *claimed = (claim){ordinal, append->first_row + (uint32_t)ordinal, count,
                        gv_arena_zeros(&append->arena, gv_segment, append->load->column_count)};
     GV_NEED_DONE(claimed->segments);
-    GV_TRY_DONE(gv_push(&append->arena, &append->groups, claimed->segments));
+    GV_TRY_DONE(gv_push(&append->arena, &append->groups, *claimed));
     append->claimed += count;
 done:
     pthread_mutex_unlock(&append->lock);
@@ -111,11 +114,9 @@ static gv_status write_column(gv_node_append *append, gv_context *context, gv_ar
     return gv_load_write(&append->writer, context, arena, column, &values, count, &claimed->segments[column]);
 }
 
-static gv_status write_next_group(gv_node_append *append, gv_context *context, bool last) {
+static gv_status write_group(gv_node_append *append, gv_context *context, const claim claimed) {
     gv_status status = GV_OK;
     const gv_load *load = append->load;
-    claim claimed = {0};
-    GV_TRY(claim_group(append, context, last, &claimed));
     gv_arena arena = gv_arena_make(context->memory);
     gv_group_nodes old;
     GV_TRY_DONE(gv_group_nodes_scan(load->graph, context, &arena, load->table.id,
@@ -130,6 +131,33 @@ done:
     gv_graph_unpin(load->graph, context);
     gv_arena_free(&arena);
     return status;
+}
+
+static gv_status write_next_group(gv_node_append *append, gv_context *context, bool last) {
+    claim claimed = {0};
+    GV_TRY(claim_group(append, context, gv_spool_ready(append->spool), last, &claimed));
+    return write_group(append, context, claimed);
+}
+
+gv_status gv_node_append_expect(gv_node_append *append, gv_context *context, uint64_t count) {
+    while (append->claimed < count) {
+        GV_TRY(claim_group(append, context, count, true, &(claim){0}));
+    }
+    GV_NEED(append->reported = gv_arena_zeros(&append->arena, _Atomic uint32_t, append->groups.count));
+    return GV_OK;
+}
+
+gv_status gv_node_append_report(gv_node_append *append, gv_context *context, uint64_t ordinal,
+                                uint32_t count) {
+    for (uint64_t end = ordinal + count; ordinal < end;) {
+        size_t index = ((append->first_row + ordinal) >> GV_GROUP_SHIFT) - append->first_group;
+        uint32_t rows = (uint32_t)GV_MIN(end - ordinal, rows_to_fill_group(append, ordinal));
+        ordinal += rows;
+        if ((append->reported[index] += rows) == append->groups.items[index].count) {
+            GV_TRY(write_group(append, context, append->groups.items[index]));
+        }
+    }
+    return GV_OK;
 }
 
 gv_status gv_node_append_work(gv_node_append *append, gv_context *context) {
@@ -160,7 +188,8 @@ static gv_status check_clashes(gv_context *context, void *state, const uint32_t 
     uint32_t *in_group = gv_arena_array(&arena, uint32_t, count);
     GV_NEED_DONE(segments && in_group);
     for (uint32_t i = 0; i < count; i++) {
-        segments[i] = &append->groups.items[(rows[i] >> GV_GROUP_SHIFT) - append->first_group][load->key];
+        segments[i] =
+            &append->groups.items[(rows[i] >> GV_GROUP_SHIFT) - append->first_group].segments[load->key];
         in_group[i] = rows[i] % GV_GROUP_ROWS;
     }
     gv_vector keys;
@@ -190,7 +219,8 @@ static gv_status install(gv_node_append *append, gv_context *context, gv_key_run
     for (uint32_t group = 0; group < append->groups.count; group++) {
         for (uint32_t column = 0; column < load->column_count; column++) {
             GV_TRY(gv_install_node_group(load->graph, context, table, load->columns[column],
-                                         append->first_group + group, &append->groups.items[group][column]));
+                                         append->first_group + group,
+                                         &append->groups.items[group].segments[column]));
         }
     }
     if (run) {

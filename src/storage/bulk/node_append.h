@@ -16,6 +16,12 @@ void gv_node_append_free(gv_node_append *append);
 /* Encodes the groups whose rows are all ready. Any workers may call it at once. */
 gv_status gv_node_append_work(gv_node_append *append, gv_context *context);
 
+/* For a spool whose parts are placed: says how many rows there will be. Instead of gv_node_append_work,
+ * workers then report the rows that they add, and each encodes the groups that it completes. */
+gv_status gv_node_append_expect(gv_node_append *append, gv_context *context, uint64_t count);
+gv_status gv_node_append_report(gv_node_append *append, gv_context *context, uint64_t ordinal,
+                                uint32_t count);
+
 /* The first row whose key an earlier one has. */
 typedef struct gv_duplicate {
     bool found;

@@ -28,7 +28,7 @@ static gv_status order_changes(const update *job, gv_context *context, gv_arena 
     for (uint32_t i = 0; i < count; i++) {
         pairs[i] = gv_pair(gv_pair_high(pairs[i]), i);
     }
-    GV_TRY(gv_sort_by_bits(context, arena, pairs, count, GV_PAIR_SHIFT, GV_PAIR_SHIFT));
+    GV_TRY(gv_sort_by_bits(context, pairs, count, GV_PAIR_SHIFT, GV_PAIR_SHIFT));
     GV_NEED(result->rows = gv_arena_array(&result->arena, uint32_t, count));
     GV_NEED(*origins = gv_arena_array(arena, uint32_t, count));
     for (uint32_t i = 0; i < count; i++) {

@@ -83,8 +83,8 @@ static void place_digits(const pass job) {
     }
 }
 
-gv_status gv_sort_by_bits(gv_context *context, gv_arena *arena, uint64_t *words, size_t count,
-                          unsigned lowest, unsigned bits) {
+gv_status gv_sort_by_bits(gv_context *context, uint64_t *words, size_t count, unsigned lowest,
+                          unsigned bits) {
     uint64_t mask = gv_bits_mask(bits) << lowest;
     if (count <= INSERTED_WORDS) {
         insertion_sort(words, count, mask);
@@ -94,21 +94,22 @@ gv_status gv_sort_by_bits(gv_context *context, gv_arena *arena, uint64_t *words,
     if (bits == 0) {
         return GV_OK;
     }
-    gv_arena_mark mark = gv_arena_position(arena);
+    gv_status status = GV_OK;
     size_t passes = gv_divide_up(bits, GV_MIN(gv_bits_width(count), WIDEST_DIGIT));
     pass job = {.from = words,
-                .to = gv_arena_array(arena, uint64_t, count),
                 .count = count,
                 .shares = GV_MIN(gv_pool_size(context->pool), gv_divide_up(count, WORDS_PER_SHARE)),
                 .shift = lowest,
                 .digit_bits = (unsigned)gv_divide_up(bits, passes)};
-    job.places = gv_arena_array(arena, uint32_t, job.shares << job.digit_bits);
-    GV_NEED(job.to && job.places);
+    uint64_t *spare = gv_new_array(context->memory, uint64_t, count + (job.shares << job.digit_bits) / 2);
+    GV_NEED(spare);
+    job.to = spare;
+    job.places = (uint32_t *)(spare + count);
     for (; job.shift < lowest + bits; job.shift += job.digit_bits) {
         job.digit_bits = GV_MIN(job.digit_bits, lowest + bits - job.shift);
-        GV_TRY(gv_spread(context, job.shares, count_share, &job));
+        GV_TRY_DONE(gv_spread(context, job.shares, count_share, &job));
         place_digits(job);
-        GV_TRY(gv_spread(context, job.shares, move_share, &job));
+        GV_TRY_DONE(gv_spread(context, job.shares, move_share, &job));
         uint64_t *sorted = job.to;
         job.to = job.from;
         job.from = sorted;
@@ -116,6 +117,7 @@ gv_status gv_sort_by_bits(gv_context *context, gv_arena *arena, uint64_t *words,
     if (job.from != words) {
         memcpy(words, job.from, count * sizeof(uint64_t));
     }
-    gv_arena_rewind(arena, mark);
-    return GV_OK;
+done:
+    gv_free(spare);
+    return status;
 }

@@ -2,7 +2,6 @@
  * its neighbour's. */
 #pragma once
 
-#include "base/arena.h"
 #include "base/context.h"
 
 enum {
@@ -22,6 +21,5 @@ static inline uint32_t gv_pair_low(uint64_t pair) {
 }
 
 /* Stable, by the `bits` bits from `lowest` up, which are at most 32. Takes linear time, and uses the pool for
- * many words. `arena` is scratch. */
-gv_status gv_sort_by_bits(gv_context *context, gv_arena *arena, uint64_t *words, size_t count,
-                          unsigned lowest, unsigned bits);
+ * many words. */
+gv_status gv_sort_by_bits(gv_context *context, uint64_t *words, size_t count, unsigned lowest, unsigned bits);

@@ -1,36 +1,36 @@
-/* A spool is a list of chunks, each one batch in one parcel. A chunk waits with its part until it is that
- * part's turn. */
+/* Each part of a spool is a list of chunks, and each chunk is one batch in one parcel. */
 #include "storage/bulk/spool.h"
 
 #include "storage/bulk/parcel.h"
 
 typedef struct chunk {
-    struct chunk *next; /* In its part. */
     gv_parcel parcel;
     gv_place place;
-    uint64_t first; /* Its ordinal. */
+    uint64_t offset; /* The rows before it in its part. */
     uint32_t count;
-    uint32_t unreleased;
+    _Atomic uint32_t unreleased;
     const uint64_t *taken; /* A bit for each row of the batch that is here; NULL if they are its first. */
     size_t ends[];         /* Of each column in the parcel. */
 } chunk;
 
-typedef struct waiting_part {
-    chunk *first;
-    chunk *last;
+typedef struct spooled_part {
+    uint64_t first; /* Its ordinal, once that is known. */
+    uint64_t count;
     bool ended;
-} waiting_part;
+    GV_ARRAY(chunk *) chunks;
+} spooled_part;
 
 struct gv_spool {
     const gv_type *const *types;
     uint32_t column_count;
     gv_depot depot;
     _Atomic uint64_t ready;
-    pthread_mutex_t lock; /* Guards what follows. */
+    pthread_rwlock_t lock; /* Guards what follows. */
     gv_arena arena;
-    GV_ARRAY(waiting_part) parts;
-    size_t turn; /* The first part that has not ended. */
-    GV_ARRAY(chunk *) ordered;
+    GV_ARRAY(spooled_part) parts;
+    size_t base; /* The index of the part that callers number 0. */
+    size_t turn; /* The last part whose ordinal is known. */
+    bool placed;
 };
 
 gv_status gv_spool_create(gv_context *context, const char *scratch_folder, const gv_type *const *types,
@@ -41,7 +41,7 @@ gv_status gv_spool_create(gv_context *context, const char *scratch_folder, const
     created->column_count = column_count;
     created->arena = gv_arena_make(context->memory);
     gv_depot_open(&created->depot, context->memory, scratch_folder);
-    pthread_mutex_init(&created->lock, NULL);
+    pthread_rwlock_init(&created->lock, NULL);
     *spool = created;
     return GV_OK;
 }
@@ -57,52 +57,65 @@ void gv_spool_free(gv_spool *spool) {
     if (!spool) {
         return;
     }
-    GV_EACH (each, spool->ordered) {
-        free_chunk(spool, *each);
-    }
     GV_EACH (part, spool->parts) {
-        for (chunk *waiting = part->first, *next; waiting; waiting = next) {
-            next = waiting->next;
-            free_chunk(spool, waiting);
+        GV_EACH (each, part->chunks) {
+            free_chunk(spool, *each);
         }
     }
     gv_depot_close(&spool->depot);
     gv_arena_free(&spool->arena);
-    pthread_mutex_destroy(&spool->lock);
+    pthread_rwlock_destroy(&spool->lock);
     gv_free(spool);
 }
 
-/* Gives ordinals to the chunks whose turn has come. The caller holds the lock. */
-static gv_status advance(gv_spool *spool) {
-    for (; spool->turn < spool->parts.count; spool->turn++) {
-        waiting_part *part = &spool->parts.items[spool->turn];
-        for (; part->first; part->first = part->first->next) {
-            part->first->first = spool->ready;
-            GV_TRY(gv_push(&spool->arena, &spool->ordered, part->first));
-            spool->ready += part->first->count;
-        }
-        if (!part->ended) {
-            break;
-        }
+/* The caller holds the lock, here and in the next. */
+static gv_status have_parts(gv_spool *spool, size_t count) {
+    while (spool->parts.count < count) {
+        GV_TRY(gv_push(&spool->arena, &spool->parts, (spooled_part){0}));
     }
     return GV_OK;
 }
 
-/* Takes the chunk. Without one, ends the part. */
-static gv_status extend_part(gv_spool *spool, size_t index, chunk *added) {
-    gv_status status = GV_OK;
-    pthread_mutex_lock(&spool->lock);
-    while (spool->parts.count <= index) {
-        GV_TRY_DONE(gv_push(&spool->arena, &spool->parts, (waiting_part){0}));
+/* Gives ordinals to the parts whose turn has come. */
+static gv_status advance(gv_spool *spool) {
+    for (;; spool->turn++) {
+        GV_TRY(have_parts(spool, spool->turn + 2));
+        spooled_part *part = &spool->parts.items[spool->turn];
+        spool->ready = part->first + part->count;
+        if (!part->ended) {
+            return GV_OK;
+        }
+        part[1].first = spool->ready;
     }
-    waiting_part *part = &spool->parts.items[index];
-    *(part->first ? &part->last->next : &part->first) = added;
-    part->last = added ? added : part->last;
+}
+
+gv_status gv_spool_place_parts(gv_spool *spool, const uint64_t *starts, size_t part_count) {
+    GV_TRY(have_parts(spool, part_count + 1));
+    for (size_t i = 0; i <= part_count; i++) {
+        spool->parts.items[i].first = starts[i];
+    }
+    spool->turn = part_count;
+    spool->placed = true;
+    return GV_OK;
+}
+
+/* Takes the chunk. Without one, ends the part. */
+static gv_status extend_part(gv_spool *spool, size_t number, chunk *added) {
+    gv_status status = GV_OK;
+    pthread_rwlock_wrlock(&spool->lock);
+    GV_TRY_DONE(have_parts(spool, spool->base + number + 1));
+    spooled_part *part = &spool->parts.items[spool->base + number];
     part->ended = !added;
-    added = NULL;
-    status = advance(spool);
+    if (added) {
+        GV_TRY_DONE(gv_push(&spool->arena, &part->chunks, added));
+        added->offset = part->count;
+        part->count += added->count;
+        spool->ready += spool->placed ? added->count : 0;
+        added = NULL;
+    }
+    status = spool->placed ? GV_OK : advance(spool);
 done:
-    pthread_mutex_unlock(&spool->lock);
+    pthread_rwlock_unlock(&spool->lock);
     free_chunk(spool, added);
     return status;
 }
@@ -144,16 +157,13 @@ gv_status gv_spool_end_part(gv_spool *spool, size_t part) {
 }
 
 gv_status gv_spool_end_all(gv_spool *spool) {
-    gv_status status = GV_OK;
-    pthread_mutex_lock(&spool->lock);
-    GV_EACH (part, spool->parts) {
-        part->ended = true;
+    pthread_rwlock_wrlock(&spool->lock);
+    for (size_t i = spool->turn; i < spool->parts.count; i++) {
+        spool->parts.items[i].ended = true;
     }
-    GV_TRY_DONE(advance(spool));
-    spool->parts.count = 0;
-    spool->turn = 0;
-done:
-    pthread_mutex_unlock(&spool->lock);
+    gv_status status = advance(spool);
+    spool->base = spool->turn;
+    pthread_rwlock_unlock(&spool->lock);
     return status;
 }
 
@@ -161,41 +171,47 @@ uint64_t gv_spool_ready(const gv_spool *spool) {
     return spool->ready;
 }
 
-/* The chunk of a row, and then those after it. A list that grows leaves its old copy in the arena, so this
- * stays valid. */
-static chunk *const *find_chunk(gv_spool *spool, uint64_t ordinal) {
-    pthread_mutex_lock(&spool->lock);
-    chunk *const *found = spool->ordered.items;
-    uint32_t count = spool->ordered.count;
-    pthread_mutex_unlock(&spool->lock);
-    for (; count > 1; count -= count / 2) {
-        found += found[count / 2]->first <= ordinal ? count / 2 : 0;
+typedef struct found_chunk {
+    chunk *chunk;
+    uint32_t row; /* In it. */
+} found_chunk;
+
+static found_chunk find_chunk(gv_spool *spool, uint64_t ordinal) {
+    pthread_rwlock_rdlock(&spool->lock);
+    const spooled_part *part = spool->parts.items;
+    for (size_t count = spool->turn + 1; count > 1; count -= count / 2) {
+        part += part[count / 2].first <= ordinal ? count / 2 : 0;
     }
-    return found;
+    uint64_t offset = ordinal - part->first;
+    chunk *const *found = part->chunks.items;
+    for (size_t count = part->chunks.count; count > 1; count -= count / 2) {
+        found += found[count / 2]->offset <= offset ? count / 2 : 0;
+    }
+    found_chunk result = {*found, (uint32_t)(offset - (*found)->offset)};
+    pthread_rwlock_unlock(&spool->lock);
+    return result;
 }
 
+/* Whole chunks are unpacked, so the vector has room for one more at each end. */
 gv_status gv_spool_read(gv_spool *spool, gv_context *context, gv_arena *arena, uint64_t first, uint32_t count,
                         uint32_t column, gv_vector *values) {
     gv_status status = GV_OK;
     gv_buffer spare = gv_buffer_make(context->memory);
-    chunk *const *chunks = find_chunk(spool, first);
-    uint64_t start = chunks[0]->first;
-    uint32_t capacity = 0;
-    size_t chunk_count = 0;
-    while (start + capacity < first + count) {
-        capacity += chunks[chunk_count++]->count;
-    }
+    uint32_t lead = find_chunk(spool, first).row;
+    found_chunk last = find_chunk(spool, first + count - 1);
+    uint32_t capacity = lead + count + (last.chunk->count - last.row - 1);
     GV_TRY(gv_vector_allocate(arena, spool->types[column], capacity, values));
-    for (size_t i = 0; i < chunk_count; i++) {
-        const chunk *read = chunks[i];
+    for (uint32_t filled = 0; filled < capacity;) {
+        const chunk *read = find_chunk(spool, first - lead + filled).chunk;
         size_t offset = column == 0 ? 0 : read->ends[column - 1];
         const char *bytes;
         GV_TRY_DONE(gv_depot_get(&spool->depot, context, &read->parcel, offset, read->ends[column] - offset,
                                  &spare, &bytes));
         GV_TRY_DONE(gv_column_unpack(context, arena, &bytes, read->count, read->parcel.bytes != NULL, values,
-                                     (uint32_t)(read->first - start), capacity));
+                                     filled, capacity));
+        filled += read->count;
     }
-    *values = gv_vector_from(values, (uint32_t)(first - start));
+    *values = gv_vector_from(values, lead);
 done:
     gv_buffer_free(&spare);
     return status;
@@ -212,22 +228,21 @@ gv_status gv_spool_read_batch(gv_spool *spool, gv_context *context, gv_arena *ar
 }
 
 void gv_spool_release(gv_spool *spool, uint64_t first, uint64_t count) {
-    uint64_t end = first + count;
-    for (chunk *const *next = count > 0 ? find_chunk(spool, first) : NULL; first < end; next++) {
-        chunk *released = *next;
-        uint32_t rows = (uint32_t)(GV_MIN(end, released->first + released->count) - first);
-        first += rows;
-        if (__atomic_sub_fetch(&released->unreleased, rows, __ATOMIC_ACQ_REL) == 0) {
-            gv_depot_drop(&spool->depot, &released->parcel);
+    for (uint64_t done = 0; done < count;) {
+        found_chunk found = find_chunk(spool, first + done);
+        uint32_t rows = (uint32_t)GV_MIN(count - done, found.chunk->count - found.row);
+        done += rows;
+        if (atomic_fetch_sub(&found.chunk->unreleased, rows) == rows) {
+            gv_depot_drop(&spool->depot, &found.chunk->parcel);
         }
     }
 }
 
 gv_place gv_spool_place(gv_spool *spool, uint64_t ordinal) {
-    const chunk *found = *find_chunk(spool, ordinal);
-    uint64_t row = ordinal - found->first;
-    for (uint64_t bit = 0; found->taken && bit <= row; bit++) {
-        row += !gv_bit_test(found->taken, bit);
+    found_chunk found = find_chunk(spool, ordinal);
+    uint64_t row = found.row;
+    for (uint64_t bit = 0; found.chunk->taken && bit <= row; bit++) {
+        row += !gv_bit_test(found.chunk->taken, bit);
     }
-    return (gv_place){found->place.part, found->place.row + row};
+    return (gv_place){found.chunk->place.part, found.chunk->place.row + row};
 }

@@ -19,6 +19,10 @@ gv_status gv_spool_create(gv_context *context, const char *scratch_folder, const
 /* `spool` may be NULL. */
 void gv_spool_free(gv_spool *spool);
 
+/* Says, before any is added, where each part starts and where the last ends. Rows then get their ordinals at
+ * once, in any order, and gv_spool_ready only counts them. */
+gv_status gv_spool_place_parts(gv_spool *spool, const uint64_t *starts, size_t part_count);
+
 /* Adds the ascending `rows` of a batch or, if that is NULL, its first rows. `place` is that of its row 0. */
 gv_status gv_spool_add(gv_spool *spool, gv_context *context, gv_place place, const gv_vector *columns,
                        const uint32_t *rows, uint32_t count);

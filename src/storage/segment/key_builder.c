@@ -320,7 +320,7 @@ static gv_status settle_ties(const finish *job, gv_context *context, gv_arena *a
             pairs[kept++] = pairs[first];
             continue;
         }
-        GV_TRY(gv_sort_by_bits(context, arena, pairs + first, end - first, 0, job->root->row_bits));
+        GV_TRY(gv_sort_by_bits(context, pairs + first, end - first, 0, job->root->row_bits));
         uint32_t start = kept;
         for (uint32_t i = first; i < end; i++) {
             pairs[kept] = pairs[i];
@@ -370,7 +370,7 @@ static gv_status write_hashed_part(gv_context *context, void *state, size_t inde
     GV_TRY_DONE(gv_shuffle_read_pairs(job->builder->pairs, context, &arena, (uint32_t)index * span, span,
                                       &pairs, &part->count));
     if (part->count > 0) {
-        GV_TRY_DONE(gv_sort_by_bits(context, &arena, pairs, part->count, GV_PAIR_SHIFT,
+        GV_TRY_DONE(gv_sort_by_bits(context, pairs, part->count, GV_PAIR_SHIFT,
                                     GV_KEY_HASH_BITS - job->root->part_bits));
         GV_TRY_DONE(settle_ties(job, context, &arena, pairs, &part->count));
         GV_TRY_DONE(encode_buckets(job->root, &arena, pairs, part->count, &bytes));

@@ -181,6 +181,11 @@ static void locate(gv_source *base, gv_context *context, size_t index, uint64_t 
     gv_arena_free(&arena);
 }
 
+static uint64_t count_rows(const gv_source *source, size_t index) {
+    const gv_row_range *rows = &((const parquet_source *)source)->parts.items[index].rows;
+    return rows->end - rows->start;
+}
+
 static void close_source(gv_source *base) {
     gv_parquet_close(((parquet_source *)base)->file);
     gv_free(base);
@@ -197,7 +202,7 @@ static gv_status take_tuning_options(gv_context *context, gv_options *options) {
 
 gv_status gv_parquet_source_open(const gv_format *format, gv_context *context, gv_file *file,
                                  gv_options *options, const gv_schema *expected, gv_source **source) {
-    static const gv_source_class class = {start, read_part, locate, close_source};
+    static const gv_source_class class = {start, read_part, locate, close_source, count_rows};
     (void)format;
     (void)expected;
     GV_TRY(take_tuning_options(context, options));
