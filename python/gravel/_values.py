@@ -127,7 +127,7 @@ def _nearest(
         return Time(*clock)
     if not datetime.MINYEAR <= date[0] <= datetime.MAXYEAR:
         return Temporal()
-    value = DateTime(*date, *clock)
+    value = DateTime.combine(datetime.date(*date), datetime.time(*clock))
     return _in_zone(value, zone) if zone else value
 
 
