@@ -2,7 +2,9 @@
 #include "module.h"
 
 enum {
-    FEW_COLUMNS = 32
+    FEW_COLUMNS = 32,
+    SHORTEST_RUN = 8,
+    LONGEST_RUN = 256 * 1024,
 };
 
 typedef struct py_result {
@@ -20,6 +22,8 @@ typedef struct py_row_iterator {
     PyObject base;
     py_result *result;
     Py_ssize_t next_row;
+    PyObject *run; /* A list of the rows from `run_start` on. Those handed out are gone, but for the first. */
+    Py_ssize_t run_start;
 } py_row_iterator;
 
 PyObject *py_result_wrap(gravel_result *handle, gravel_database *database) {
@@ -75,7 +79,25 @@ static PyObject *next_of_result(py_result *self) {
     return self->next_row < self->row_count ? make_row(self, self->next_row++) : NULL;
 }
 
-static PyObject *make_rows(py_result *self, PyObject *slice) {
+/* Left on, the cycle collector would scan the new rows again and again, which costs more than making them. */
+static PyObject *make_rows(py_result *self, Py_ssize_t start, Py_ssize_t count, Py_ssize_t step) {
+    bool collecting = PyGC_Disable();
+    PyObject *rows = PyList_New(count);
+    for (Py_ssize_t i = 0; rows && i < count; i++) {
+        PyObject *row = make_row(self, start + i * step);
+        if (row) {
+            PyList_SET_ITEM(rows, i, row);
+        } else {
+            Py_CLEAR(rows);
+        }
+    }
+    if (collecting) {
+        PyGC_Enable();
+    }
+    return rows;
+}
+
+static PyObject *make_slice(py_result *self, PyObject *slice) {
     Py_ssize_t start;
     Py_ssize_t stop;
     Py_ssize_t step;
@@ -83,19 +105,12 @@ static PyObject *make_rows(py_result *self, PyObject *slice) {
         return NULL;
     }
     Py_ssize_t count = PySlice_AdjustIndices(self->row_count, &start, &stop, step);
-    PyObject *rows = PyList_New(count);
-    for (Py_ssize_t i = 0; rows && i < count; i++) {
-        PyObject *row = make_row(self, start + i * step);
-        if (!row || PyList_SetItem(rows, i, row) < 0) {
-            Py_CLEAR(rows);
-        }
-    }
-    return rows;
+    return make_rows(self, start, count, step);
 }
 
 static PyObject *subscript(py_result *self, PyObject *key) {
     if (PySlice_Check(key)) {
-        return make_rows(self, key);
+        return make_slice(self, key);
     }
     Py_ssize_t row = PyNumber_AsSsize_t(key, PyExc_IndexError);
     if (row == -1 && PyErr_Occurred()) {
@@ -110,8 +125,7 @@ static PyObject *subscript(py_result *self, PyObject *key) {
 static PyObject *iterate(py_result *self) {
     py_row_iterator *iterator = PyObject_New(py_row_iterator, &py_row_iterator_type);
     if (iterator) {
-        iterator->result = (py_result *)Py_NewRef(self);
-        iterator->next_row = 0;
+        *iterator = (py_row_iterator){iterator->base, (py_result *)Py_NewRef(self)};
     }
     return (PyObject *)iterator;
 }
@@ -237,11 +251,46 @@ PyTypeObject py_result_type = {
     .tp_getset = attributes,
 };
 
+/* Runs grow while the reader keeps its rows, as list() does, and stay short and in the cache while it does
+ * not. */
+static bool start_run(py_row_iterator *self) {
+    Py_ssize_t start = self->next_row;
+    bool kept = self->run && Py_REFCNT(PyList_GET_ITEM(self->run, 0)) > 1;
+    Py_ssize_t count = kept ? Py_MIN(2 * PyList_GET_SIZE(self->run), LONGEST_RUN) : SHORTEST_RUN;
+    PyObject *run = make_rows(self->result, start, Py_MIN(count, self->result->row_count - start), 1);
+    if (run && self->next_row == start) {
+        PyObject_GC_UnTrack(run);
+        self->run_start = start;
+        Py_XSETREF(self->run, run);
+    } else {
+        /* Another thread may have moved this iterator on meanwhile. */
+        Py_XDECREF(run);
+    }
+    return run != NULL;
+}
+
 static PyObject *next_of_iterator(py_row_iterator *self) {
-    return self->next_row < self->result->row_count ? make_row(self->result, self->next_row++) : NULL;
+    py_result *result = self->result;
+    while (self->next_row < result->row_count) {
+        if (result->row_count <= SHORTEST_RUN || result->closed) {
+            return make_row(result, self->next_row++);
+        }
+        Py_ssize_t index = self->next_row - self->run_start;
+        if (self->run && index < PyList_GET_SIZE(self->run)) {
+            PyObject *row = PyList_GET_ITEM(self->run, index);
+            PyList_SET_ITEM(self->run, index, index == 0 ? Py_NewRef(row) : NULL);
+            self->next_row++;
+            return row;
+        }
+        if (!start_run(self)) {
+            break;
+        }
+    }
+    return NULL;
 }
 
 static void deallocate_iterator(py_row_iterator *self) {
+    Py_XDECREF(self->run);
     Py_DECREF(self->result);
     PyObject_Free(self);
 }

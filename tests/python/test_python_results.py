@@ -1,5 +1,7 @@
 """Results, errors, streams and data frames."""
 
+import gc
+
 import duckdb
 import gravel
 import pandas as pd
@@ -198,3 +200,11 @@ def test_an_open_stream_can_be_stopped(db, conn, how):
     {"interrupt": conn.interrupt, "close": conn.close, "close_database": db.close}[how]()
     with pytest.raises(gravel.Error, match="interrupted"):
         list(stream)
+
+
+def test_rows_are_the_same_whether_or_not_the_reader_keeps_them(numbers):
+    rows = iter(numbers.execute("MATCH (n:N) RETURN n.x"))
+    kept = [next(rows) for _ in range(1000)]
+    assert sum(next(rows)[0] for _ in range(1000)) == sum(range(1000, 2000))
+    assert kept + list(rows) == [[x] for x in range(200000) if not 1000 <= x < 2000]
+    assert gc.isenabled()
