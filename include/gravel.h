@@ -136,6 +136,7 @@ GRAVEL_API void gravel_connection_interrupt(gravel_connection *connection);
  *   optimizer    "true" or "false"   whether patterns are reordered and shortcuts taken
  *   parallel     "true" or "false"   whether the database's other threads help
  *   simd         "true" or "false"   whether vector instructions are used; for the whole process
+ *   distortion   "0" or a seed       false table sizes for the planner, which lead it to unusual plans
  *   batch_rows   "1" to "2048"       the rows that operators hand on at a time */
 GRAVEL_CHECKED gravel_error *gravel_connection_configure(gravel_connection *connection, const char *name,
                                                          const char *value);

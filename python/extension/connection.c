@@ -270,7 +270,8 @@ static PyMethodDef methods[] = {
      "check($self, /)\n--\n\nVerifies every checksum and invariant of the latest commit."},
     {"configure", METHOD(configure), METH_VARARGS | METH_KEYWORDS,
      "configure($self, /, **settings)\n--\n\n"
-     "Sets optimizer, parallel, simd or batch_rows, which change how statements run but not what they "
+     "Sets optimizer, parallel, simd, distortion or batch_rows, which change how statements run but not what "
+     "they "
      "answer."},
     {"interrupt", METHOD(interrupt), METH_NOARGS,
      "interrupt($self, /)\n--\n\nStops the running statement and the open streams, from any thread."},

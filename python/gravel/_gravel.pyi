@@ -83,6 +83,7 @@ class Connection(_Closing):
         optimizer: bool = ...,
         parallel: bool = ...,
         simd: bool = ...,
+        distortion: int = ...,
         batch_rows: int = ...,
     ) -> None: ...
     def interrupt(self) -> None: ...

@@ -198,7 +198,9 @@ static gv_status configure(gravel_connection *connection, gv_options *options) {
     uint64_t rows = connection->settings.batch_rows > 0 ? connection->settings.batch_rows : GV_BATCH_ROWS;
     GV_TRY(gv_options_boolean(context, options, "optimizer", &optimize));
     GV_TRY(gv_options_boolean(context, options, "parallel", &parallel));
+    uint64_t distortion = connection->settings.distortion;
     GV_TRY(gv_options_count(context, options, "batch_rows", &rows));
+    GV_TRY(gv_options_count(context, options, "distortion", &distortion));
     GV_TRY(gv_options_boolean(context, options, "simd", &simd));
     GV_TRY(gv_options_check_all_taken(context, options));
     if (rows < 1 || rows > GV_BATCH_ROWS) {
@@ -206,6 +208,7 @@ static gv_status configure(gravel_connection *connection, gv_options *options) {
                        "Option 'batch_rows' must be from 1 to %d", GV_BATCH_ROWS);
     }
     connection->settings.optimize = optimize;
+    connection->settings.distortion = (uint32_t)distortion;
     connection->settings.batch_rows = rows < GV_BATCH_ROWS ? (uint32_t)rows : 0;
     context->pool = parallel ? connection->database->pool : NULL;
     if (simd != (gv_simd_level() != GV_SIMD_NONE)) {

@@ -16,7 +16,7 @@ gv_status gv_query_prepare(gv_context *context, gv_arena *arena, gv_graph *graph
                            const gv_value *parameters, const gv_run_settings *settings, gv_program *program) {
     *program = (gv_program){0};
     GV_TRY(gv_plan_statement(context, arena, gv_graph_catalog(graph), statement, parameters,
-                             settings->optimize, &program->warnings, &program->plan));
+                             settings->optimize, settings->distortion, &program->warnings, &program->plan));
     const gv_plan *plan = program->plan;
     for (uint32_t i = 0; i < plan->columns.count; i++) {
         gv_field field = {statement->query->names.items[i],

@@ -16,6 +16,8 @@ typedef struct gv_program {
 typedef struct gv_run_settings {
     const char *scratch_folder;
     bool optimize;       /* If not, patterns are matched as written, with no shortcut. For tests. */
+    uint32_t distortion; /* If not 0, a seed from which the planner gets false sizes, and so odd plans. For
+                            tests. */
     uint32_t batch_rows; /* 0 for GV_BATCH_ROWS. For tests. */
 } gv_run_settings;
 

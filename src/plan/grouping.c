@@ -34,6 +34,25 @@ static double estimate_groups(const gv_planner *planner, const gv_plan *plan, co
     return keys->count == 0 ? groups : GV_MIN(groups, plan->rows);
 }
 
+void gv_choose_group_table(const gv_planner *planner, gv_step *step, double rows) {
+    gv_slot key = step->group.key_count == 1 ? step->reads.items[0] : GV_NO_SLOT;
+    step->group.dense = key != GV_NO_SLOT && gv_facts(planner, key)->type->id == GV_TYPE_NODE &&
+                        rows * DENSE_SHARE > gv_estimate_domain(planner, key);
+}
+
+gv_status gv_plan_collapse(gv_planner *planner, gv_plan *plan, double growth, bool counts) {
+    gv_step *step;
+    GV_TRY(gv_plan_add(planner, plan, GV_STEP_AGGREGATE, growth, GROUPING_WORK, &step));
+    step->group.collapses = true;
+    step->group.weight = GV_NO_COLUMN;
+    if (!counts) {
+        return GV_OK;
+    }
+    GV_TRY(gv_push(planner->arena, &step->group.functions,
+                   (gv_aggregate){GV_AGGREGATE_COUNT, false, GV_NO_COLUMN, GV_NO_COLUMN}));
+    return gv_step_bind_weight(planner, plan, step);
+}
+
 static gv_status add_aggregation(gv_planner *planner, gv_plan *plan, const gv_items *keys,
                                  const gv_items *aggregates) {
     gv_step draft = {.group.in_order = plan->sorted};
@@ -56,16 +75,14 @@ static gv_status add_aggregation(gv_planner *planner, gv_plan *plan, const gv_it
     GV_TRY(gv_slots_include(planner->arena, &draft.reads, counts_rows ? plan->weight : GV_NO_SLOT));
     draft.group.weight = counts_rows ? gv_slots_find(&draft.reads, plan->weight) : GV_NO_COLUMN;
 
-    gv_slot first = draft.group.key_count == 1 ? draft.reads.items[0] : GV_NO_SLOT;
-    draft.group.dense = first != GV_NO_SLOT && gv_facts(planner, first)->type->id == GV_TYPE_NODE &&
-                        plan->rows / plan->input_rows * DENSE_SHARE > gv_estimate_domain(planner, first);
-
     gv_step *step;
-    double growth = estimate_groups(planner, plan, keys) / plan->rows;
+    double rows = plan->rows;
+    double growth = estimate_groups(planner, plan, keys) / rows;
     GV_TRY(gv_plan_add(planner, plan, GV_STEP_AGGREGATE, growth,
                        keys->count * GROUPING_WORK + aggregates->count, &step));
     step->reads = draft.reads;
     step->group = draft.group;
+    gv_choose_group_table(planner, step, rows / plan->input_rows);
     for (uint32_t i = 0; i < aggregates->count; i++) {
         const gv_aggregate *function = &step->group.functions.items[i];
         const gv_type *argument = function->argument == GV_NO_COLUMN

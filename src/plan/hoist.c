@@ -29,11 +29,25 @@ static uint32_t best_place(const gv_plan *plan, uint32_t user, gv_slot subject) 
     return best;
 }
 
+/* The join that binds `subject`, unless its child has far more rows than step `user` takes. A child reads in
+ * storage order. */
+static gv_step *smaller_join(const gv_plan *plan, uint32_t user, gv_slot subject) {
+    for (uint32_t i = user; i-- > 0 && carries_values(plan->steps.items[i]);) {
+        gv_step *step = plan->steps.items[i];
+        if (step->kind == GV_STEP_JOIN && gv_slots_contain(&step->binds, subject)) {
+            return step->children.items[0]->rows <= plan->steps.items[user - 1]->rows * WORTHWHILE_RATIO
+                       ? step
+                       : NULL;
+        }
+    }
+    return NULL;
+}
+
 static const gv_expression *find_movable(const gv_planner *planner, const gv_plan *plan, uint32_t user,
                                          const gv_expression *expression) {
     gv_slot subject = gv_expression_property_of(expression);
     if (subject != GV_NO_SLOT && gv_facts(planner, subject)->tables &&
-        best_place(plan, user, subject) + 1 < user) {
+        (smaller_join(plan, user, subject) || best_place(plan, user, subject) + 1 < user)) {
         return expression;
     }
     GV_EACH (argument, expression->arguments) {
@@ -45,10 +59,14 @@ static const gv_expression *find_movable(const gv_planner *planner, const gv_pla
     return NULL;
 }
 
-static gv_status move_read(gv_planner *planner, gv_plan *plan, uint32_t user, const gv_expression *property) {
-    gv_step *step = plan->steps.items[user];
-    uint32_t place = best_place(plan, user, gv_expression_property_of(property)) + 1;
-    gv_plan *reader = gv_plan_create(planner, plan->steps.items[place - 1]->rows);
+/* `*user` is kept pointing to the same step. */
+static gv_status move_read(gv_planner *planner, gv_plan *plan, uint32_t *user,
+                           const gv_expression *property) {
+    gv_step *step = plan->steps.items[*user];
+    gv_step *join = smaller_join(plan, *user, gv_expression_property_of(property));
+    uint32_t place = best_place(plan, *user, gv_expression_property_of(property)) + 1;
+    gv_plan *reader =
+        join ? join->children.items[0] : gv_plan_create(planner, plan->steps.items[place - 1]->rows);
     GV_NEED(reader);
     gv_slot slot;
     GV_TRY(gv_plan_value(planner, reader, gv_expression_copy(planner->arena, property), &slot));
@@ -56,7 +74,9 @@ static gv_status move_read(gv_planner *planner, gv_plan *plan, uint32_t user, co
         *expression = gv_expression_replace(planner, *expression, property, gv_make_variable(planner, slot));
         GV_NEED(*expression);
     }
-    return gv_plan_insert(planner, plan, place, reader->steps.items[0]);
+    *user += !join;
+    return join ? gv_push(planner->arena, &join->binds, slot)
+                : gv_plan_insert(planner, plan, place, reader->steps.items[0]);
 }
 
 gv_status gv_plan_hoist(gv_planner *planner, gv_plan *plan) {
@@ -66,8 +86,8 @@ gv_status gv_plan_hoist(gv_planner *planner, gv_plan *plan) {
                             plan->steps.items[i - 1]->rows > WORTHWHILE_ROWS;
         for (uint32_t j = 0; is_candidate && j < step->expressions.count; j++) {
             for (const gv_expression *property;
-                 (property = find_movable(planner, plan, i, step->expressions.items[j])); i++) {
-                GV_TRY(move_read(planner, plan, i, property));
+                 (property = find_movable(planner, plan, i, step->expressions.items[j]));) {
+                GV_TRY(move_read(planner, plan, &i, property));
             }
         }
     }

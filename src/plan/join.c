@@ -77,7 +77,8 @@ static gv_status add_keys(gv_planner *planner, gv_plan *plan, gv_plan *child, co
     return gv_push(planner->arena, &child->columns, inner_key);
 }
 
-gv_status gv_plan_join(gv_planner *planner, gv_plan *plan, gv_plan *child, gv_expressions *conditions) {
+gv_status gv_plan_join(gv_planner *planner, gv_plan *plan, gv_plan *child, gv_slot shared,
+                       gv_expressions *conditions) {
     gv_slot_set inner;
     GV_TRY(gv_planner_set(planner, &inner));
     GV_EACH (step, child->steps) {
@@ -85,6 +86,12 @@ gv_status gv_plan_join(gv_planner *planner, gv_plan *plan, gv_plan *child, gv_ex
     }
     gv_slots keys = {0};
     double growth = child->rows;
+    if (shared != GV_NO_SLOT) {
+        gv_slot_set_remove(&inner, shared);
+        growth /= gv_estimate_domain(planner, shared);
+        GV_TRY(gv_push(planner->arena, &keys, shared));
+        GV_TRY(gv_push(planner->arena, &child->columns, shared));
+    }
     uint32_t left = 0;
     GV_EACH (condition, *conditions) {
         bool settled;

@@ -85,6 +85,13 @@ static gv_status trim_restore(gv_planner *planner, gv_plan *plan, uint32_t index
 
 static gv_status lay_out_barrier(gv_planner *planner, gv_step *step, gv_slot_set *live) {
     bool groups = step->kind == GV_STEP_AGGREGATE;
+    if (groups && step->group.collapses) {
+        GV_TRY(gv_slot_set_list(planner->arena, live, &step->reads));
+        step->group.key_count = step->reads.count;
+        gv_choose_group_table(planner, step, step->rows);
+        GV_TRY(gv_slots_include(planner->arena, &step->reads, step->weight));
+        step->group.weight = gv_slots_find(&step->reads, step->weight);
+    }
     gv_slots kept = {0};
     GV_TRY(groups ? GV_OK : gv_slot_set_list(planner->arena, live, &kept));
     GV_EACH (slot, kept) {

@@ -136,6 +136,7 @@ typedef struct gv_step {
             uint32_t key_count;
             GV_ARRAY(gv_aggregate) functions;
             uint32_t weight; /* An index in the step's reads, or GV_NO_COLUMN. */
+            bool collapses;  /* Its keys are all that later steps need. */
             bool dense; /* The only key is a node, and there are enough rows to repay a table of all nodes. */
             bool in_order; /* Order shows in the result, so one thread feeds it. */
         } group;
@@ -220,7 +221,7 @@ typedef struct gv_step_profile {
  * entities. */
 gv_status gv_plan_statement(gv_context *context, gv_arena *arena, const gv_catalog *catalog,
                             gv_statement *statement, const gv_value *parameters, bool optimize,
-                            gv_names *warnings, const gv_plan **plan);
+                            uint32_t distortion, gv_names *warnings, const gv_plan **plan);
 
 /* Whether the graph has grown or shrunk so much that another plan may be far better. */
 bool gv_plan_is_stale(const gv_plan *plan, const gv_catalog *catalog);

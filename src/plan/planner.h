@@ -16,6 +16,7 @@ typedef struct gv_planner {
     /* The steps being planned may run after a write of this statement, so the catalog tells only what is
      * likely. */
     bool changing;
+    uint32_t distortion;
 } gv_planner;
 
 /* What later clauses can tell about the rows that a clause gives. */
@@ -106,8 +107,9 @@ gv_status gv_plan_match(gv_planner *planner, gv_plan *plan, gv_clause *const *cl
                         const gv_demand *demands, uint32_t *count);
 
 /* join.c: joins a child that uses no outer slot, on those conditions that equate a value of each side. It
- * returns the others in `conditions`. */
-gv_status gv_plan_join(gv_planner *planner, gv_plan *plan, gv_plan *child, gv_expressions *conditions);
+ * returns the others in `conditions`. `shared` is a node that both sides bind, or GV_NO_SLOT. */
+gv_status gv_plan_join(gv_planner *planner, gv_plan *plan, gv_plan *child, gv_slot shared,
+                       gv_expressions *conditions);
 /* Appends the hint that a condition gives about `subject`'s properties or, for GV_NO_SLOT, about variables.
  */
 gv_status gv_plan_hint(gv_planner *planner, const gv_expression *condition, gv_slot subject, gv_hints *hints);
@@ -116,6 +118,11 @@ gv_status gv_plan_hint(gv_planner *planner, const gv_expression *condition, gv_s
 gv_status gv_plan_projection(gv_planner *planner, gv_plan *plan, const gv_projection *projection);
 gv_status gv_plan_grouping(gv_planner *planner, gv_plan *plan, const gv_items *keys,
                            const gv_items *aggregates);
+
+/* Groups by whatever later steps turn out to need, and counts each group into a weight if asked. */
+gv_status gv_plan_collapse(gv_planner *planner, gv_plan *plan, double growth, bool counts);
+/* Once the step's keys are known. */
+void gv_choose_group_table(const gv_planner *planner, gv_step *step, double rows);
 
 /* updates.c */
 gv_status gv_plan_update(gv_planner *planner, gv_plan *plan, gv_clause *clause);

@@ -71,7 +71,7 @@ static gv_status plan_load(gv_planner *planner, gv_plan *plan, const gv_clause *
     GV_NEED(child);
     child->is_outermost = true;
     GV_TRY(add_load(planner, child, clause, &conditions));
-    GV_TRY(gv_plan_join(planner, plan, child, &conditions));
+    GV_TRY(gv_plan_join(planner, plan, child, GV_NO_SLOT, &conditions));
     GV_EACH (condition, conditions) {
         GV_TRY(gv_plan_filter(planner, plan, *condition));
     }
@@ -295,7 +295,7 @@ static gv_status plan_output(gv_planner *planner, gv_plan *plan, const gv_slots 
 
 gv_status gv_plan_statement(gv_context *context, gv_arena *arena, const gv_catalog *catalog,
                             gv_statement *statement, const gv_value *parameters, bool optimize,
-                            gv_names *warnings, const gv_plan **planned) {
+                            uint32_t distortion, gv_names *warnings, const gv_plan **planned) {
     gv_blueprint *blueprint = gv_arena_new(arena, gv_blueprint);
     GV_NEED(blueprint);
     blueprint->catalog_version = catalog->version;
@@ -305,7 +305,8 @@ gv_status gv_plan_statement(gv_context *context, gv_arena *arena, const gv_catal
         GV_TRY(
             gv_push(arena, &blueprint->slots, (gv_slot_facts){variable->name, gv_type_plain(GV_TYPE_ANY)}));
     }
-    gv_planner planner = {context, arena, catalog, parameters, blueprint, warnings, optimize};
+    gv_planner planner = {context,   arena,    catalog,  parameters,
+                          blueprint, warnings, optimize, .distortion = distortion};
     gv_plan *plan = gv_plan_create(&planner, 1);
     GV_NEED(plan);
     plan->is_root = true;

@@ -15,8 +15,9 @@ from .oracle import Oracle, TooMuchWorkError, sort_key
 from .queries import Generator
 
 SEEDS = range(*map(int, os.environ.get("GRAVEL_RANDOM_SEEDS", "0:40").split(":")))
-DEFAULTS = {"optimizer": True, "parallel": True, "simd": True, "batch_rows": 2048}
+DEFAULTS = {"optimizer": True, "parallel": True, "simd": True, "distortion": 0, "batch_rows": 2048}
 MODES = [{}, {"optimizer": False}, {"parallel": False, "simd": False}, {"batch_rows": 3}]
+MODES += [{"distortion": seed} for seed in range(1, 7)]
 
 
 @pytest.fixture

@@ -196,8 +196,8 @@ static gv_status aggregate_finish(gv_sink *sink, gv_context *context) {
                    ? GV_OK
                    : combine(largest, context, scratch, &other->groups, NULL, other->groups.count));
     }
-    GV_TRY(self->base.step->group.key_count == 0 ? gv_groups_add(largest, context, scratch, &(gv_batch){0})
-                                                 : GV_OK);
+    bool has_one_group = self->base.step->group.key_count == 0 && !self->base.step->group.collapses;
+    GV_TRY(has_one_group ? gv_groups_add(largest, context, scratch, &(gv_batch){0}) : GV_OK);
     self->whole = largest;
     self->base.rows = largest->count;
     return GV_OK;

@@ -1,4 +1,4 @@
-/* Following one relationship: to any node, or to one that is bound. */
+/* Follows one relationship to whatever nodes are at its far end. */
 #include "base/cpu.h"
 #include "exec/match/router.h"
 
@@ -31,9 +31,7 @@ static gv_status expansion_create(gv_operator *base, expansion *out) {
                        wants_rels ? gv_arena_array(scratch, gv_rel, room + STRIDE) : NULL, 0, room};
     GV_NEED(out->parents && out->nodes && (out->rels || !wants_rels));
     gv_operator_bind(base, 0, gv_rel_vector(out->rels));
-    if (base->step->kind == GV_STEP_EXPAND) {
-        gv_operator_bind(base, 1, gv_node_vector(out->nodes));
-    }
+    gv_operator_bind(base, 1, gv_node_vector(out->nodes));
     return GV_OK;
 }
 
@@ -110,7 +108,11 @@ static gv_status expand_lists(expand *self, const gv_batch *batch, const gv_node
     gv_context *context = self->base.worker->context;
     backlog pending;
     GV_TRY(backlog_create(self, &pending));
+    bool is_scattered = gv_router_is_scattered(&self->router, self->base.worker, from, batch->count);
     for (uint32_t row = 0; row < batch->count; row++) {
+        if (is_scattered) {
+            gv_router_prefetch(&self->router, from, row, batch->count);
+        }
         uint32_t found;
         GV_TRY(gv_router_lists(&self->router, context, from[row], &pending.lists[pending.count], &found));
         pending.rows[pending.count] = row;
@@ -177,60 +179,3 @@ static gv_status expand_push(gv_operator *base, gv_batch *batch) {
 }
 
 const gv_operator_class gv_expand_class = {sizeof(expand), expand_push, expand_open};
-
-/* A statement that writes asks the store, so that a hub's list is not merged again after each write to it. */
-static gv_status find_edges(gv_worker *worker, const gv_way *way, uint32_t from, uint32_t to,
-                            gv_edges *edges) {
-    if (worker->run->writes > 0) {
-        bool forward = way->route.direction == GV_FORWARD;
-        return gv_graph_find_rels(worker->run->graph, worker->context, worker->scratch, way->route.table,
-                                  forward ? from : to, forward ? to : from, edges);
-    }
-    GV_TRY(gv_adjacency_edges(&way->adjacency, worker->context, from, edges));
-    *edges = gv_edges_to(edges, to);
-    return GV_OK;
-}
-
-static gv_status connect_row(expand *self, const gv_batch *batch, uint32_t row, gv_node from, gv_node to,
-                             expansion *out) {
-    const gv_router *router = &self->router;
-    for (uint32_t i = router->first_way[gv_node_table_id(from)];
-         i < router->first_way[gv_node_table_id(from) + 1]; i++) {
-        const gv_route *route = &router->ways[i].route;
-        if (route->to != gv_node_table_id(to) || (route->skips_loops && from == to)) {
-            continue;
-        }
-        gv_edges edges;
-        GV_TRY(find_edges(self->base.worker, &router->ways[i], gv_node_row(from), gv_node_row(to), &edges));
-        for (uint32_t edge = 0; edge < edges.count; edge++) {
-            gv_node ends[2] = {from, to};
-            if (out->rels) {
-                out->rels[out->count] =
-                    (gv_rel){route->table, gv_node_row(ends[route->direction]),
-                             gv_node_row(ends[!route->direction]), edges.ordinals ? edges.ordinals[edge] : 0};
-            }
-            out->parents[out->count++] = row;
-            GV_TRY(out->count == out->room ? flush(&self->base, batch, out) : GV_OK);
-        }
-    }
-    return GV_OK;
-}
-
-static gv_status connect_push(gv_operator *base, gv_batch *batch) {
-    expand *self = (expand *)base;
-    gv_worker *worker = base->worker;
-    const gv_node *from;
-    const gv_node *to;
-    expansion out;
-    GV_TRY(gv_worker_nodes(worker, batch, self->router.leg->from, &from));
-    GV_TRY(gv_worker_nodes(worker, batch, base->step->to, &to));
-    GV_TRY(worker->run->writes > 0 ? gv_router_resolve(&self->router, worker)
-                                   : gv_router_refresh(&self->router, worker));
-    GV_TRY(expansion_create(base, &out));
-    for (uint32_t row = 0; row < batch->count; row++) {
-        GV_TRY(connect_row(self, batch, row, from[row], to[row], &out));
-    }
-    return flush(base, batch, &out);
-}
-
-const gv_operator_class gv_connect_class = {sizeof(expand), connect_push, expand_open};

@@ -181,10 +181,13 @@ static gv_status intersect_row(intersect *self, uint32_t row) {
 }
 
 static gv_status intersect_rows(intersect *self) {
-    gv_status status = GV_OK;
-    for (uint32_t row = 0; row < self->input->count && status == GV_OK; row++) {
-        status = intersect_row(self, row);
+    for (uint32_t row = 0; row < self->input->count; row++) {
+        GV_TRY(intersect_row(self, row));
     }
+    return GV_OK;
+}
+
+static gv_status end_batch(intersect *self, gv_status status) {
     for (uint32_t i = 0; i < self->lane_count; i++) {
         gv_lane_end(&self->lanes[i]);
     }
@@ -199,7 +202,7 @@ static gv_status intersect_push(gv_operator *base, gv_batch *batch) {
     self->nodes = gv_arena_array(worker->scratch, gv_node, worker->run->batch_rows);
     GV_NEED(self->parents && self->nodes);
     self->found = 0;
-    GV_TRY(intersect_rows(self));
+    GV_TRY(end_batch(self, intersect_rows(self)));
     return flush(self);
 }
 
@@ -222,11 +225,12 @@ static bool is_among(const intersect *self, const gv_lane *lane, const gv_rel *r
 static gv_status count_degrees_except(intersect *self) {
     gv_lane *lane = &self->lanes[0];
     for (uint32_t row = 0; row < self->input->count; row++) {
-        GV_TRY(gv_lane_visit(lane, self->base.worker, row, 0));
+        GV_TRY(gv_lane_visit(lane, self->base.worker, row, self->input->count));
         find_excluded(self, row);
         int64_t count = (int64_t)lane->size;
         for (uint32_t i = 0; i < self->excluded_count; i++) {
-            count -= gv_lists_count(lane->lists, lane->list_count, self->excluded[i]);
+            count -= gv_lane_count(lane, self->excluded[i]);
+            lane->work += lane->list_count;
         }
         GV_EACH (slot, self->base.step->intersect.unlike_rels) {
             count -= is_among(self, lane, &self->input->columns[*slot].rels[row]);
@@ -260,9 +264,10 @@ static gv_status count_push(gv_operator *base, gv_batch *batch) {
     GV_TRY(begin_batch(self, batch));
     self->counts = gv_arena_zeros(base->worker->scratch, int64_t, batch->count);
     GV_NEED(self->counts);
-    GV_TRY(self->lane_count > 1          ? intersect_rows(self)
-           : base->step->reads.count > 0 ? count_degrees_except(self)
-                                         : count_degrees(self));
+    gv_status (*count)(intersect *) = self->lane_count > 1          ? intersect_rows
+                                      : base->step->reads.count > 0 ? count_degrees_except
+                                                                    : count_degrees;
+    GV_TRY(end_batch(self, count(self)));
     return gv_operator_emit_counted(base, batch, self->counts);
 }
 

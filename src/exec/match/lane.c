@@ -29,7 +29,9 @@ gv_status gv_lane_begin(gv_lane *lane, gv_worker *worker, const gv_batch *batch)
     }
     /* Marks are sized by their tables, which a write may grow. */
     lane->marks_cost = worker->run->blueprint->writes ? UINT64_MAX : lane->marks_cost;
-    return gv_worker_nodes(worker, batch, router->leg->from, &lane->from);
+    GV_TRY(gv_worker_nodes(worker, batch, router->leg->from, &lane->from));
+    lane->is_scattered = gv_router_is_scattered(router, worker, lane->from, batch->count);
+    return GV_OK;
 }
 
 static void set_marks(gv_lane *lane, bool on) {
@@ -68,6 +70,9 @@ static gv_status allocate_marks(gv_lane *lane, gv_worker *worker) {
 gv_status gv_lane_move(gv_lane *lane, gv_worker *worker, uint32_t row, uint32_t row_count) {
     gv_lane_end(lane);
     lane->node = lane->from[row];
+    if (lane->is_scattered) {
+        gv_router_prefetch(&lane->router, lane->from, row, row_count);
+    }
     GV_TRY(gv_router_lists(&lane->router, worker->context, lane->node, lane->lists, &lane->list_count));
     lane->size = 0;
     for (uint32_t i = 0; i < lane->list_count; i++) {

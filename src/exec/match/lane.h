@@ -12,6 +12,7 @@ typedef struct gv_lane {
     uint32_t list_count;
     uint64_t size;
     bool may_repeat; /* A neighbour may be in its lists more than once. */
+    bool is_scattered;
     bool is_marked;
     uint8_t **
         marks; /* By table: how often each node is a neighbour, up to UINT8_MAX. NULL until they would pay. */

@@ -48,3 +48,21 @@ gv_status gv_router_refresh(gv_router *router, gv_worker *worker) {
     router->has_adjacency = true;
     return GV_OK;
 }
+
+bool gv_router_is_scattered(const gv_router *router, const gv_worker *worker, const gv_node *nodes,
+                            uint32_t count) {
+    enum {
+        CACHED_EDGES = 1 << 17,
+        NEAR = 16,
+        SAMPLES = 8
+    };
+    uint64_t edges = 0;
+    for (uint32_t i = 0; i < router->way_count; i++) {
+        edges += gv_graph_catalog(worker->run->graph)->rels.items[router->ways[i].route.table]->count;
+    }
+    bool is_scattered = false;
+    for (uint32_t row = 1; row < count && edges > CACHED_EDGES; row += count / SAMPLES + 1) {
+        is_scattered |= (uint64_t)(nodes[row] - nodes[row - 1]) > NEAR * NEAR;
+    }
+    return is_scattered;
+}

@@ -35,7 +35,7 @@ typedef struct gv_neighbours {
 static inline uint32_t gv_lower_bound(const uint32_t *neighbours, uint32_t count, uint32_t row) {
     uint32_t first = 0;
     for (; count > 1; count -= count / 2) {
-        first += neighbours[first + count / 2 - 1] < row ? count / 2 : 0;
+        first += -(uint32_t)(neighbours[first + count / 2 - 1] < row) & count / 2;
     }
     return first + (count == 1 && neighbours[first] < row);
 }
@@ -54,6 +54,38 @@ static inline gv_edges gv_edges_to(const gv_edges *edges, uint32_t row) {
     }
     return gv_edges_slice(edges, first, end);
 }
+
+/* Rows that lie far apart are fetched in two stages, well before their turn: first where their lists are,
+ * then the lists. */
+static inline void gv_router_prefetch(const gv_router *router, const gv_node *nodes, uint32_t row,
+                                      uint32_t count) {
+    enum {
+        LISTS_AHEAD = 8,
+        OFFSETS_AHEAD = 2 * LISTS_AHEAD
+    };
+    for (uint32_t i = 0; i < router->way_count && row + OFFSETS_AHEAD < count; i++) {
+        const gv_way *way = &router->ways[i];
+        for (uint32_t ahead = LISTS_AHEAD; ahead <= OFFSETS_AHEAD; ahead += LISTS_AHEAD) {
+            gv_node node = nodes[row + ahead];
+            uint32_t index = gv_node_row(node) % GV_GROUP_ROWS;
+            const gv_edge_group *group =
+                gv_node_table_id(node) == way->route.from
+                    ? atomic_load_explicit(&way->adjacency.groups[gv_node_row(node) >> GV_GROUP_SHIFT],
+                                           memory_order_relaxed)
+                    : NULL;
+            if (group) {
+                __builtin_prefetch(!group->offsets          ? group->neighbours + index
+                                   : ahead == OFFSETS_AHEAD ? group->offsets + index
+                                                            : group->neighbours + group->offsets[index]);
+            }
+        }
+    }
+}
+
+/* Whether a batch's nodes are worth prefetching for: they are far apart, in a table that the cache cannot
+ * hold. */
+bool gv_router_is_scattered(const gv_router *router, const gv_worker *worker, const gv_node *nodes,
+                            uint32_t count);
 
 /* Writes a node's lists that are not empty, and says how many. Loops that a route skips are cut out of its
  * list. */

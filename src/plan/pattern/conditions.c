@@ -2,7 +2,7 @@
 #include "plan/pattern/shape.h"
 
 /* Says whether the slot is the pattern's, and if so adds the vertices that bind it. */
-static bool add_dependency(gv_shape *shape, gv_slot slot, gv_vertices *vertices) {
+static bool add_dependency(gv_shape *shape, gv_slot slot, bool reads, gv_vertices *vertices) {
     uint32_t vertex = gv_shape_vertex(shape, slot);
     if (vertex != GV_NO_COLUMN) {
         *vertices |= gv_vertex_bit(vertex);
@@ -12,6 +12,7 @@ static bool add_dependency(gv_shape *shape, gv_slot slot, gv_vertices *vertices)
         if (edge->slot == slot || (edge->repetition && edge->repetition->cost == slot)) {
             *vertices |= gv_edge_ends(edge);
             edge->used = true;
+            edge->has_reads |= reads;
             return true;
         }
     }
@@ -30,7 +31,7 @@ gv_status gv_shape_add_condition(gv_shape *shape, gv_condition condition) {
     gv_slots uses;
     GV_TRY(gv_planner_uses(planner, condition.expression, &uses));
     GV_EACH (slot, uses) {
-        if (add_dependency(shape, *slot, &condition.vertices)) {
+        if (add_dependency(shape, *slot, condition.kind == GV_CONDITION_TEST, &condition.vertices)) {
             GV_TRY(gv_push(planner->arena, &condition.uses, *slot));
         } else {
             condition.uses_outer |= gv_facts(planner, *slot)->bound;

@@ -4,15 +4,27 @@
 
 #include "plan/pattern/shape.h"
 
-/* Above this many nodes, a table's adjacency no longer fits the processor's cache. */
-#define CACHED_NODES 200e3
 /* Below this degree, following one edge and checking the others beats intersecting them. */
 #define INTERSECTION_DEGREE 3.0
-#define INTERSECTION_WORK 15.0
+#define INTERSECTION_WORK 20.0
 #define PATH_WORK 5.0
+#define CACHE_MISS_WORK 7.0
+
+/* Real graphs cluster: an edge closes a cycle far more often than it joins two nodes picked at random. */
+#define CLUSTERING 0.6
+
+double gv_scatter_work(const gv_shape *shape, const gv_position *position, uint32_t vertex) {
+    return vertex == position->scanned || shape->vertices.items[vertex].size < GV_CACHED_NODES
+               ? 0
+               : CACHE_MISS_WORK;
+}
 
 static double lookup_work(const gv_shape *shape, const gv_position *position, uint32_t vertex) {
-    return vertex == position->scanned ? 1 : shape->vertices.items[vertex].size < CACHED_NODES ? 2 : 5;
+    return 2 + 2 * gv_scatter_work(shape, position, vertex);
+}
+
+static double closing_share(double degree, double far_size) {
+    return degree < far_size ? pow(degree / far_size, CLUSTERING) : degree / far_size;
 }
 
 static bool share_route(const gv_leg *a, const gv_leg *b) {
@@ -61,16 +73,81 @@ gv_estimate gv_estimate_edge(const gv_shape *shape, const gv_position *position,
     double degree = degree_of(shape, position->bound, edge, side);
     double lookup = lookup_work(shape, position, edge->ends[side]);
     if (closing) {
-        return (gv_estimate){degree / far_size, lookup + 1 + 2 * log2(1 + degree)};
+        bool is_marked = !(position->fresh & gv_vertex_bit(edge->ends[side]));
+        return (gv_estimate){closing_share(degree, far_size),
+                             is_marked ? 3 : lookup + 2 + 2 * log2(1 + degree)};
     }
-    return (gv_estimate){degree, lookup + degree * (edge->used ? 2.5 : 1.5)};
+    /* A relationship's properties lie in its source's order. */
+    bool is_forward = edge->legs[side].arrow == GV_ARROW_RIGHT;
+    double rel_work = !edge->has_reads ? edge->used
+                      : is_forward     ? 3
+                                       : 6 + 2 * gv_scatter_work(shape, position, edge->ends[!side]);
+    return (gv_estimate){degree, lookup + degree * (1.5 + rel_work)};
+}
+
+double gv_join_share(const gv_shape *shape, gv_vertices bound, gv_vertices joined, gv_vertices key) {
+    uint32_t vertex = (uint32_t)__builtin_ctzll(key);
+    double greatest = 1;
+    GV_EACH (edge, shape->edges) {
+        greatest = gv_edge_ends(edge) == (joined | key)
+                       ? fmax(greatest, skew(shape, bound, edge, edge->ends[1] == vertex))
+                       : greatest;
+    }
+    return greatest / shape->vertices.items[vertex].size;
+}
+
+/* What testing a candidate against a leg from this vertex costs. */
+static double probe_work(const gv_position *position, uint32_t vertex, double degree) {
+    return !(position->fresh & gv_vertex_bit(vertex)) && degree > 8 ? 0.5 : 4;
+}
+
+/* The work of an intersection that is driven by the leg that makes it least. */
+static double intersection_work(const gv_shape *shape, const gv_position *position, uint32_t vertex) {
+    double lookups = INTERSECTION_WORK;
+    double probes = 0;
+    GV_EACH (edge, shape->edges) {
+        int side = edge->repetition ? -1 : gv_edge_side(edge, position->bound, vertex);
+        lookups += side < 0 ? 0 : lookup_work(shape, position, edge->ends[side]);
+        probes += side < 0
+                      ? 0
+                      : probe_work(position, edge->ends[side], degree_of(shape, position->bound, edge, side));
+    }
+    GV_EACH (condition, shape->conditions) {
+        if (condition->kind == GV_CONDITION_NOT_ADJACENT &&
+            gv_condition_is_due(condition, position, gv_vertex_bit(vertex))) {
+            uint32_t other = condition->pair[condition->pair[0] == vertex];
+            lookups += lookup_work(shape, position, other);
+            probes += probe_work(position, other, INFINITY);
+        }
+    }
+    double least = INFINITY;
+    GV_EACH (edge, shape->edges) {
+        int side = edge->repetition ? -1 : gv_edge_side(edge, position->bound, vertex);
+        double degree = side < 0 ? 0 : degree_of(shape, position->bound, edge, side);
+        least = side < 0 ? least
+                         : fmin(least, degree * (probes - probe_work(position, edge->ends[side], degree)));
+    }
+    return lookups + least;
+}
+
+static double count_work(const gv_shape *shape, const gv_position *position, uint32_t vertex,
+                         const gv_approach *approach) {
+    bool is_degree = approach->legs == 1;
+    double exclusions = 0;
+    GV_EACH (condition, shape->conditions) {
+        if (condition->vertices & gv_vertex_bit(vertex)) {
+            is_degree &= condition->kind != GV_CONDITION_NOT_ADJACENT;
+            exclusions += 6;
+        }
+    }
+    return exclusions + (is_degree ? lookup_work(shape, position, approach->edge->ends[approach->side]) / 2
+                                   : intersection_work(shape, position, vertex));
 }
 
 gv_approach gv_find_approach(const gv_shape *shape, const gv_position *position, uint32_t vertex) {
     gv_approach approach = {0};
-    double lookups = 0;
-    double degrees = 0;
-    double leg_growth = shape->vertices.items[vertex].size;
+    double size = shape->vertices.items[vertex].size;
+    double leg_growth = 1;
     GV_EACH (edge, shape->edges) {
         int side = gv_edge_side(edge, position->bound, vertex);
         if (side < 0 || (side == 1 && edge->one_way)) {
@@ -81,10 +158,7 @@ gv_approach gv_find_approach(const gv_shape *shape, const gv_position *position,
             approach = (gv_approach){edge, side, approach.legs, .first = estimate};
         }
         if (!edge->repetition) {
-            approach.legs++;
-            lookups += lookup_work(shape, position, edge->ends[side]);
-            degrees += estimate.growth;
-            leg_growth *= estimate.growth / shape->vertices.items[vertex].size;
+            leg_growth *= approach.legs++ == 0 ? estimate.growth : closing_share(estimate.growth, size);
         }
     }
     if (!approach.edge) {
@@ -93,15 +167,20 @@ gv_approach gv_find_approach(const gv_shape *shape, const gv_position *position,
     approach.intersects = shape->planner->optimize && approach.legs > 1 && !approach.edge->repetition &&
                           approach.first.growth >= INTERSECTION_DEGREE;
     if (approach.intersects) {
-        double probes = GV_MIN(degrees / 2, approach.first.growth * 4 * (approach.legs - 1));
-        approach.first = (gv_estimate){leg_growth, INTERSECTION_WORK + lookups + probes + leg_growth};
+        approach.first =
+            (gv_estimate){leg_growth, intersection_work(shape, position, vertex) + 4 * leg_growth};
     }
+    approach.count_work = count_work(shape, position, vertex, &approach);
     approach.all = approach.first;
+    gv_position after = *position;
+    after.fresh |= gv_vertex_bit(vertex);
+    after.fresh = approach.first.growth > INTERSECTION_DEGREE ? gv_vertex_bit(vertex) : after.fresh;
+    approach.fresh = after.fresh;
     GV_EACH (edge, shape->edges) {
         int side = gv_edge_side(edge, position->bound | gv_vertex_bit(vertex), vertex);
         bool is_followed = approach.intersects ? !edge->repetition : edge == approach.edge;
         if (side >= 0 && !is_followed) {
-            gv_estimate closing = gv_estimate_edge(shape, position, edge, side, true);
+            gv_estimate closing = gv_estimate_edge(shape, &after, edge, side, true);
             approach.all.work += approach.all.growth * closing.work;
             approach.all.growth *= closing.growth;
         }
@@ -112,7 +191,7 @@ gv_approach gv_find_approach(const gv_shape *shape, const gv_position *position,
 bool gv_condition_is_due(const gv_condition *condition, const gv_position *position, gv_vertices added) {
     return (condition->vertices & added) &&
            gv_vertices_within(condition->vertices, position->bound | added) &&
-           !(position->isolated && condition->uses_outer);
+           !(position->isolated && (condition->uses_outer || condition->vertices == position->key));
 }
 
 bool gv_worth_remembering(const gv_shape *shape, uint32_t vertex, double rows) {

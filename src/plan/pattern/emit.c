@@ -224,7 +224,9 @@ static gv_status emit_join(gv_shape *shape, gv_plan *plan, const gv_move *move) 
     GV_TRY(gv_emit_order(shape, child, move->inner));
     gv_expressions tests = {0};
     GV_TRY(take_tests(shape, &move->position, GV_NO_COLUMN, &tests));
-    GV_TRY(gv_plan_join(planner, plan, child, &tests));
+    gv_vertices key = move->inner->position.key;
+    GV_TRY(gv_plan_join(planner, plan, child,
+                        key ? shape->vertices.items[__builtin_ctzll(key)].slot : GV_NO_SLOT, &tests));
     GV_TRY(gv_plan_multiply_weight(planner, plan, child->weight));
     return emit_filter(planner, plan, &tests);
 }
@@ -247,6 +249,10 @@ gv_status gv_emit_order(gv_shape *shape, gv_plan *plan, const gv_move *order) {
         break;
     case GV_MOVE_FOLD:
         GV_TRY(emit_folded(shape, plan, order));
+        break;
+    case GV_MOVE_COLLAPSE:
+        GV_TRY(gv_plan_collapse(shape->planner, plan, order->rows / order->previous->rows,
+                                shape->demand->usage == GV_USE_COUNTS));
         break;
     case GV_MOVE_JOIN:
         GV_TRY(emit_join(shape, plan, order));

@@ -134,7 +134,9 @@ static gv_status count_whole_tables(gv_shape *shape, gv_plan *plan, gv_vertices 
 
 static gv_status plan_pattern(gv_planner *planner, gv_plan *plan, gv_clause *const *clauses, uint32_t count,
                               const gv_demand *demand) {
-    gv_shape shape = {planner, demand};
+    gv_shape shape = {planner, demand, .input_rows = plan->rows};
+    shape.may_collapse =
+        demand->usage != GV_USE_ROWS && plan->is_root && !plan->sorted && !plan->in_source_order;
     gv_expressions tests = {0};
     for (uint32_t i = 0; i < count; i++) {
         GV_TRY(add_clause(&shape, plan, clauses[i], i, &tests));

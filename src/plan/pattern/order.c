@@ -3,13 +3,14 @@
 #include "plan/pattern/shape.h"
 
 enum {
-    SETS_KEPT = 48,
+    SETS_KEPT = 64,
     LARGE_PATTERN = 16,
     SETS_KEPT_WHEN_LARGE = 4
 };
 
 #define SEEK_WORK 20.0
 #define FOLD_WORK 3.0
+#define ROWS_WORTH_COLLAPSING 20e3
 /* What the rest of the query is taken to spend on each row. */
 #define ROW_WORK 3.0
 
@@ -28,28 +29,42 @@ typedef struct search {
 static gv_status run_search(const gv_shape *shape, const gv_move *start, gv_vertices goal, bool counting,
                             const gv_move **order);
 
-static double rank(const gv_move *move) {
-    return move->cost + move->rows * ROW_WORK;
+static double rank(const gv_shape *shape, const gv_move *move) {
+    double work = ROW_WORK;
+    for (uint32_t i = 0; i < shape->vertices.count; i++) {
+        work += shape->vertices.items[i].needed && (move->position.bound & gv_vertex_bit(i))
+                    ? gv_scatter_work(shape, &move->position, i)
+                    : 0;
+    }
+    return move->cost + move->rows * work;
 }
 
-static gv_status offer(search *state, const gv_move *move) {
+/* Two orders of the same vertices are rivals unless they leave the rows in ways that make later moves cost
+ * differently. */
+static bool are_rivals(const search *state, const gv_position *a, const gv_position *b) {
+    return a->bound == b->bound &&
+           (gv_vertices_within(state->goal, a->bound) || (a->scanned == b->scanned && a->fresh == b->fresh));
+}
+
+static gv_status offer(search *state, gv_move *move) {
+    move->rank = rank(state->shape, move);
     level *same_size = &state->levels[__builtin_popcountll(state->goal & ~move->position.bound)];
     uint32_t room = state->shape->vertices.count > LARGE_PATTERN ? SETS_KEPT_WHEN_LARGE : SETS_KEPT;
     gv_move *rival = NULL;
     for (uint32_t i = 0; i < same_size->count; i++) {
         gv_move *other = same_size->moves[i];
-        if (other->position.bound == move->position.bound) {
+        if (are_rivals(state, &other->position, &move->position)) {
             rival = other;
             break;
         }
-        if (same_size->count == room && (!rival || rank(other) > rank(rival))) {
+        if (same_size->count == room && (!rival || other->rank > rival->rank)) {
             rival = other;
         }
     }
     if (!rival) {
         same_size->moves[same_size->count] = gv_arena_copy(state->shape->planner->arena, move, sizeof *move);
         GV_NEED(same_size->moves[same_size->count++]);
-    } else if (rank(move) < rank(rival)) {
+    } else if (move->rank < rival->rank) {
         *rival = *move;
     }
     return GV_OK;
@@ -70,9 +85,14 @@ static void apply(gv_move *move, gv_estimate estimate) {
 static void close_edges(const gv_shape *shape, gv_move *move, gv_vertices added) {
     GV_EACH (edge, shape->edges) {
         gv_vertices ends = gv_edge_ends(edge);
-        bool is_inside = move->kind == GV_MOVE_JOIN && gv_vertices_within(ends, added);
+        bool is_inside =
+            move->kind == GV_MOVE_JOIN && gv_vertices_within(ends, added | move->inner->position.key);
         if ((ends & added) && gv_vertices_within(ends, move->position.bound) && !is_inside) {
-            apply(move, gv_estimate_edge(shape, &move->previous->position, edge, 0, true));
+            gv_position position = move->previous->position;
+            position.fresh = move->position.fresh;
+            gv_estimate from_left = gv_estimate_edge(shape, &position, edge, 0, true);
+            from_left.work = GV_MIN(from_left.work, gv_estimate_edge(shape, &position, edge, 1, true).work);
+            apply(move, from_left);
         }
     }
 }
@@ -82,7 +102,11 @@ static void test_conditions(const gv_shape *shape, gv_move *move, const gv_condi
     bool remembers = move->kind == GV_MOVE_EXTEND && gv_worth_remembering(shape, move->vertex, move->rows);
     GV_EACH (condition, shape->conditions) {
         if (condition != except && gv_condition_is_due(condition, &move->previous->position, added)) {
-            double work = 0.5 + condition->work * (move->position.scanned == move->vertex ? 0.5 : 1);
+            double work = 0.5 + condition->work / 2;
+            for (gv_vertices rest = condition->kind == GV_CONDITION_TEST ? condition->vertices : 0; rest != 0;
+                 rest &= rest - 1) {
+                work += gv_scatter_work(shape, &move->position, (uint32_t)__builtin_ctzll(rest));
+            }
             if (remembers && gv_condition_is_local(shape, condition, move->vertex)) {
                 work = 1.5 + work * shape->vertices.items[move->vertex].size / move->rows;
             }
@@ -101,12 +125,27 @@ static gv_status offer_start(search *state, const gv_move *from, uint32_t vertex
         double found = GV_MAX(size * seek.condition->selectivity, 1);
         apply(&move, (gv_estimate){found, SEEK_WORK * found});
     } else {
-        move.position.scanned = vertex;
+        move.position.scanned = size < GV_CACHED_NODES ? move.position.scanned : vertex;
+        move.position.fresh = gv_vertex_bit(vertex);
         apply(&move, (gv_estimate){size, 10 + size / 2});
     }
     test_conditions(shape, &move, seek.condition);
     close_edges(shape, &move, gv_vertex_bit(vertex));
     return offer(state, &move);
+}
+
+static bool is_any_needed(const gv_shape *shape, const gv_position *position, gv_vertices vertices) {
+    for (uint32_t i = 0; i < shape->vertices.count; i++) {
+        if ((vertices & gv_vertex_bit(i)) && shape->vertices.items[i].needed) {
+            return true;
+        }
+    }
+    GV_EACH (edge, shape->edges) {
+        if ((gv_edge_ends(edge) & vertices) && edge->needed) {
+            return true;
+        }
+    }
+    return (vertices & position->key) != 0;
 }
 
 /* Whether nothing but the number of ways to reach the vertex matters, and one step can find that number. */
@@ -131,30 +170,21 @@ static bool is_countable(const gv_shape *shape, const gv_position *position, uin
             excludes_rels |= condition->kind == GV_CONDITION_UNLIKE_RELS;
         }
     }
-    return shape->demand->usage != GV_USE_ROWS && !shape->vertices.items[vertex].needed &&
+    return shape->demand->usage != GV_USE_ROWS && !is_any_needed(shape, position, gv_vertex_bit(vertex)) &&
            (legs == 1 || !excludes_rels);
 }
 
 static gv_status offer_count(search *state, const gv_move *from, uint32_t vertex,
                              const gv_approach *approach) {
     gv_move move = follow(from, GV_MOVE_COUNT, vertex, gv_vertex_bit(vertex));
-    gv_estimate lookup =
-        gv_estimate_edge(state->shape, &from->position, approach->edge, approach->side, true);
-    double work =
-        approach->legs > 1 ? approach->all.work : approach->first.work - approach->first.growth * 1.5;
-    work = GV_MIN(work, approach->legs > 1 ? work : lookup.work);
-    GV_EACH (condition, state->shape->conditions) {
-        if (condition->vertices & gv_vertex_bit(vertex)) {
-            work += condition->kind == GV_CONDITION_NOT_ADJACENT ? 15 + approach->first.growth : lookup.work;
-        }
-    }
-    apply(&move, (gv_estimate){GV_MIN(approach->all.growth, 1), work});
+    apply(&move, (gv_estimate){GV_MIN(approach->all.growth, 1), approach->count_work});
     return offer(state, &move);
 }
 
 static gv_status offer_extension(search *state, const gv_move *from, uint32_t vertex,
                                  const gv_approach *approach) {
     gv_move move = follow(from, GV_MOVE_EXTEND, vertex, gv_vertex_bit(vertex));
+    move.position.fresh = approach->fresh;
     apply(&move, approach->all);
     test_conditions(state->shape, &move, NULL);
     return offer(state, &move);
@@ -193,20 +223,6 @@ static bool is_self_contained(const gv_shape *shape, gv_vertices vertices, bool 
     return true;
 }
 
-static bool is_any_needed(const gv_shape *shape, gv_vertices vertices) {
-    for (uint32_t i = 0; i < shape->vertices.count; i++) {
-        if ((vertices & gv_vertex_bit(i)) && shape->vertices.items[i].needed) {
-            return true;
-        }
-    }
-    GV_EACH (edge, shape->edges) {
-        if ((gv_edge_ends(edge) & vertices) && edge->needed) {
-            return true;
-        }
-    }
-    return false;
-}
-
 /* Whether conditions may use something that is bound with the root alone, but is not the root: a loop, or a
  * path. */
 static bool has_own_bindings(const gv_shape *shape, gv_vertices root) {
@@ -230,7 +246,7 @@ static uint32_t find_fold(const search *state, const gv_move *from, uint32_t ver
     bool is_this_fold = state->counting && from->kind == GV_MOVE_NONE;
     if (shape->demand->usage == GV_USE_ROWS || __builtin_popcountll(roots) != 1 || is_this_fold ||
         has_own_bindings(shape, roots) || !gv_vertices_within(*hanging, state->goal) ||
-        is_any_needed(shape, *hanging) || !is_self_contained(shape, *hanging, true)) {
+        is_any_needed(shape, &from->position, *hanging) || !is_self_contained(shape, *hanging, true)) {
         return GV_NO_COLUMN;
     }
     return (uint32_t)__builtin_ctzll(roots);
@@ -240,23 +256,29 @@ static gv_status offer_fold(search *state, const gv_move *from, uint32_t root, g
     const gv_shape *shape = state->shape;
     gv_move start = {.position = from->position, .rows = from->rows};
     start.position.bound = gv_vertex_bit(root);
+    start.position.fresh = gv_vertex_bit(root);
+    double work = FOLD_WORK;
     if (gv_worth_remembering(shape, root, from->rows)) {
         start.rows = shape->vertices.items[root].size;
+        work += gv_scatter_work(shape, &from->position, root);
     }
     gv_move move = follow(from, GV_MOVE_FOLD, root, hanging);
     GV_TRY(run_search(shape, &start, hanging, true, &move.inner));
     move.cost += move.inner->cost + move.inner->rows;
-    apply(&move, (gv_estimate){GV_MIN(move.inner->rows / start.rows, 1), FOLD_WORK});
+    apply(&move, (gv_estimate){GV_MIN(move.inner->rows / start.rows, 1), work});
     return offer(state, &move);
 }
 
-static gv_status offer_join(search *state, const gv_move *from, gv_vertices joined) {
+/* `key` is a bound vertex that the inner side matches again, and on which the two are joined; or none. */
+static gv_status offer_join(search *state, const gv_move *from, gv_vertices joined, gv_vertices key) {
     const gv_shape *shape = state->shape;
-    gv_move start = {.position = {0, GV_NO_COLUMN, true}, .rows = 1};
+    gv_move start = {.position = {0, GV_NO_COLUMN, true, key}, .rows = 1};
     gv_move move = follow(from, GV_MOVE_JOIN, GV_NO_COLUMN, joined);
-    GV_TRY(run_search(shape, &start, joined, false, &move.inner));
+    GV_TRY(run_search(shape, &start, joined | key, false, &move.inner));
     move.cost += move.inner->cost + move.inner->rows * GV_BUILD_WORK + from->rows * GV_PROBE_WORK;
-    move.rows *= move.inner->rows;
+    move.rows *= move.inner->rows * (key ? gv_join_share(shape, from->position.bound, joined, key) : 1);
+    move.position.fresh = joined;
+    start.position.bound = key;
     double others = 1;
     GV_EACH (condition, shape->conditions) {
         if (gv_condition_is_due(condition, &from->position, joined) &&
@@ -272,7 +294,8 @@ static gv_status offer_join(search *state, const gv_move *from, gv_vertices join
     return offer(state, &move);
 }
 
-static gv_status offer_joins(search *state, const gv_move *from, uint32_t vertex) {
+static gv_status offer_joins(search *state, const gv_move *from, uint32_t vertex,
+                             const gv_approach *approach) {
     const gv_shape *shape = state->shape;
     gv_vertices alone = gv_vertex_bit(vertex);
     gv_vertices component = component_of(shape, from->position.bound, vertex, false);
@@ -282,9 +305,54 @@ static gv_status offer_joins(search *state, const gv_move *from, uint32_t vertex
     }
     bool is_apart = !(component & from->position.bound) && is_self_contained(shape, component, false);
     if (is_apart && component != alone && (uint32_t)__builtin_ctzll(component) == vertex) {
-        GV_TRY(offer_join(state, from, component));
+        GV_TRY(offer_join(state, from, component, 0));
     }
-    return offer_join(state, from, alone);
+    /* Filtering an edge's far ends first pays when many rows reach each of its near ends. */
+    bool is_filtered = false;
+    GV_EACH (condition, shape->conditions) {
+        is_filtered |= gv_condition_is_local(shape, condition, vertex);
+    }
+    if (approach->edge && !approach->edge->repetition && is_filtered) {
+        uint32_t near = approach->edge->ends[approach->side];
+        bool pays = gv_worth_remembering(shape, near, from->rows) &&
+                    !has_own_bindings(shape, gv_vertex_bit(near)) && !(shape->given & gv_vertex_bit(near));
+        GV_TRY(pays ? offer_join(state, from, alone, gv_vertex_bit(near)) : GV_OK);
+    }
+    return offer_join(state, from, alone, 0);
+}
+
+/* The move that leaves one row for each combination of the nodes that are still needed, if that is far fewer.
+ */
+static gv_status find_collapse(const search *state, const gv_move *from, const gv_move **collapse) {
+    const gv_shape *shape = state->shape;
+    gv_vertices bound = from->position.bound;
+    gv_vertices kept = shape->given;
+    *collapse = NULL;
+    if (!shape->may_collapse || state->counting || from->position.isolated ||
+        from->rows < ROWS_WORTH_COLLAPSING) {
+        return GV_OK;
+    }
+    GV_EACH (edge, shape->edges) {
+        kept |= edge->needed || !gv_vertices_within(gv_edge_ends(edge), bound) ? gv_edge_ends(edge) : 0;
+    }
+    GV_EACH (condition, shape->conditions) {
+        kept |= gv_vertices_within(condition->vertices, bound) ? 0 : condition->vertices;
+    }
+    double groups = GV_MAX(shape->input_rows, 1);
+    for (uint32_t i = 0; i < shape->vertices.count; i++) {
+        kept |= shape->vertices.items[i].needed ? gv_vertex_bit(i) : 0;
+        groups *= kept & bound & ~shape->given & gv_vertex_bit(i) ? shape->vertices.items[i].size : 1;
+    }
+    if (groups * 2 > from->rows || gv_vertices_within(bound, kept)) {
+        return GV_OK;
+    }
+    gv_move move = follow(from, GV_MOVE_COLLAPSE, GV_NO_COLUMN, 0);
+    apply(&move, (gv_estimate){groups / from->rows, groups < GV_CACHED_NODES ? 3 : 15});
+    move.position.scanned = GV_NO_COLUMN;
+    move.position.fresh = bound;
+    *collapse = gv_arena_copy(shape->planner->arena, &move, sizeof move);
+    GV_NEED(*collapse);
+    return GV_OK;
 }
 
 /* `*forced` becomes true if the move offered is one that nothing can beat. */
@@ -293,19 +361,32 @@ static gv_status offer_moves(search *state, const gv_move *from, uint32_t vertex
     gv_approach approach = gv_find_approach(shape, &from->position, vertex);
     gv_vertices hanging;
     uint32_t root = approach.edge ? find_fold(state, from, vertex, &hanging) : GV_NO_COLUMN;
-    if (approach.edge && is_countable(shape, &from->position, vertex)) {
-        *forced = state->counting;
-        return offer_count(state, from, vertex, &approach);
+    bool counts = approach.edge && is_countable(shape, &from->position, vertex);
+    if (counts || root != GV_NO_COLUMN) {
+        GV_TRY(counts ? offer_count(state, from, vertex, &approach) : offer_fold(state, from, root, hanging));
+        *forced = state->counting && (!counts || approach.legs == 1);
     }
-    if (root != GV_NO_COLUMN) {
-        *forced = state->counting;
-        return offer_fold(state, from, root, hanging);
-    }
-    if (approach.edge) {
+    if (approach.edge && !*forced) {
         GV_TRY(offer_extension(state, from, vertex, &approach));
     }
+    if (approach.edge && state->counting) {
+        return GV_OK;
+    }
     GV_TRY(offer_start(state, from, vertex));
-    return offer_joins(state, from, vertex);
+    return offer_joins(state, from, vertex, &approach);
+}
+
+static gv_status offer_next(search *state, const gv_move *from) {
+    bool forced = false;
+    for (gv_vertices rest = state->goal & ~from->position.bound; rest != 0 && !forced; rest &= rest - 1) {
+        uint32_t vertex = (uint32_t)__builtin_ctzll(rest);
+        /* Inside a fold a scan is a last resort. */
+        if (!state->counting || (rest & (rest - 1)) == 0 ||
+            gv_find_approach(state->shape, &from->position, vertex).edge) {
+            GV_TRY(offer_moves(state, from, vertex, &forced));
+        }
+    }
+    return GV_OK;
 }
 
 static gv_status run_search(const gv_shape *shape, const gv_move *start, gv_vertices goal, bool counting,
@@ -314,19 +395,16 @@ static gv_status run_search(const gv_shape *shape, const gv_move *start, gv_vert
     uint32_t size = (uint32_t)__builtin_popcountll(goal);
     search state = {shape, goal, counting, gv_arena_zeros(planner->arena, level, size + 1)};
     GV_NEED(state.levels);
-    GV_TRY(offer(&state, start));
+    gv_move first = *start;
+    GV_TRY(offer(&state, &first));
     for (uint32_t left = size; left > 0; left--) {
         GV_TRY(gv_check_interrupt(planner->context));
         for (uint32_t i = 0; i < state.levels[left].count; i++) {
             const gv_move *from = state.levels[left].moves[i];
-            bool forced = false;
-            for (gv_vertices rest = goal & ~from->position.bound; rest != 0 && !forced; rest &= rest - 1) {
-                uint32_t vertex = (uint32_t)__builtin_ctzll(rest);
-                bool is_attached = gv_find_approach(shape, &from->position, vertex).edge != NULL;
-                if (is_attached || !counting || (rest & (rest - 1)) == 0) {
-                    GV_TRY(offer_moves(&state, from, vertex, &forced));
-                }
-            }
+            const gv_move *collapse;
+            GV_TRY(offer_next(&state, from));
+            GV_TRY(find_collapse(&state, from, &collapse));
+            GV_TRY(collapse ? offer_next(&state, collapse) : GV_OK);
         }
     }
     *order = state.levels[0].moves[0];
@@ -350,7 +428,7 @@ static gv_status order_as_written(const gv_shape *shape, const gv_move *start, g
 }
 
 gv_status gv_find_order(const gv_shape *shape, gv_vertices bound, double rows, const gv_move **order) {
-    gv_move start = {.position = {bound, GV_NO_COLUMN}, .rows = rows};
+    gv_move start = {.position = {bound, GV_NO_COLUMN, .fresh = bound}, .rows = rows};
     gv_vertices goal = UINT64_MAX >> (GV_VERTEX_LIMIT - shape->vertices.count) & ~bound;
     return shape->planner->optimize ? run_search(shape, &start, goal, false, order)
                                     : order_as_written(shape, &start, goal, order);

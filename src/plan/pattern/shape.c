@@ -49,6 +49,7 @@ static gv_status add_edge(gv_shape *shape, const gv_rel_pattern *rel, uint32_t l
         GV_TRY(gv_repetition_is_one_way(planner, rel->repetition, &edge.one_way));
     }
     edge.used = edge.needed;
+    edge.has_reads = edge.needed;
     return gv_push(planner->arena, &shape->edges, edge);
 }
 
@@ -115,12 +116,18 @@ static bool narrow(const gv_catalog *catalog, gv_vertex *vertex, const gv_leg *l
     return narrowed;
 }
 
+/* 1, unless a test has asked for false sizes. */
+static double distortion(const gv_planner *planner, gv_slot slot) {
+    return planner->distortion == 0 ? 1 : (double)(1 << gv_hash_combine(planner->distortion, slot) % 20);
+}
+
 static void record_vertex(gv_shape *shape, gv_vertex *vertex) {
     const gv_planner *planner = shape->planner;
     for (uint32_t id = 0; id < planner->catalog->nodes.count; id++) {
         vertex->size += gv_bit_test(vertex->tables, id) ? planner->catalog->nodes.items[id]->count : 0;
     }
-    vertex->size = GV_MAX(vertex->size, planner->changing ? LEAST_CHANGING_SIZE : 1);
+    vertex->size =
+        GV_MAX(vertex->size, planner->changing ? LEAST_CHANGING_SIZE : 1) * distortion(planner, vertex->slot);
     gv_slot_facts *facts = gv_facts(planner, vertex->slot);
     if (!facts->bound) {
         facts->type = gv_type_plain(GV_TYPE_NODE);
@@ -136,7 +143,8 @@ static gv_status record_edge(gv_shape *shape, gv_edge *edge) {
         gv_bit_set(tables, route->table);
         edge->count += (double)planner->catalog->rels.items[route->table]->count;
     }
-    edge->count = GV_MAX(edge->count, planner->changing ? LEAST_CHANGING_SIZE : 1);
+    edge->count = GV_MAX(edge->count, planner->changing ? LEAST_CHANGING_SIZE : 1) *
+                  distortion(planner, edge->slot) * distortion(planner, GV_NO_SLOT);
     gv_slot_facts *facts = gv_facts(planner, edge->repetition ? edge->repetition->rel : edge->slot);
     facts->type = gv_type_plain(GV_TYPE_RELATIONSHIP);
     facts->tables = tables;

@@ -9,6 +9,9 @@ enum {
     GV_VERTEX_LIMIT = 64
 };
 
+/* Above this many nodes, a table no longer fits the processor's cache. */
+#define GV_CACHED_NODES 200e3
+
 /* A bit for each vertex. */
 typedef uint64_t gv_vertices;
 
@@ -34,10 +37,11 @@ typedef struct gv_edge {
     gv_leg legs[2];   /* From each end. */
     gv_repetition *repetition;
     uint32_t clause;
-    double count; /* Of matching relationships in the graph. */
-    bool needed;  /* By a later clause. */
-    bool used;    /* By a later clause or a condition. */
-    bool one_way; /* It can be searched only from the left. */
+    double count;   /* Of matching relationships in the graph. */
+    bool needed;    /* By a later clause. */
+    bool used;      /* By a later clause or a condition. */
+    bool has_reads; /* Its properties are probably read. */
+    bool one_way;   /* It can be searched only from the left. */
     bool emitted;
 } gv_edge;
 
@@ -71,6 +75,8 @@ typedef struct gv_shape {
     GV_ARRAY(gv_edge) edges;
     GV_ARRAY(gv_condition) conditions;
     gv_vertices given; /* Bound before the pattern is matched. */
+    double input_rows;
+    bool may_collapse;
 } gv_shape;
 
 static inline gv_vertices gv_edge_ends(const gv_edge *edge) {
@@ -131,13 +137,22 @@ typedef struct gv_estimate {
 /* What is bound when a move is made. */
 typedef struct gv_position {
     gv_vertices bound;
-    uint32_t scanned; /* The vertex whose nodes come in storage order, or GV_NO_COLUMN. */
-    bool isolated;    /* On the inner side of a join, where no outer slot is bound. */
+    uint32_t scanned;  /* A large vertex whose nodes come in storage order, or GV_NO_COLUMN. */
+    bool isolated;     /* On the inner side of a join, where no outer slot is bound. */
+    gv_vertices key;   /* There, the vertex that is bound on both sides, if any. */
+    gv_vertices fresh; /* Those that change from row to row. The others stay the same for a while. */
 } gv_position;
+
+/* What reading a property of the vertex's node costs, beyond doing so in storage order. */
+double gv_scatter_work(const gv_shape *shape, const gv_position *position, uint32_t vertex);
 
 /* Following an edge from `side` to an unbound vertex or, with `closing`, to a bound one. */
 gv_estimate gv_estimate_edge(const gv_shape *shape, const gv_position *position, const gv_edge *edge,
                              int side, bool closing);
+
+/* The share of pairs of rows that agree in `key`, where the inner ones have matched an edge from it to
+ * `joined`. */
+double gv_join_share(const gv_shape *shape, gv_vertices bound, gv_vertices joined, gv_vertices key);
 
 /* How to reach a vertex from bound ones. */
 typedef struct gv_approach {
@@ -147,6 +162,8 @@ typedef struct gv_approach {
     bool intersects;   /* They are best followed all at once. */
     gv_estimate first; /* Of following `edge`, or of the intersection. */
     gv_estimate all;   /* With every edge to it closed. */
+    gv_vertices fresh; /* Afterwards. */
+    double count_work; /* Of counting the ways to it instead. */
 } gv_approach;
 
 gv_approach gv_find_approach(const gv_shape *shape, const gv_position *position, uint32_t vertex);
@@ -172,12 +189,13 @@ bool gv_condition_is_local(const gv_shape *shape, const gv_condition *condition,
 /* order.c */
 
 typedef enum gv_move_kind {
-    GV_MOVE_NONE,   /* Where an order begins. */
-    GV_MOVE_START,  /* Scans or seeks a vertex. */
-    GV_MOVE_EXTEND, /* Reaches a vertex by its edges. */
-    GV_MOVE_COUNT,  /* Counts the ways to reach a vertex, without listing them. */
-    GV_MOVE_FOLD,   /* Counts the matches of all that hangs from `vertex`, by the inner order. */
-    GV_MOVE_JOIN,   /* Matches some vertices by themselves, by the inner order, and joins them. */
+    GV_MOVE_NONE,     /* Where an order begins. */
+    GV_MOVE_START,    /* Scans or seeks a vertex. */
+    GV_MOVE_EXTEND,   /* Reaches a vertex by its edges. */
+    GV_MOVE_COUNT,    /* Counts the ways to reach a vertex, without listing them. */
+    GV_MOVE_FOLD,     /* Counts the matches of all that hangs from `vertex`, by the inner order. */
+    GV_MOVE_JOIN,     /* Matches some vertices by themselves, by the inner order, and joins them. */
+    GV_MOVE_COLLAPSE, /* Makes one row of those that differ only in what is no longer needed. */
 } gv_move_kind;
 
 /* An order is its last move. */
@@ -189,6 +207,7 @@ typedef struct gv_move {
     gv_position position; /* After the move, as are the rows and the cost so far. */
     double rows;
     double cost;
+    double rank; /* The cost, and a guess at what the rows will cost later. */
 } gv_move;
 
 gv_status gv_find_order(const gv_shape *shape, gv_vertices bound, double rows, const gv_move **order);
