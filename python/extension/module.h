@@ -77,9 +77,9 @@ void py_parameters_release(const gravel_execute_options *options);
 /* capsule.c: Arrow's structures in capsules, as the Arrow PyCapsule interface has them. These move the
  * structure in, or release it on failure. */
 
-PyObject *py_schema_capsule(struct ArrowSchema *schema);
-PyObject *py_array_capsule(struct ArrowArray *array);
-PyObject *py_stream_capsule(struct ArrowArrayStream *stream);
+PyObject *py_schema_capsule(struct ArrowSchema *moved);
+PyObject *py_array_capsule(struct ArrowArray *moved);
+PyObject *py_stream_capsule(struct ArrowArrayStream *moved);
 /* Moves the stream out. */
 bool py_stream_from_capsule(PyObject *capsule, struct ArrowArrayStream *stream);
 

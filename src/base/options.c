@@ -2,6 +2,7 @@
 #include "base/options.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <strings.h>
 
 #include "base/buffer.h"
@@ -192,7 +193,7 @@ bool gv_parse_size(const char *text, uint64_t *size) {
         }
     }
     uint64_t unit = parse_unit(text + strspn(text, " "));
-    gv_uint128 bytes = (gv_uint128)whole * unit + (uint64_t)(fraction * (double)unit + 0.5);
+    gv_uint128 bytes = (gv_uint128)whole * unit + (uint64_t)llround(fraction * (double)unit);
     if (unit == 0 || bytes > UINT64_MAX) {
         return false;
     }
