@@ -6,8 +6,10 @@
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -300,6 +302,9 @@ static const gv_folder_class local_class = {
 
 gv_status gv_folder_open_local(gv_context *context, const char *path, bool create, gv_folder **folder) {
     GV_TRY(create && access(path, F_OK) != 0 ? gv_system_make_folders(context, path) : GV_OK);
+    /* Scratch files are made by this path, perhaps after a change of working directory. */
+    char absolute[PATH_MAX];
+    path = realpath(path, absolute) ? absolute : path;
     size_t path_size = strlen(path) + 1;
     local_folder *local = gv_allocate_zeroed(context->memory, sizeof *local + path_size);
     GV_NEED(local);

@@ -48,6 +48,14 @@ def test_a_column_takes_values_of_any_type_and_alters_none(run):
     assert repr(rows) == repr([[value, value] for value in values])
 
 
+def test_a_removal_counts_only_where_there_was_a_value():
+    with Database(None) as db:
+        execute = db.connect().execute
+        execute("CREATE (:A {x: 1}), (:A {x: 2}), (:A)")
+        result = execute("UNWIND [1, 2] AS i MATCH (a:A) REMOVE a.x")
+        assert result.counters["properties_set"] == 2
+
+
 def test_maps_and_entities_are_not_properties(run):
     run.refuses("CREATE (:A {v: {x: 1}})", "InvalidPropertyType")
     run.refuses("CREATE (:A {v: [[{x: 1}]]})", "InvalidPropertyType")

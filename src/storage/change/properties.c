@@ -143,8 +143,8 @@ static gv_status write_default(gv_writer *writer, gv_context *context, gv_table 
                                const gv_place *places, uint32_t count) {
     gv_vector values;
     GV_TRY(repeat_default(table, context, &writer->scratch, column, count, &values));
-    return gv_column_write(&table->columns.items[column].strip, context, writer->heap, places, &values, count,
-                           true);
+    return gv_column_append(&table->columns.items[column].strip, context, writer->heap, places, &values,
+                            count);
 }
 
 gv_status gv_properties_create(gv_graph *graph, gv_context *context, gv_table *table, const gv_place *places,
@@ -159,25 +159,19 @@ gv_status gv_properties_create(gv_graph *graph, gv_context *context, gv_table *t
         gv_vector values = properties->vectors[i];
         uint32_t present = count_present(&values, count);
         uint32_t column = gv_columns_find(gv_table_columns(table), properties->names[i]);
-        bool fresh = column == GV_NO_COLUMN || table->columns.items[column].default_value.kind == GV_NULL;
-        if (present > 0 || !fresh) {
-            GV_TRY(fit(graph, context, table, properties->names[i], count, &column, &values));
-            GV_TRY(gv_column_write(&table->columns.items[column].strip, context, writer->heap, places,
-                                   &values, count, fresh));
-            writer->counters.properties_set += present;
+        /* A null that is given takes the place of a default. */
+        bool has_default =
+            column != GV_NO_COLUMN && table->columns.items[column].default_value.kind != GV_NULL;
+        if (present == 0 && !has_default) {
+            continue;
         }
-    }
-    return GV_OK;
-}
-
-/* Removing a property counts only where there was one. */
-static gv_status count_removals(gv_writer *writer, gv_context *context, const gv_strip *strip,
-                                const gv_place *places, const gv_vector *values, uint32_t count,
-                                uint32_t *removals) {
-    gv_vector before;
-    GV_TRY(gv_column_read(strip, context, &writer->scratch, values->type, places, count, &before));
-    for (uint32_t i = 0; i < count; i++) {
-        *removals += gv_vector_is_null(values, i) && !gv_vector_is_null(&before, i);
+        GV_TRY(fit(graph, context, table, properties->names[i], count, &column, &values));
+        gv_strip *strip = &table->columns.items[column].strip;
+        uint32_t changes;
+        GV_TRY(has_default ? gv_column_overwrite(strip, context, writer->heap, &writer->scratch, places,
+                                                 &values, count, &changes)
+                           : gv_column_append(strip, context, writer->heap, places, &values, count));
+        writer->counters.properties_set += present;
     }
     return GV_OK;
 }
@@ -185,23 +179,18 @@ static gv_status count_removals(gv_writer *writer, gv_context *context, const gv
 gv_status gv_properties_set(gv_graph *graph, gv_context *context, gv_table *table, const gv_place *places,
                             uint32_t count, const char *name, const gv_vector *values, uint32_t *column) {
     gv_writer *writer = graph->writer;
-    uint32_t changes = count_present(values, count);
     *column = gv_columns_find(gv_table_columns(table), name);
-    if (changes == 0 && *column == GV_NO_COLUMN) {
+    if (*column == GV_NO_COLUMN && count_present(values, count) == 0) {
         return GV_OK;
     }
     gv_vector fitted = *values;
     GV_TRY(fit(graph, context, table, name, count, column, &fitted));
-    gv_strip *strip = &table->columns.items[*column].strip;
-    if (changes < count) {
-        GV_TRY(count_removals(writer, context, strip, places, &fitted, count, &changes));
-    }
-    if (changes == 0) {
-        *column = GV_NO_COLUMN;
-        return GV_OK;
-    }
+    uint32_t changes;
+    GV_TRY(gv_column_overwrite(&table->columns.items[*column].strip, context, writer->heap, &writer->scratch,
+                               places, &fitted, count, &changes));
     writer->counters.properties_set += changes;
-    return gv_column_write(strip, context, writer->heap, places, &fitted, count, false);
+    *column = changes > 0 ? *column : GV_NO_COLUMN;
+    return GV_OK;
 }
 
 static gv_status store_default(gv_graph *graph, gv_context *context, gv_table *table, uint32_t column,

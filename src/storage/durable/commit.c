@@ -87,7 +87,6 @@ gv_status gv_store_commit_checkpoint(gv_graph *graph, gv_context *context) {
 
     gv_store_publish_generation(store, generation, version);
     gv_store_announce(store);
-    gv_edge_cache_forget(store->commons.cache, gv_generation_lacks_file, generation);
     if (store->folder) {
         gv_store_remove_unused(store->folder, store->commons.memory, generation);
     }

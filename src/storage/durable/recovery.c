@@ -140,7 +140,6 @@ static gv_status load_generation(gv_store *store, gv_context *context, bool exis
     store->next_generation = generation->number + 1;
     generation->root->catalog.version = ++store->commons.catalog_versions;
     gv_store_publish_generation(store, generation, version);
-    gv_edge_cache_forget(store->commons.cache, gv_generation_lacks_file, generation);
     generation = NULL;
     version = NULL;
 done:

@@ -78,6 +78,7 @@ void gv_store_publish_generation(gv_store *store, gv_generation *generation, gv_
     *version = (gv_version){generation, generation->root, GV_FIRST_STAMP};
     store->retry_stamp = 0;
     set_latest(store, version);
+    gv_edge_cache_forget(store->commons.cache, gv_generation_lacks_file, generation);
 }
 
 void gv_store_drop_latest(gv_store *store) {

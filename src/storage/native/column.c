@@ -3,6 +3,8 @@
  */
 #include "storage/native/column.h"
 
+#include "base/cpu.h"
+
 enum {
     PAGE_SHIFT = 6,
     PAGE_ROWS = 1 << PAGE_SHIFT,
@@ -229,16 +231,22 @@ gv_status gv_column_read(const gv_strip *strip, gv_context *context, gv_arena *a
     return clean ? GV_OK : overlay(strip, context, arena, type, places, 0, count, result);
 }
 
+GV_INLINE bool consecutive_loop(const gv_node *nodes, size_t count) {
+    gv_node gaps = 0;
+    gv_node expected = nodes[0];
+    for (size_t i = 0; i < count; i++) {
+        gaps |= nodes[i] ^ expected++;
+    }
+    return gaps == 0;
+}
+GV_VECTORIZED(bool, are_consecutive, (const gv_node *nodes, size_t count), (nodes, count), consecutive_loop)
+
 static bool is_run_in_one_group(const gv_node *nodes, uint32_t count) {
     if (count == 0 || nodes[count - 1] - nodes[0] != count - 1 ||
         (nodes[count - 1] ^ nodes[0]) >= GV_GROUP_ROWS) {
         return false;
     }
-    gv_node gaps = 0;
-    for (uint32_t i = 1; i < count; i++) {
-        gaps |= nodes[i] ^ (nodes[0] + i);
-    }
-    return gaps == 0;
+    return are_consecutive(nodes, count);
 }
 
 gv_status gv_column_read_nodes(const gv_strip *strip, gv_context *context, gv_arena *arena,
@@ -272,6 +280,7 @@ typedef struct page_writer {
     gv_strip *strip;
     gv_heap *heap;
     const gv_type *type;
+    gv_layout layout;
     size_t width;
     gv_place number;
     void **link;
@@ -280,7 +289,7 @@ typedef struct page_writer {
 } page_writer;
 
 static page_writer page_writer_make(gv_strip *strip, gv_heap *heap, const gv_type *type) {
-    return (page_writer){strip, heap, type, width_of(type), GV_NO_PLACE};
+    return (page_writer){strip, heap, type, gv_type_layout(type), width_of(type), GV_NO_PLACE};
 }
 
 static gv_status retype_page(page_writer *writer, gv_context *context) {
@@ -360,25 +369,48 @@ static uint32_t cells_expected(const gv_place *places, uint32_t count) {
     return GV_MAX(run, FIRST_CELLS);
 }
 
-gv_status gv_column_write(gv_strip *strip, gv_context *context, gv_heap *heap, const gv_place *places,
-                          const gv_vector *values, uint32_t count, bool fresh) {
+GV_INLINE gv_status write_value(page_writer *writer, gv_context *context, const gv_place *places,
+                                const gv_vector *values, uint32_t row, uint32_t count) {
+    if (places[row] >> PAGE_SHIFT != writer->number) {
+        GV_TRY(turn_to_page(writer, context, places[row], cells_expected(places + row, count - row)));
+    }
+    char *cell;
+    GV_TRY(open_cell(writer, places[row], gv_vector_is_null(values, row), &cell));
+    copy_cell(cell, values->bytes + row * writer->width, writer->width);
+    if (writer->layout == GV_LAYOUT_STRING) {
+        return gv_string_keep(&writer->heap->arena, (gv_string *)cell);
+    }
+    return writer->layout == GV_LAYOUT_VALUE ? gv_value_keep(&writer->heap->arena, (gv_value *)cell) : GV_OK;
+}
+
+gv_status gv_column_append(gv_strip *strip, gv_context *context, gv_heap *heap, const gv_place *places,
+                           const gv_vector *values, uint32_t count) {
     page_writer writer = page_writer_make(strip, heap, values->type);
-    gv_layout layout = gv_type_layout(values->type);
     for (uint32_t i = 0; i < count; i++) {
-        bool is_null = gv_vector_is_null(values, i);
-        if (is_null && fresh) {
-            continue;
-        }
-        if (places[i] >> PAGE_SHIFT != writer.number) {
-            GV_TRY(turn_to_page(&writer, context, places[i], cells_expected(places + i, count - i)));
-        }
-        char *cell;
-        GV_TRY(open_cell(&writer, places[i], is_null, &cell));
-        copy_cell(cell, values->bytes + i * writer.width, writer.width);
-        if (layout == GV_LAYOUT_STRING) {
-            GV_TRY(gv_string_keep(&heap->arena, (gv_string *)cell));
-        } else if (layout == GV_LAYOUT_VALUE) {
-            GV_TRY(gv_value_keep(&heap->arena, (gv_value *)cell));
+        GV_TRY(gv_vector_is_null(values, i) ? GV_OK
+                                            : write_value(&writer, context, places, values, i, count));
+    }
+    return GV_OK;
+}
+
+/* A place may repeat in a batch, so the pages know better than what was read before it. */
+static bool has_value(const gv_strip *strip, gv_place place, bool had_one) {
+    const page *holder = find_written(strip, &(page_finder){GV_NO_PLACE}, place);
+    return holder ? !(holder->nulls & bit_of(place)) : had_one;
+}
+
+gv_status gv_column_overwrite(gv_strip *strip, gv_context *context, gv_heap *heap, gv_arena *arena,
+                              const gv_place *places, const gv_vector *values, uint32_t count,
+                              uint32_t *changes) {
+    gv_vector before = {0};
+    GV_TRY(values->nulls ? gv_column_read(strip, context, arena, values->type, places, count, &before)
+                         : GV_OK);
+    page_writer writer = page_writer_make(strip, heap, values->type);
+    *changes = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        if (!gv_vector_is_null(values, i) || has_value(strip, places[i], !gv_vector_is_null(&before, i))) {
+            GV_TRY(write_value(&writer, context, places, values, i, count));
+            ++*changes;
         }
     }
     return GV_OK;

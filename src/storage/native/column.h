@@ -51,9 +51,15 @@ gv_status gv_column_read_run(const gv_strip *strip, gv_context *context, gv_aren
 gv_status gv_column_read_nodes(const gv_strip *strip, gv_context *context, gv_arena *arena,
                                const gv_type *type, const gv_node *nodes, uint32_t count, gv_vector *result);
 
-/* `values->type` is the column's, from the catalog. `fresh` places are null already. */
-gv_status gv_column_write(gv_strip *strip, gv_context *context, gv_heap *heap, const gv_place *places,
-                          const gv_vector *values, uint32_t count, bool fresh);
+/* In both, `values->type` is the column's, from the catalog. */
+
+/* Writes places that have no value yet. */
+gv_status gv_column_append(gv_strip *strip, gv_context *context, gv_heap *heap, const gv_place *places,
+                           const gv_vector *values, uint32_t count);
+/* Counts the values that it writes, and the nulls that remove one. */
+gv_status gv_column_overwrite(gv_strip *strip, gv_context *context, gv_heap *heap, gv_arena *arena,
+                              const gv_place *places, const gv_vector *values, uint32_t count,
+                              uint32_t *changes);
 /* Puts copies of the descriptors in place of everything that the group had. */
 gv_status gv_column_replace(gv_strip *strip, gv_heap *heap, uint32_t group, const gv_segment *segments,
                             uint32_t count);

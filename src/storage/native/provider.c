@@ -1,12 +1,20 @@
 /* The provider of the database's own tables. */
 #include "storage/provider.h"
 
+#include "base/cpu.h"
 #include "storage/native/edges.h"
 #include "storage/native/index.h"
 
 static const gv_table *native(const gv_node_table *table) {
     return (const gv_table *)table;
 }
+
+GV_INLINE void list_loop(gv_node next, size_t count, gv_node *nodes) {
+    for (size_t i = 0; i < count; i++) {
+        nodes[i] = next++;
+    }
+}
+GV_VECTORIZED(void, list_nodes, (gv_node next, size_t count, gv_node *nodes), (next, count, nodes), list_loop)
 
 static gv_status scan_nodes(const gv_node_table *table, gv_context *context, uint32_t first, uint32_t span,
                             gv_node *nodes, uint32_t *count) {
@@ -16,10 +24,7 @@ static gv_status scan_nodes(const gv_node_table *table, gv_context *context, uin
     GV_TRY(gv_column_shelf(deleted, context, group, &shelf));
     const gv_segment_summary *flags = shelf.count > 0 ? &shelf.segments->summary : NULL;
     *count = flags && flags->rows - flags->nulls == GV_GROUP_ROWS ? 0 : span;
-    gv_node start = gv_node_make(table->id, first);
-    for (uint32_t i = 0, end = *count; i < end; i++) {
-        nodes[i] = start + i;
-    }
+    list_nodes(gv_node_make(table->id, first), *count, nodes);
     bool is_whole = !flags && !gv_column_has_pages(deleted, group);
     return is_whole ? GV_OK : gv_table_keep_existing(native(table), context, nodes, count);
 }
