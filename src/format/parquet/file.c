@@ -161,7 +161,7 @@ gv_status gv_parquet_fetch(const gv_parquet_file *parquet, gv_context *context, 
     for (size_t i = 0; i < count; i++) {
         gv_range range = ranges[i];
         uint64_t end = range.offset + range.size;
-        if (end > parquet->tail_offset) {
+        if (range.size > 0 && end > parquet->tail_offset) {
             uint64_t start = GV_MAX(range.offset, parquet->tail_offset);
             range.size = start - range.offset;
             memcpy((char *)range.into + range.size, parquet->tail + (start - parquet->tail_offset),
