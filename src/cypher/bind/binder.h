@@ -5,7 +5,6 @@
 #include "cypher/lookup.h"
 #include "cypher/statement.h"
 
-
 /* A name in scope. The names form a stack, in which a later one hides an earlier one. */
 typedef struct gv_symbol {
     const char *name;
