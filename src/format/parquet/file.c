@@ -9,22 +9,26 @@ enum {
     REMOTE_TAIL = 64 * GV_KIB,
     /* A remote file up to this size costs less to fetch whole than to ask for twice. */
     SMALL_REMOTE_FILE = 256 * GV_KIB,
+    TAIL_SHARE = 8,
     /* Remote ranges are joined across a gap up to this size, until the request is this large. */
     GAP_LIMIT = 8 * GV_KIB,
     REQUEST_LIMIT = 4 * GV_MIB,
 };
 
-static gv_status read_tail(gv_parquet_file *parquet, gv_context *context, size_t size) {
+/* Makes the tail the file's last `size` bytes, reading those that it lacks. */
+static gv_status hold_tail(gv_parquet_file *parquet, gv_context *context, size_t size) {
     gv_file *file = parquet->file;
     size_t held = file->size - parquet->tail_offset;
-    uint8_t *tail = gv_arena_allocate(&parquet->arena, size);
+    size_t kept = GV_MIN(held, size);
+    uint8_t *tail = gv_allocate(context->memory, size);
     GV_NEED(tail);
-    if (held > 0) {
-        memcpy(tail + size - held, parquet->tail, held);
+    if (kept > 0) {
+        memcpy(tail + size - kept, parquet->tail + held - kept, kept);
     }
+    gv_free(parquet->tail);
     parquet->tail = tail;
     parquet->tail_offset = file->size - size;
-    return gv_file_read(file, context, parquet->tail_offset, size - held, tail);
+    return kept < size ? gv_file_read(file, context, parquet->tail_offset, size - kept, tail) : GV_OK;
 }
 
 static gv_status not_parquet(gv_context *context) {
@@ -71,11 +75,13 @@ static gv_status read_footer(gv_parquet_file *parquet, gv_context *context) {
                    : file->size <= SMALL_REMOTE_FILE ? SMALL_REMOTE_FILE
                                                      : REMOTE_TAIL;
     uint32_t size;
-    GV_TRY(read_tail(parquet, context, GV_MIN(guess, file->size)));
+    GV_TRY(hold_tail(parquet, context, GV_MIN(guess, file->size)));
     GV_TRY(name_file(context, file, read_trailer(parquet, context, &size)));
     parquet->footer_offset = file->size - TRAILER_SIZE - size;
-    if (parquet->footer_offset < parquet->tail_offset) {
-        GV_TRY(read_tail(parquet, context, (size_t)size + TRAILER_SIZE));
+    /* Thousands of files may be open, so pages are kept only to save a request, and while memory is plentiful. */
+    bool keeps_pages = file->remote && gv_memory_used(context->memory) < gv_memory_limit(context->memory) / TAIL_SHARE;
+    if (parquet->footer_offset < parquet->tail_offset || !keeps_pages) {
+        GV_TRY(hold_tail(parquet, context, (size_t)size + TRAILER_SIZE));
     }
     gv_thrift thrift = gv_thrift_open(parquet->tail + (parquet->footer_offset - parquet->tail_offset), size);
     return name_file(context, file, gv_parquet_footer_read(parquet, context, &thrift));
@@ -104,6 +110,7 @@ void gv_parquet_close(gv_parquet_file *parquet) {
             gv_free(chunk->directory);
         }
     }
+    gv_free(parquet->tail);
     gv_arena_free(&parquet->arena);
     gv_free(parquet);
 }

@@ -47,7 +47,7 @@ typedef struct gv_parquet_file {
     GV_ARRAY(gv_parquet_group) groups;
     uint64_t rows;
     uint64_t footer_offset;
-    const uint8_t *tail; /* The bytes from `tail_offset` to the end, which were read with the footer. */
+    uint8_t *tail; /* The bytes from `tail_offset` to the end, which were read with the footer. */
     uint64_t tail_offset;
 } gv_parquet_file;
 

@@ -135,6 +135,11 @@ static gv_status add_chunk(gv_parquet_file *parquet, gv_context *context, gv_thr
 
 static gv_status add_group(gv_parquet_file *parquet, gv_context *context, gv_thrift *thrift) {
     gv_parquet_group group = {.first_row = parquet->rows};
+    if (parquet->groups.count > 0) {
+        group.chunks.capacity = parquet->groups.items[parquet->groups.count - 1].chunks.count;
+        group.chunks.items = gv_arena_array(&parquet->arena, gv_parquet_chunk, group.chunks.capacity);
+        GV_NEED(group.chunks.items);
+    }
     for (int id = 0; gv_thrift_next_field(thrift, &id);) {
         if (id == GV_GROUP_COLUMNS) {
             for (gv_thrift_list list = gv_thrift_begin_list(thrift); gv_thrift_next_item(thrift, &list);) {
@@ -145,6 +150,9 @@ static gv_status add_group(gv_parquet_file *parquet, gv_context *context, gv_thr
         } else {
             gv_thrift_skip(thrift);
         }
+    }
+    if (group.chunks.count < group.chunks.capacity && parquet->groups.count > 0) {
+        return gv_parquet_damaged(context, "its row groups differ in their columns");
     }
     parquet->rows += group.rows;
     return group.rows > 0 ? gv_push(&parquet->arena, &parquet->groups, group) : GV_OK;
