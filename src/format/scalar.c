@@ -68,6 +68,16 @@ gv_status gv_times_of_ticks(gv_context *context, gv_vector *times, uint32_t coun
     return GV_OK;
 }
 
+gv_status gv_duration_of_ticks(gv_arena *arena, gv_duration duration, int64_t ticks, unsigned scale,
+                               gv_value *value) {
+    int64_t per_second = (int64_t)gv_power_of_ten(scale);
+    duration.seconds = gv_floor_divide(ticks, per_second);
+    duration.nanos = (int32_t)(gv_floor_remainder(ticks, per_second) * (GV_NANOS_PER_SECOND / per_second));
+    *value = (gv_value){.kind = GV_DURATION, .duration = gv_arena_copy(arena, &duration, sizeof duration)};
+    GV_NEED(value->duration);
+    return GV_OK;
+}
+
 gv_status gv_decimal_type_of(gv_context *context, gv_arena *arena, int64_t precision, int64_t scale,
                              const gv_type **type) {
     if (precision < 1 || scale > GV_DECIMAL_DIGITS || scale < -GV_DECIMAL_DIGITS) {

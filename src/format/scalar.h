@@ -20,6 +20,10 @@ uint32_t gv_first_outside(const int64_t *integers, uint32_t count, int64_t least
 /* Ticks of the vector's unit since midnight, in place, into nanoseconds. */
 gv_status gv_times_of_ticks(gv_context *context, gv_vector *times, uint32_t count);
 
+/* The months and days of `duration`, with ticks of 10^-scale seconds. */
+gv_status gv_duration_of_ticks(gv_arena *arena, gv_duration duration, int64_t ticks, unsigned scale,
+                               gv_value *value);
+
 /* The type for a decimal from a file, whose precision may be more than Gravel's and whose scale may be
  * negative. */
 gv_status gv_decimal_type_of(gv_context *context, gv_arena *arena, int64_t precision, int64_t scale,

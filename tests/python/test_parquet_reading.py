@@ -159,6 +159,29 @@ def test_intervals(conn, tmp_path):
     assert list(load(conn, path, "RETURN toString(i)")) == [["P1Y2M3DT4.5S"]]
 
 
+@pytest.mark.parametrize("unit", ["s", "ms", "us", "ns"])
+def test_durations_that_arrow_stored_as_integers(conn, tmp_path, unit):
+    kind = pa.duration(unit)
+    nested = pa.struct({"n": pa.int64(), "spans": pa.map_(pa.string(), pa.list_(kind))})
+    span = datetime.timedelta(seconds=90)
+    deep = pa.array([{"n": 1, "spans": [("a", [span])]}, None], nested)
+    pq.write_table(
+        pa.table({"flat": pa.array([span, None], kind), "deep": deep}), tmp_path / "t.pq"
+    )
+    polars.read_parquet(tmp_path / "t.pq", columns=["flat"]).write_parquet(tmp_path / "polars.pq")
+    expected = [[span, {"n": 1, "spans": {"a": [span]}}], [None, None]]
+    assert list(load(conn, tmp_path / "t.pq")) == expected
+    assert list(load(conn, tmp_path / "polars.pq")) == [[span], [None]]
+
+
+def test_thousands_of_small_files_take_little_memory(tmp_path):
+    pq.write_table(pa.table({"id": range(3000)}), tmp_path / "0.parquet")
+    for number in range(1, 2000):
+        (tmp_path / f"{number}.parquet").hardlink_to(tmp_path / "0.parquet")
+    with gravel.Database(memory_limit="32MB", threads=2) as db:
+        assert list(load(db.connect(), tmp_path, "RETURN count(id)")) == [[6_000_000]]
+
+
 @pytest.fixture(scope="module")
 def prunable(tmp_path_factory):
     """The same rows in files that offer different ways to skip them."""

@@ -5,7 +5,6 @@
 #include "format/arrow/field.h"
 #include "format/scalar.h"
 #include "format/settle/nested.h"
-#include "value/number.h"
 #include "value/temporal/calendar.h"
 #include "value/text.h"
 
@@ -135,17 +134,6 @@ GV_INLINE bool load_words_loop(const reading *from, int64_t *words) {
 /* Each number widened to 64 bits, and 0 for a null. */
 GV_VECTORIZED(bool, load_words, (const reading *from, int64_t *words), (from, words), load_words_loop)
 
-static gv_status put_duration(const reading *from, gv_duration duration, int64_t ticks, unsigned scale,
-                              gv_value *value) {
-    int64_t per_second = (int64_t)gv_power_of_ten(scale);
-    duration.seconds = gv_floor_divide(ticks, per_second);
-    duration.nanos = (int32_t)(gv_floor_remainder(ticks, per_second) * (GV_NANOS_PER_SECOND / per_second));
-    *value =
-        (gv_value){.kind = GV_DURATION, .duration = gv_arena_copy(from->arena, &duration, sizeof duration)};
-    GV_NEED(value->duration);
-    return GV_OK;
-}
-
 /* For the types whose layout is not a word. */
 static gv_status box_words(const reading *from, const int64_t *words, gv_vector *vector) {
     const gv_type *stored = from->field->stored;
@@ -155,7 +143,8 @@ static gv_status box_words(const reading *from, const int64_t *words, gv_vector 
         } else if (is_null(from, row)) {
             vector->values[row] = gv_null();
         } else if (stored->id == GV_TYPE_DURATION) {
-            GV_TRY(put_duration(from, (gv_duration){0}, words[row], stored->scale, &vector->values[row]));
+            GV_TRY(gv_duration_of_ticks(from->arena, (gv_duration){0}, words[row], stored->scale,
+                                        &vector->values[row]));
         } else {
             vector->values[row] = gv_type_decode(stored, words[row]);
             vector->values[row].kind = GV_DATETIME;
@@ -207,14 +196,15 @@ static gv_status read_primitives(const reading *from, gv_vector *vector) {
 static gv_status read_interval(const reading *from, const uint8_t *bytes, gv_value *value) {
     int64_t first = load(bytes, 0, sizeof(int32_t), true);
     if (from->field->width == sizeof(int32_t)) {
-        return put_duration(from, (gv_duration){.months = first}, 0, 0, value);
+        return gv_duration_of_ticks(from->arena, (gv_duration){.months = first}, 0, 0, value);
     }
     int64_t second = load(bytes, 1, sizeof(int32_t), true);
     if (from->field->width == sizeof(int64_t)) {
-        return put_duration(from, (gv_duration){.days = first}, second, GV_MILLISECONDS, value);
+        return gv_duration_of_ticks(from->arena, (gv_duration){.days = first}, second, GV_MILLISECONDS,
+                                    value);
     }
-    return put_duration(from, (gv_duration){first, second}, load(bytes, 1, sizeof(int64_t), true),
-                        GV_NANOSECONDS, value);
+    return gv_duration_of_ticks(from->arena, (gv_duration){first, second},
+                                load(bytes, 1, sizeof(int64_t), true), GV_NANOSECONDS, value);
 }
 
 static gv_status read_fixed(const reading *from, gv_vector *vector) {

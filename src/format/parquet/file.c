@@ -78,8 +78,10 @@ static gv_status read_footer(gv_parquet_file *parquet, gv_context *context) {
     GV_TRY(hold_tail(parquet, context, GV_MIN(guess, file->size)));
     GV_TRY(name_file(context, file, read_trailer(parquet, context, &size)));
     parquet->footer_offset = file->size - TRAILER_SIZE - size;
-    /* Thousands of files may be open, so pages are kept only to save a request, and while memory is plentiful. */
-    bool keeps_pages = file->remote && gv_memory_used(context->memory) < gv_memory_limit(context->memory) / TAIL_SHARE;
+    /* Thousands of files may be open, so pages are kept only to save a request, and while memory is
+     * plentiful. */
+    bool keeps_pages =
+        file->remote && gv_memory_used(context->memory) < gv_memory_limit(context->memory) / TAIL_SHARE;
     if (parquet->footer_offset < parquet->tail_offset || !keeps_pages) {
         GV_TRY(hold_tail(parquet, context, (size_t)size + TRAILER_SIZE));
     }

@@ -15,7 +15,8 @@ typedef struct gv_parquet_leaf {
     const gv_type *type;
     uint8_t definition; /* The greatest levels. */
     uint8_t repetition;
-    bool is_ordered; /* Its statistics follow the order of its type. */
+    bool is_ordered;    /* Its statistics follow the order of its type. */
+    uint8_t tick_scale; /* For a duration that is an integer: the digits of a second. */
 } gv_parquet_leaf;
 
 /* The layout of its values before their logical type is applied. */

@@ -99,8 +99,14 @@ enum gv_file_metadata_field {
     GV_FOOTER_SCHEMA,
     GV_FOOTER_ROWS,
     GV_FOOTER_ROW_GROUPS,
-    GV_FOOTER_CREATED_BY = 6,
+    GV_FOOTER_KEY_VALUES,
+    GV_FOOTER_CREATED_BY,
     GV_FOOTER_COLUMN_ORDERS,
+};
+
+enum gv_key_value_field {
+    GV_PAIR_KEY = 1,
+    GV_PAIR_VALUE,
 };
 
 enum gv_schema_element_field {

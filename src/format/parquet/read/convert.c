@@ -72,11 +72,15 @@ static gv_status put_interval(gv_arena *arena, const char *bytes, gv_value *valu
         uint32_t milliseconds;
     } interval;
     memcpy(&interval, bytes, sizeof interval);
-    gv_duration duration = {interval.months, interval.days, interval.milliseconds / THOUSAND,
-                            (int32_t)(interval.milliseconds % THOUSAND * MILLION)};
-    *value = (gv_value){.kind = GV_DURATION, .duration = gv_arena_copy(arena, &duration, sizeof duration)};
-    GV_NEED(value->duration);
-    return GV_OK;
+    return gv_duration_of_ticks(arena, (gv_duration){interval.months, interval.days}, interval.milliseconds,
+                                GV_MILLISECONDS, value);
+}
+
+static gv_status convert_word(gv_context *context, gv_arena *arena, const gv_parquet_leaf *leaf,
+                              const int64_t *raw, gv_vector *vector, uint32_t row) {
+    return leaf->type->id == GV_TYPE_DURATION
+               ? gv_duration_of_ticks(arena, (gv_duration){0}, *raw, leaf->tick_scale, &vector->values[row])
+               : gv_decimal_put(context, vector, row, (const uint8_t *)raw, sizeof *raw, false, 0);
 }
 
 static gv_status convert_bytes(gv_context *context, gv_arena *arena, const gv_string *raw, gv_vector *vector,
@@ -116,8 +120,7 @@ gv_status gv_parquet_convert(gv_context *context, gv_arena *arena, const gv_parq
     for (*bad = 0; *bad < count; ++*bad) {
         GV_TRY(raw_layout == GV_LAYOUT_STRING
                    ? convert_bytes(context, arena, (const gv_string *)raw + *bad, &vector, *bad)
-                   : gv_decimal_put(context, &vector, *bad, (const uint8_t *)raw + *bad * sizeof(int64_t),
-                                    sizeof(int64_t), false, 0));
+                   : convert_word(context, arena, leaf, (const int64_t *)raw + *bad, &vector, *bad));
     }
     return GV_OK;
 }

@@ -1,5 +1,6 @@
 /* Reading the footer. Arrays grow as their items are read, never by a count that the file claims. */
 #include "format/parquet/file.h"
+#include "format/parquet/read/arrow_hints.h"
 
 static void read_statistics(gv_thrift *thrift, gv_parquet_chunk *chunk) {
     for (int id = 0; gv_thrift_next_field(thrift, &id);) {
@@ -170,6 +171,21 @@ static void read_column_orders(gv_thrift *thrift, gv_parquet_schema *schema) {
     }
 }
 
+static void read_key_values(gv_thrift *thrift, gv_parquet_schema *schema) {
+    for (gv_thrift_list list = gv_thrift_begin_list(thrift); gv_thrift_next_item(thrift, &list);) {
+        bool is_arrow_schema = false;
+        for (int id = 0; gv_thrift_next_field(thrift, &id);) {
+            gv_thrift_bytes text = gv_thrift_binary(thrift);
+            if (id == GV_PAIR_KEY) {
+                is_arrow_schema = text.size == strlen(GV_ARROW_SCHEMA_KEY) &&
+                                  memcmp(text.data, GV_ARROW_SCHEMA_KEY, text.size) == 0;
+            } else if (id == GV_PAIR_VALUE && is_arrow_schema) {
+                gv_parquet_apply_arrow_hints(schema, text);
+            }
+        }
+    }
+}
+
 static bool groups_match_schema(const gv_parquet_file *parquet) {
     GV_EACH (group, parquet->groups) {
         if (group->chunks.count != parquet->schema.leaves.count) {
@@ -201,6 +217,8 @@ gv_status gv_parquet_footer_read(gv_parquet_file *parquet, gv_context *context, 
                 GV_TRY(add_group(parquet, context, thrift));
             }
             has_groups = true;
+        } else if (id == GV_FOOTER_KEY_VALUES) {
+            read_key_values(thrift, &parquet->schema);
         } else if (id == GV_FOOTER_COLUMN_ORDERS) {
             read_column_orders(thrift, &parquet->schema);
         } else {

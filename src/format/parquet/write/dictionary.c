@@ -8,9 +8,10 @@ enum {
     /* Each entry must be used this often on average. Numbers are small already, so they need more. */
     STRING_USES = 2,
     NUMBER_USES = 8,
-    /* If nearly all of this many values differ, the rest will not repeat enough either. */
+    /* If more than so many of the first values differ, the rest will not repeat enough either. */
     SAMPLE = 4096,
-    SAMPLE_ENTRY_LIMIT = SAMPLE - SAMPLE / 16,
+    STRING_SAMPLE_LIMIT = SAMPLE - SAMPLE / 16,
+    NUMBER_SAMPLE_LIMIT = SAMPLE / 2,
 };
 
 typedef struct table {
@@ -115,7 +116,9 @@ gv_status gv_chunk_dictionary_build(gv_arena *arena, const gv_parquet_leaf *leaf
     for (const gv_piece *piece = pieces; piece; piece = piece->next) {
         value_count += piece->strands[strand].value_count;
     }
-    size_t uses = gv_parquet_raw_layout(leaf) == GV_LAYOUT_STRING ? STRING_USES : NUMBER_USES;
+    bool is_number = gv_parquet_raw_layout(leaf) != GV_LAYOUT_STRING;
+    size_t uses = is_number ? NUMBER_USES : STRING_USES;
+    size_t sample_limit = is_number ? NUMBER_SAMPLE_LIMIT : STRING_SAMPLE_LIMIT;
     table self = {arena, dictionary, .entry_limit = (uint32_t)GV_MIN(value_count / uses, SIZE_LIMIT),
                   .width = leaf->width};
     *dictionary = (gv_chunk_dictionary){0};
@@ -130,7 +133,7 @@ gv_status gv_chunk_dictionary_build(gv_arena *arena, const gv_parquet_leaf *leaf
         gv_status status = code_strand(&self, &piece->strands[strand], codes + coded);
         coded += piece->strands[strand].value_count;
         if (status != GV_OK ||
-            (coded >= SAMPLE && dictionary->count * (size_t)SAMPLE > coded * SAMPLE_ENTRY_LIMIT)) {
+            (coded >= SAMPLE && dictionary->count * (size_t)SAMPLE > coded * sample_limit)) {
             return status == GV_STOP ? GV_OK : status;
         }
     }
