@@ -35,6 +35,7 @@ def write(path, text):
         lambda i: i,
         lambda i: 3 * i + i % 2,
         lambda i: i * 7919 % 1_000_003 * 4099,
+        lambda i: (i % 32 << 46) + i,
         lambda i: (i * 0x9E3779B97F4A7C15) % 2**64 - 2**63,
         lambda i: f"k{i}",
         lambda i: f"account/{i}/" + "x" * (i % 90),

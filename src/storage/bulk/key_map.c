@@ -1,9 +1,11 @@
-/* A hash table's bucket is a cache line of words, filled from its start and searched without a branch. Where
- * it can, a word holds a whole integer key above its row, so that a look-up misses the cache once. Otherwise
- * it holds a tag from the hash above the place of an entry that has the key's bytes. A free word is 0, which
- * no key or tag is. Look-ups go a batch at a time, each step prefetching for the next. */
+/* A hash table's bucket is a cache line of words, filled from its start and searched without a branch. A free
+ * word is 0. Integer keys within a span of up to about 2^53 are scrambled one to one, and a word holds all of
+ * the result that its bucket does not imply, above the row: a look-up misses the cache once. For other keys a
+ * word holds a tag from the hash above the place of an entry that has the key's bytes. Look-ups go a batch at
+ * a time, and prefetch. */
 #include "storage/bulk/key_map.h"
 
+#include "base/cpu.h"
 #include "storage/bulk/load.h"
 #include "storage/bulk/spread.h"
 #include "storage/segment/bits.h"
@@ -22,7 +24,11 @@ enum {
     DENSE_SPAN = 4,      /* An array may have this many cells for each key. */
     BUCKET_WORDS = 8,
     KEYS_PER_BUCKET = 5,
-    AHEAD = 24,
+    AHEAD = 48,
+    /* No word lies further from its own bucket, so the bits that differ only between buckets more than twice
+     * this far apart need not be stored. */
+    PROBE_BITS = 6,
+    MOST_PROBES = 1 << PROBE_BITS,
     CHUNK = 128,
     /* A word of MAP_ENTRIES is a tag, then the group, then the entry's offset in that group's block. */
     OFFSET_BITS = 32,
@@ -56,6 +62,8 @@ struct gv_key_map {
     uint64_t least;
     uint64_t span; /* From the least key to the greatest. */
     unsigned row_bits;
+    unsigned key_bits;
+    unsigned implied_bits;
     uint32_t *cells; /* A row plus one. */
     bucket *buckets;
     uint64_t bucket_count;
@@ -95,6 +103,40 @@ GV_INLINE uint64_t closest_word(const bucket *searched, uint64_t wanted) {
     return closest;
 }
 
+/* A hash that differs for all the keys within the span, in its highest `key_bits`. */
+GV_INLINE void scramble(const gv_key_map *map, const int64_t *keys, size_t count, uint64_t *restrict hashes) {
+    const uint64_t odd = 0x9e3779b97f4a7c15U;
+    unsigned spare_bits = 64 - map->key_bits;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t mixed = (((uint64_t)keys[i] - map->least) * odd << spare_bits) >> spare_bits;
+        hashes[i] = (mixed ^ mixed >> (map->key_bits + 1) / 2) * odd << spare_bits;
+    }
+}
+
+GV_INLINE uint64_t word_of(const gv_key_map *map, uint64_t scrambled, uint32_t row) {
+    return scrambled << map->implied_bits | (uint64_t)1 << map->row_bits | row;
+}
+
+/* A key and the bucket that it will try next. */
+typedef struct visit {
+    uint32_t bucket;
+    uint32_t key;
+} visit;
+
+static uint32_t plan_visits(const gv_key_map *map, const uint64_t *hashes, uint32_t count, visit *visits) {
+    for (uint32_t i = 0; i < count; i++) {
+        visits[i] = (visit){(uint32_t)(home_of(map, hashes[i]) - map->buckets), i};
+    }
+    return count;
+}
+
+GV_INLINE void start_round(const gv_key_map *map, visit *visits, uint32_t count) {
+    memset(visits + count, 0, AHEAD * sizeof(visit));
+    for (uint32_t i = 0; i < AHEAD; i++) {
+        __builtin_prefetch(&map->buckets[visits[i].bucket]);
+    }
+}
+
 /* Never 0. The highest bits of the hash choose the bucket, so these are from further down. */
 static uint64_t tag_of(uint64_t hash) {
     return ((hash >> 16) | 1) << TAG_SHIFT;
@@ -110,23 +152,40 @@ GV_INLINE gv_string bytes_of(const gv_vector *keys, gv_layout layout, uint32_t r
                : gv_string_view((const char *)keys->values[row].uuid, sizeof keys->values->uuid);
 }
 
-static void insert(const gv_key_map *map, const uint64_t *hashes, const uint64_t *words, uint32_t count) {
-    for (uint32_t i = 0; i < count; i++) {
-        __builtin_prefetch(home_of(map, hashes[GV_MIN(i + AHEAD, count - 1)]), 1);
-        for (bucket *into = home_of(map, hashes[i]);;) {
-            size_t used = 0;
+/* False if the bucket is full. */
+GV_INLINE bool put_word(bucket *into, uint64_t word) {
+    for (;;) {
+        size_t used = 0;
 #pragma GCC unroll 8
-            for (size_t word = 0; word < BUCKET_WORDS; word++) {
-                used += __atomic_load_n(&into->words[word], __ATOMIC_RELAXED) != 0;
-            }
-            if (used == BUCKET_WORDS) {
-                into = next_bucket(map, into);
-            } else if (__atomic_compare_exchange_n(&into->words[used], &(uint64_t){0}, words[i], false,
-                                                   __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
-                break;
-            }
+        for (size_t i = 0; i < BUCKET_WORDS; i++) {
+            used += __atomic_load_n(&into->words[i], __ATOMIC_RELAXED) != 0;
+        }
+        if (used == BUCKET_WORDS) {
+            return false;
+        }
+        if (__atomic_compare_exchange_n(&into->words[used], &(uint64_t){0}, word, false, __ATOMIC_RELAXED,
+                                        __ATOMIC_RELAXED)) {
+            return true;
         }
     }
+}
+
+/* Here and in look-ups, a key that finds its bucket full waits for the next round rather than stall this one.
+ */
+static bool insert(const gv_key_map *map, const uint64_t *hashes, const uint64_t *words, uint32_t count) {
+    visit visits[GV_BATCH_ROWS + AHEAD];
+    uint32_t left = plan_visits(map, hashes, count, visits);
+    for (uint32_t probes = 0, again; left > 0 && probes < MOST_PROBES; left = again, probes++) {
+        again = 0;
+        start_round(map, visits, left);
+        for (uint32_t i = 0; i < left; i++) {
+            visit next = visits[i];
+            __builtin_prefetch(&map->buckets[visits[i + AHEAD].bucket], 1);
+            visits[again] = (visit){next.bucket + 1 == map->bucket_count ? 0 : next.bucket + 1, next.key};
+            again += !put_word(&map->buckets[next.bucket], words[next.key]);
+        }
+    }
+    return left == 0;
 }
 
 static void survey_keys(group_facts *facts, const gv_group_nodes *nodes, const int64_t *keys) {
@@ -173,15 +232,19 @@ static gv_status hash_group(gv_key_map *map, gv_context *context, gv_arena *aren
     uint64_t *hashes = gv_arena_array(arena, uint64_t, 2 * (size_t)nodes->count);
     GV_NEED(hashes);
     uint64_t *words = hashes + nodes->count;
-    gv_vector_hash(keys, nodes->count, false, hashes);
     if (map->kind == MAP_ENTRIES) {
+        gv_vector_hash(keys, nodes->count, false, hashes);
         GV_TRY(make_entries(map, context, group, nodes, keys, hashes, words));
+    } else {
+        scramble(map, keys->integers, nodes->count, hashes);
+        for (uint32_t i = 0; i < nodes->count; i++) {
+            words[i] = word_of(map, hashes[i], gv_node_row(nodes->nodes[i]));
+        }
     }
-    for (uint32_t i = 0; map->kind == MAP_WORDS && i < nodes->count; i++) {
-        words[i] =
-            ((uint64_t)keys->integers[i] - map->least + 1) << map->row_bits | gv_node_row(nodes->nodes[i]);
+    for (uint32_t first = 0; first < nodes->count; first += GV_BATCH_ROWS) {
+        /* Keys that crowd together are left to the index, as if there were no room. */
+        GV_NEED(insert(map, hashes + first, words + first, GV_MIN(nodes->count - first, GV_BATCH_ROWS)));
     }
-    insert(map, hashes, words, nodes->count);
     return GV_OK;
 }
 
@@ -227,12 +290,15 @@ static map_kind kind_for_integers(gv_key_map *map) {
     if (map->span / DENSE_SPAN < map->table->count) {
         return consecutive ? MAP_CONSECUTIVE : MAP_ARRAY;
     }
-    return map->span < UINT64_MAX >> map->row_bits ? MAP_WORDS : MAP_ENTRIES;
+    map->key_bits = gv_bits_width(map->span);
+    map->implied_bits = gv_bits_width(map->bucket_count >> (PROBE_BITS + 2));
+    return map->key_bits + map->row_bits < 64 + map->implied_bits ? MAP_WORDS : MAP_ENTRIES;
 }
 
 static gv_status build(gv_key_map *map, gv_context *context) {
     const gv_type *type = key_type(map);
     map_kind kind = MAP_ENTRIES;
+    map->bucket_count = map->table->count / KEYS_PER_BUCKET + 1;
     if (gv_type_layout(type) == GV_LAYOUT_INTEGER) {
         GV_TRY(gv_spread(context, map->group_count, visit_group, map));
         kind = kind_for_integers(map);
@@ -243,7 +309,6 @@ static gv_status build(gv_key_map *map, gv_context *context) {
     if (kind == MAP_CONSECUTIVE) {
         return GV_OK;
     }
-    map->bucket_count = map->table->count / KEYS_PER_BUCKET + 1;
     size_t size =
         kind == MAP_ARRAY ? (map->span + 2) * sizeof(uint32_t) : (map->bucket_count + 1) * sizeof(bucket);
     size_t room = gv_memory_available(context->memory) / 2;
@@ -317,23 +382,36 @@ static void find_dense(const gv_key_map *map, const int64_t *keys, size_t count,
     }
 }
 
-static void find_words(const gv_key_map *map, const int64_t *keys, const uint64_t *hashes, uint32_t count,
-                       uint32_t *restrict rows) {
-    uint64_t least = map->least;
-    uint64_t span = map->span;
-    unsigned row_bits = map->row_bits;
-    for (uint32_t i = 0; i < count; i++) {
-        __builtin_prefetch(home_of(map, hashes[GV_MIN(i + AHEAD, count - 1)]));
-        uint64_t key = (uint64_t)keys[i] - least;
-        const bucket *searched = home_of(map, hashes[i]);
-        uint64_t closest = closest_word(searched, (key + 1) << row_bits);
-        while (GV_UNLIKELY(closest >> row_bits != 0) && is_full(searched)) {
-            searched = next_bucket(map, searched);
-            closest = closest_word(searched, (key + 1) << row_bits);
+GV_INLINE void find_words_loop(const gv_key_map *shared, const int64_t *keys, uint32_t count,
+                               uint32_t *restrict rows) {
+    const gv_key_map map = *shared;
+    uint64_t hashes[GV_BATCH_ROWS];
+    visit visits[GV_BATCH_ROWS + AHEAD];
+    scramble(&map, keys, count, hashes);
+    uint32_t left = plan_visits(&map, hashes, count, visits);
+    for (uint32_t probes = 0, again; left > 0 && probes < MOST_PROBES; left = again, probes++) {
+        again = 0;
+        start_round(&map, visits, left);
+        for (uint32_t i = 0; i < left; i++) {
+            visit next = visits[i];
+            __builtin_prefetch(&map.buckets[visits[i + AHEAD].bucket]);
+            uint64_t closest = closest_word(&map.buckets[next.bucket], word_of(&map, hashes[next.key], 0));
+            uint32_t absent = closest >> map.row_bits != 0;
+            rows[next.key] = (uint32_t)closest | -absent;
+            visits[again] = (visit){next.bucket + 1, next.key};
+            again += absent & is_full(&map.buckets[next.bucket]);
         }
-        rows[i] = closest >> row_bits == 0 && key <= span ? (uint32_t)closest : GV_NO_ROW;
+        for (uint32_t i = 0; i < again; i++) {
+            visits[i].bucket = visits[i].bucket == map.bucket_count ? 0 : visits[i].bucket;
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
+        rows[i] |= -(uint32_t)((uint64_t)keys[i] - map.least > map.span);
     }
 }
+GV_VECTORIZED(void, find_words,
+              (const gv_key_map *map, const int64_t *keys, uint32_t count, uint32_t *restrict rows),
+              (map, keys, count, rows), find_words_loop)
 
 /* For a word xor-ed with a tag: its entry, or NULL if it has another tag. */
 GV_INLINE const entry *entry_at(const gv_key_map *map, uint64_t word) {
@@ -373,8 +451,13 @@ static uint32_t search_entries(const gv_key_map *map, const gv_string *key, uint
     }
 }
 
-static void find_entries(const gv_key_map *map, const gv_vector *keys, const uint64_t *hashes, uint32_t count,
+static void find_entries(const gv_key_map *map, const gv_vector *keys, uint32_t count,
                          uint32_t *restrict rows) {
+    uint64_t hashes[GV_BATCH_ROWS];
+    gv_vector_hash(keys, count, false, hashes);
+    for (uint32_t i = 0; i < GV_MIN(count, AHEAD); i++) {
+        __builtin_prefetch(home_of(map, hashes[i]));
+    }
     gv_layout layout = gv_type_layout(keys->type);
     for (uint32_t first = 0; first < count; first += CHUNK) {
         uint32_t end = GV_MIN(count, first + CHUNK);
@@ -405,14 +488,10 @@ gv_status gv_key_map_find(const gv_key_map *map, gv_context *context, gv_arena *
     }
     if (map->kind <= MAP_ARRAY) {
         find_dense(map, keys->integers, count, rows);
+    } else if (map->kind == MAP_WORDS) {
+        find_words(map, keys->integers, count, rows);
     } else {
-        uint64_t hashes[GV_BATCH_ROWS];
-        gv_vector_hash(keys, count, false, hashes);
-        if (map->kind == MAP_WORDS) {
-            find_words(map, keys->integers, hashes, count, rows);
-        } else {
-            find_entries(map, keys, hashes, count, rows);
-        }
+        find_entries(map, keys, count, rows);
     }
     for (uint32_t i = 0; keys->nulls && i < count; i++) {
         rows[i] = keys->nulls[i] ? GV_NO_ROW : rows[i];

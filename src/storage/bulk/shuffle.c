@@ -15,6 +15,7 @@ enum {
     MOST_PARTITIONS = 256,
     MOST_STAGED_ROWS = 1 << 16,
     BUDGET_SHARE = 32,
+    LANES = 2,
 };
 
 /* Where a partition starts in a run. */
@@ -116,28 +117,47 @@ static run *new_run(gv_shuffle *shuffle) {
     return added;
 }
 
+GV_INLINE void place_row(const uint64_t *from, uint32_t row, unsigned shift, uint32_t *places,
+                         uint64_t *pairs, uint32_t *order) {
+    uint32_t place = places[from[row] >> shift]++;
+    pairs[place] = from[row];
+    if (order) {
+        order[place] = row;
+    }
+}
+
 /* Writes the pairs by partition and, if `order` is given, which row each one is. */
 static void distribute(const gv_shuffle_shape *shape, const stage *staged, slice *slices, uint64_t *pairs,
                        uint32_t *order) {
-    /* Neighbouring rows often share a partition, and would wait for each other at one counter. */
-    uint32_t counts[2][MOST_PARTITIONS] = {0};
-    uint32_t *places = counts[0];
+    /* Each half of the rows has its own counters: neighbours often share a partition, and would otherwise
+     * wait for each other. */
+    uint32_t places[LANES][MOST_PARTITIONS] = {0};
     const uint64_t *from = staged->pairs;
     unsigned shift = GV_PAIR_SHIFT + shape->shift;
     uint32_t count = staged->count;
-    for (uint32_t i = 0; i < count; i++) {
-        counts[i % 2][from[i] >> shift]++;
-    }
-    for (uint32_t partition = 0; partition < shape->partition_count; partition++) {
-        slices[partition + 1].row = slices[partition].row + counts[0][partition] + counts[1][partition];
-        places[partition] = slices[partition].row;
-    }
-    for (uint32_t i = 0; i < count; i++) {
-        uint32_t place = places[from[i] >> shift]++;
-        pairs[place] = from[i];
-        if (order) {
-            order[place] = i;
+    uint32_t span = count / LANES;
+    for (uint32_t i = 0; i < span; i++) {
+        for (uint32_t lane = 0; lane < LANES; lane++) {
+            places[lane][from[lane * span + i] >> shift]++;
         }
+    }
+    for (uint32_t i = LANES * span; i < count; i++) {
+        places[LANES - 1][from[i] >> shift]++;
+    }
+    for (uint32_t partition = 0, total = 0; partition < shape->partition_count; partition++) {
+        for (uint32_t lane = 0; lane < LANES; lane++) {
+            total += places[lane][partition];
+            places[lane][partition] = total - places[lane][partition];
+        }
+        slices[partition + 1].row = total;
+    }
+    for (uint32_t i = 0; i < span; i++) {
+        for (uint32_t lane = 0; lane < LANES; lane++) {
+            place_row(from, lane * span + i, shift, places[lane], pairs, order);
+        }
+    }
+    for (uint32_t i = LANES * span; i < count; i++) {
+        place_row(from, i, shift, places[LANES - 1], pairs, order);
     }
 }
 

@@ -98,36 +98,45 @@ typedef struct streams {
     uint32_t *gaps;
 } streams;
 
+/* Lists are short and of any length, so these loops run over all rows, or all edges, without a branch. */
 static void split_lists(const gv_edge_group *edges, uint32_t first_row, streams *out,
                         gv_edge_summary *summary) {
+    const uint32_t *offsets = edges->offsets;
+    const uint32_t *neighbours = edges->neighbours;
+    uint32_t count = offsets[GV_GROUP_ROWS];
     uint32_t *gaps = out->gaps;
+    /* Until the gaps overwrite it, this holds the row plus one where a list starts, and elsewhere 0. */
+    uint32_t *starts = memset(gaps, 0, count * sizeof(uint32_t));
     uint32_t nodes = 0;
     uint32_t greatest = 0;
     uint64_t squares = 0;
-    bool parallels = false;
-    bool loops = false;
-    for (uint32_t row = 0; row < out->head.rows; row++) {
-        const uint32_t *list = edges->neighbours + edges->offsets[row];
-        uint32_t degree = edges->offsets[row + 1] - edges->offsets[row];
+    for (uint32_t row = 0, rows = out->head.rows; row < rows; row++) {
+        uint32_t start = offsets[row];
+        uint32_t degree = offsets[row + 1] - start;
         out->degrees[row] = degree;
-        if (degree == 0) {
-            continue;
-        }
+        out->firsts[nodes] = neighbours[start];
+        starts[start] = row + 1;
+        nodes += degree != 0;
         greatest = GV_MAX(greatest, degree);
         squares += (uint64_t)degree * degree;
-        out->firsts[nodes++] = list[0];
-        loops |= list[0] == first_row + row;
-        for (uint32_t i = 1; i < degree; i++) {
-            *gaps++ = list[i] - list[i - 1];
-            parallels |= list[i] == list[i - 1];
-            loops |= list[i] == first_row + row;
-        }
     }
-    *summary = (gv_edge_summary){.edges = edges->offsets[GV_GROUP_ROWS],
+    uint32_t parallels = 0;
+    uint32_t loops = 0;
+    for (uint32_t i = 0, written = 0, row = 0, previous = 0; i < count; i++) {
+        uint32_t neighbour = neighbours[i];
+        uint32_t continues = starts[i] == 0;
+        row = GV_MAX(row, starts[i]);
+        gaps[written] = neighbour - previous;
+        written += continues;
+        parallels |= continues & (neighbour == previous);
+        loops |= neighbour == first_row + row - 1;
+        previous = neighbour;
+    }
+    *summary = (gv_edge_summary){.edges = count,
                                  .nodes = nodes,
                                  .greatest_degree = greatest,
-                                 .has_ordinals = parallels,
-                                 .has_loops = loops,
+                                 .has_ordinals = (uint8_t)parallels,
+                                 .has_loops = (uint8_t)loops,
                                  .encoding = nodes == out->head.rows && greatest == 1 ? ONE_EACH : 0,
                                  .sum_of_squares = (double)squares};
 }
