@@ -10,7 +10,7 @@ enum {
     /* A row costs about this many times more in the log than in a segment. Scattered rows touch every group,
      * so beyond that share of a table it is cheaper to rewrite the groups. */
     LOG_COST = 50,
-    SEGMENTS_PER_EXAMPLE = 32,
+    SEGMENTS_PER_EXAMPLE = 64,
 };
 
 bool gv_load_is_small(const gv_load *load, uint64_t rows) {
@@ -77,7 +77,7 @@ gv_status gv_load_read_group(const gv_load *load, gv_context *context, gv_arena 
     return gv_vector_overlay(context, arena, &present, rows, nodes->count, values);
 }
 
-/* An example is read back from the file, so it is changed only now and then. */
+/* An example is forgotten in time, in case the text has come to compress better. */
 typedef struct gv_column_memory {
     gv_segment example;
     uint32_t uses_left;
@@ -96,10 +96,10 @@ gv_status gv_load_write(const gv_load_writer *writer, gv_context *context, gv_ar
                         const gv_vector *values, uint32_t count, gv_segment *segment) {
     column_memory *memory = &writer->memories[(size_t)context->worker * writer->column_count + column];
     GV_TRY(gv_segment_write_like(context, arena, writer->file, values, count, &memory->example, segment));
-    if (memory->uses_left > 0) {
-        memory->uses_left--;
-    } else if (count > GV_GROUP_ROWS / 2) {
+    if (gv_segment_is_example(segment)) {
         *memory = (column_memory){*segment, SEGMENTS_PER_EXAMPLE};
+    } else if (memory->uses_left > 0 && --memory->uses_left == 0) {
+        memory->example = (gv_segment){0};
     }
     return GV_OK;
 }

@@ -18,6 +18,7 @@ enum {
     GV_SEGMENT_UTC = 1,
     GV_SEGMENT_HAS_LEAST = 2,
     GV_SEGMENT_HAS_GREATEST = 4,
+    GV_SEGMENT_TRAINED = 8,
 };
 
 enum {

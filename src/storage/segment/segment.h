@@ -38,6 +38,9 @@ gv_status gv_segment_write_like(gv_context *context, gv_arena *arena, gv_data_fi
                                 const gv_vector *vector, uint32_t count, const gv_segment *like,
                                 gv_segment *segment);
 
+/* Whether writing it learnt something of the text, which makes it the best `like` for those that follow. */
+bool gv_segment_is_example(const gv_segment *segment);
+
 /* In the reads, `type` is the column's, which holds every value of the segment unchanged. The result has that
  * type or, if it is ANY, perhaps a closer one. */
 

@@ -209,7 +209,10 @@ static gv_status write_strings(writer *out, const gv_string *strings, uint32_t c
     if (bounded) {
         bound_strings(out, strings, count);
     }
-    return gv_texts_write(&out->bytes, out->arena, strings, count, out->like);
+    size_t start = out->bytes.size;
+    GV_TRY(gv_texts_write(&out->bytes, out->arena, strings, count, out->like));
+    out->summary.flags |= ((const gv_texts *)(out->bytes.data + start))->trained ? GV_SEGMENT_TRAINED : 0;
+    return GV_OK;
 }
 
 static gv_status write_values(writer *out, const gv_vector *vector, uint32_t count) {

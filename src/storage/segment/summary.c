@@ -32,3 +32,7 @@ bool gv_segment_may_match(const gv_segment *segment, const gv_bound *bound) {
     gv_segment_bounds(segment, &least, &greatest);
     return gv_bound_may_hold(bound, &least, &greatest);
 }
+
+bool gv_segment_is_example(const gv_segment *segment) {
+    return segment->summary.flags & GV_SEGMENT_TRAINED;
+}

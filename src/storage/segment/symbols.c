@@ -9,7 +9,7 @@
 
 enum {
     LONG_SYMBOL = 3, /* From this length on, a symbol is found by the hash of its first three bytes. */
-    LONG_SLOT_BITS = 11,
+    LONG_SLOT_BITS = 10,
     SAMPLE_PIECE = 128,
     LEAST_SAMPLE = 2048,
     MOST_SAMPLE = 16384,
@@ -26,25 +26,28 @@ static match match_of(unsigned code, unsigned length) {
     return (match)(code | length << 8);
 }
 
-typedef struct long_slot {
-    uint64_t word;
-    uint8_t unused_bits;
-    match found; /* 0 if the slot is free. */
-} long_slot;
-
 typedef struct matcher {
-    long_slot longs[1 << LONG_SLOT_BITS];
-    match shorts[(1 << 16) + (1 << 8)]; /* By the next two bytes; then by the last byte of a string. */
+    uint64_t long_words[1 << LONG_SLOT_BITS];
+    uint64_t long_masks[1 << LONG_SLOT_BITS];
+    match longs[1 << LONG_SLOT_BITS];
+    match singles[1 << 8];
+    match shorts[1 << 16]; /* By the next two bytes. */
 } matcher;
+
+static uint64_t first_bytes(uint64_t word, unsigned length) {
+    return word & UINT64_MAX >> (64 - 8 * length);
+}
 
 static size_t long_slot_of(uint64_t word) {
     return (uint32_t)((uint32_t)word << 8) * 0x9e3779b1U >> (32 - LONG_SLOT_BITS);
 }
 
 static void build_matcher(matcher *table, const gv_symbols *symbols) {
-    match *singles = table->shorts + (1 << 16);
+    match *singles = table->singles;
     for (size_t i = 0; i < GV_COUNT_OF(table->longs); i++) {
-        table->longs[i] = (long_slot){.word = UINT64_MAX, .unused_bits = 63};
+        table->long_words[i] = 1;
+        table->long_masks[i] = 0;
+        table->longs[i] = 0;
     }
     for (size_t byte = 0; byte <= UINT8_MAX; byte++) {
         singles[byte] = match_of(GV_SYMBOL_ESCAPE, 1);
@@ -61,24 +64,29 @@ static void build_matcher(matcher *table, const gv_symbols *symbols) {
         unsigned length = symbols->lengths[code];
         uint64_t word = symbols->words[code];
         if (length >= LONG_SYMBOL) {
-            table->longs[long_slot_of(word)] =
-                (long_slot){word, (uint8_t)(64 - 8 * length), match_of(code, length)};
+            size_t slot = long_slot_of(word);
+            table->long_words[slot] = word;
+            table->long_masks[slot] = first_bytes(UINT64_MAX, length);
+            table->longs[slot] = match_of(code, length);
         } else if (length == 2) {
             table->shorts[word] = match_of(code, length);
         }
     }
 }
 
-/* The longest symbol that starts `word` and is no longer than `left`, which is not 0. Free of branches, which
- * could not be predicted. */
+/* Without a branch, which could not be predicted. */
+GV_INLINE unsigned choose(bool condition, unsigned yes, unsigned no) {
+    return no ^ ((yes ^ no) & -(unsigned)condition);
+}
+
+/* The longest symbol that starts `word` or, if that is longer than `left`, its first byte alone. */
 GV_INLINE unsigned find_match(const matcher *table, uint64_t word, size_t left) {
-    const long_slot *slot = &table->longs[long_slot_of(word)];
-    size_t last = -(size_t)(left < 2);
-    unsigned shorter = table->shorts[(word & (0xffff ^ (last & 0xff00))) | (last & 1 << 16)];
-    unsigned longer = slot->found;
-    unsigned fits =
-        -(unsigned)(((word & UINT64_MAX >> slot->unused_bits) == slot->word) & (longer >> 8 <= left));
-    return shorter ^ ((shorter ^ longer) & fits);
+    size_t slot = long_slot_of(word);
+    unsigned single = table->singles[(uint8_t)word];
+    unsigned shorter = table->shorts[(uint16_t)word];
+    unsigned longer = table->longs[slot];
+    unsigned found = choose((word & table->long_masks[slot]) == table->long_words[slot], longer, shorter);
+    return choose(found >> 8 <= left, found, single);
 }
 
 typedef struct candidate {
@@ -101,10 +109,6 @@ static void count_candidate(tally *counts, uint64_t word, uint32_t length) {
             return;
         }
     }
-}
-
-static uint64_t first_bytes(uint64_t word, unsigned length) {
-    return word & UINT64_MAX >> (64 - 8 * length);
 }
 
 static void count_piece(tally *counts, const matcher *table, const uint8_t *next, const uint8_t *end,

@@ -35,30 +35,31 @@ static gv_status join(gv_arena *arena, const gv_string *strings, uint32_t count,
     return GV_OK;
 }
 
-static uint32_t compression_of(const gv_joined_text *text, const gv_joined_text *codes) {
+static uint16_t compression_of(const gv_joined_text *text, const gv_joined_text *codes) {
     uint64_t size = (uint64_t)codes->offsets[codes->count] + sizeof(gv_symbols);
-    return (uint32_t)gv_divide_up(size * COMPRESSION_UNIT, (uint64_t)text->offsets[text->count]);
+    return (uint16_t)gv_divide_up(size * COMPRESSION_UNIT, (uint64_t)text->offsets[text->count]);
 }
 
-/* Replaces the text by its codes and sets `*compression`, or leaves both. */
+/* Replaces the text by its codes and sets the header's compression, or leaves both. */
 static gv_status compress(gv_arena *arena, gv_joined_text *text, const gv_texts *like, gv_symbols *symbols,
-                          uint32_t *compression) {
+                          gv_texts *header) {
     gv_joined_text codes;
     if (like && like->compression) {
         gv_arena_mark mark = gv_arena_position(arena);
         *symbols = *(const gv_symbols *)(like + 1);
         GV_TRY(gv_symbols_compress(arena, symbols, text, &codes));
         if (compression_of(text, &codes) <= like->compression + like->compression / TOLERATED_DRIFT) {
-            *compression = like->compression;
+            header->compression = like->compression;
             *text = codes;
             return GV_OK;
         }
         gv_arena_rewind(arena, mark);
     }
+    header->trained = true;
     GV_TRY(gv_symbols_train(arena, text, symbols));
     GV_TRY(gv_symbols_compress(arena, symbols, text, &codes));
     if (compression_of(text, &codes) <= WORTHWHILE_COMPRESSION) {
-        *compression = compression_of(text, &codes);
+        header->compression = compression_of(text, &codes);
         *text = codes;
     }
     return GV_OK;
@@ -71,8 +72,9 @@ gv_status gv_texts_write(gv_buffer *bytes, gv_arena *arena, const gv_string *str
     gv_joined_text text;
     gv_symbols symbols;
     GV_TRY(join(arena, strings, count, &text, &header.longest));
-    if (text.offsets[count] >= LEAST_COMPRESSED_SIZE) {
-        GV_TRY(compress(arena, &text, like, &symbols, &header.compression));
+    bool hopeless = like && like->trained && !like->compression;
+    if (text.offsets[count] >= LEAST_COMPRESSED_SIZE && !hopeless) {
+        GV_TRY(compress(arena, &text, like, &symbols, &header));
     }
     size_t start = bytes->size;
     gv_buffer_append(bytes, &header, sizeof header);

@@ -11,11 +11,12 @@ typedef struct gv_texts {
     uint32_t count;
     uint32_t longest;
     uint32_t bytes_at;    /* From the start of the header. */
-    uint32_t compression; /* Codes for each 1,024 bytes when the symbols were trained; 0 without symbols. */
+    uint16_t compression; /* Codes for each 1,024 bytes when the symbols were trained; 0 without symbols. */
+    uint16_t trained;     /* Whether symbols were trained on these very strings, to any avail or none. */
 } gv_texts;
 
 /* Appends to a buffer whose size is a multiple of 8. `count` is not 0. The symbols of `like`, which may be
- * NULL, are used again if they still suit. `arena` is scratch. */
+ * NULL, are used again if they still suit, and if none helped it none are tried. `arena` is scratch. */
 gv_status gv_texts_write(gv_buffer *bytes, gv_arena *arena, const gv_string *strings, uint32_t count,
                          const gv_texts *like);
 
