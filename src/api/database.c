@@ -26,6 +26,7 @@ void gv_database_retain(gravel_database *database) {
 
 void gv_database_release(gravel_database *database) {
     if (atomic_fetch_sub_explicit(&database->references, 1, memory_order_acq_rel) == 1) {
+        gv_formats_destroy(database->formats);
         gv_pool_destroy(database->pool);
         gv_memory_release(database->memory);
         gv_free(database);
@@ -86,7 +87,6 @@ gravel_error *gravel_database_open(const char *path, const gravel_database_optio
     gravel_error *error =
         gv_error_export(&context, start(opened, &context, path, chosen.threads), NULL, false);
     if (error) {
-        gv_formats_destroy(opened->formats);
         gv_database_release(opened);
         return error;
     }

@@ -11,12 +11,14 @@ import sys
 import gravel
 import pytest
 
-NATIVE = pathlib.Path(gravel.__file__).parents[2] / "gravel"
+PACKAGES = pathlib.Path(gravel.__file__).absolute().parents[1]
+NATIVE = PACKAGES.parent / "gravel"
 IN_PYTHON = [sys.executable, "-m", "gravel"]
 
 
 @pytest.fixture(params=["native", "python"])
-def shell(request, tmp_path):
+def shell(request, tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(PACKAGES))
     if request.param == "native" and not NATIVE.is_file():
         pytest.skip(f"{NATIVE} is not built")
     command = [NATIVE] if request.param == "native" else IN_PYTHON
