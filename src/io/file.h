@@ -74,6 +74,12 @@ typedef struct gv_file_system_class {
     gv_status (*remove)(gv_file_system *system, gv_context *context, const char *path);
     /* Optional. */
     void (*close)(gv_file_system *system);
+    /* Optional, for a store of keys, where one listing costs less than a walk. As `list`, but only for names
+     * that begin with `start`. */
+    gv_status (*list_prefixed)(gv_file_system *system, gv_context *context, const char *folder,
+                               const char *start, bool recursive, gv_arena *arena, gv_entries *entries);
+    /* Optional. Says that listed files will be opened soon, in this order. */
+    void (*will_open)(gv_file_system *system, const gv_entry *entries, size_t count);
 } gv_file_system_class;
 
 struct gv_file_system {
@@ -87,6 +93,8 @@ typedef struct gv_schemes gv_schemes;
  * thread-safe, and is closed after its files. */
 gv_status gv_file_system_for(gv_context *context, const gv_schemes *schemes, const char *location,
                              gv_options *options, gv_file_system **system);
+
+#define GV_WILDCARDS "*?["
 
 /* Appends, in name order, the files that a path, a glob or a folder names. No match is an error. */
 gv_status gv_file_system_expand(gv_file_system *system, gv_context *context, const char *location,

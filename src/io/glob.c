@@ -1,11 +1,9 @@
 /* Expanding paths, folders and globs into files, on any file system. A glob is followed a segment at a time,
- * so that folders which cannot match are never listed. */
+ * so that folders which cannot match are never listed. A store of keys is instead listed by prefix. */
 #include <fnmatch.h>
 #include <stdlib.h>
 
 #include "io/file.h"
-
-#define WILDCARDS "*?["
 
 typedef struct expansion {
     gv_file_system *system;
@@ -74,10 +72,31 @@ static const char *split_below(gv_arena *arena, const char *folder, const char *
     return split(arena, strncmp(path, folder, length) == 0 ? path + length : path);
 }
 
+static gv_status list(const expansion *expand, const char *folder, const char *pattern, bool recursive,
+                      gv_entries *entries) {
+    gv_file_system *system = expand->system;
+    if (!system->class->list_prefixed) {
+        return system->class->list(system, expand->context, folder, recursive, expand->arena, entries);
+    }
+    const char *start = gv_arena_text(expand->arena, pattern, strcspn(pattern, GV_WILDCARDS));
+    GV_NEED(start);
+    return system->class->list_prefixed(system, expand->context, folder, start, recursive, expand->arena,
+                                        entries);
+}
+
+/* On a store, asking whether a path exists costs two round trips. That is not spent on a path with a star,
+ * which matches itself anyway. */
+static gv_status inspect(const expansion *expand, const char *path, gv_path_kind *kind) {
+    gv_file_system *system = expand->system;
+    *kind = GV_PATH_MISSING;
+    return system->class->list_prefixed && strchr(path, '*')
+               ? GV_OK
+               : system->class->inspect(system, expand->context, path, kind);
+}
+
 static gv_status add_below(const expansion *expand, const char *folder, const char *patterns) {
     gv_entries entries = {0};
-    GV_TRY(
-        expand->system->class->list(expand->system, expand->context, folder, true, expand->arena, &entries));
+    GV_TRY(list(expand, folder, patterns, true, &entries));
     GV_EACH (entry, entries) {
         const char *names = split_below(expand->arena, folder, entry->path);
         GV_NEED(names);
@@ -89,12 +108,12 @@ static gv_status add_below(const expansion *expand, const char *folder, const ch
 }
 
 static gv_status add_matches(const expansion *expand, const char *folder, const char *patterns) {
-    if (*patterns == '\0' || strcmp(patterns, "**") == 0) {
+    if (*patterns == '\0' || strcmp(patterns, "**") == 0 ||
+        (expand->system->class->list_prefixed && *next_segment(patterns))) {
         return add_below(expand, folder, patterns);
     }
     gv_entries entries = {0};
-    GV_TRY(
-        expand->system->class->list(expand->system, expand->context, folder, false, expand->arena, &entries));
+    GV_TRY(list(expand, folder, patterns, false, &entries));
     const char *rest = next_segment(patterns);
     GV_EACH (entry, entries) {
         const char *name = split_below(expand->arena, folder, entry->path);
@@ -113,12 +132,12 @@ static gv_status add_matches(const expansion *expand, const char *folder, const 
 
 /* Starts from the deepest folder that exists as written, so that its name may hold a bracket. */
 static gv_status add_glob(const expansion *expand, const char *glob) {
-    size_t start = strcspn(glob, WILDCARDS);
+    size_t start = strcspn(glob, GV_WILDCARDS);
     for (const char *slash = strchr(glob + start, '/'); slash; slash = strchr(slash + 1, '/')) {
         const char *folder = gv_arena_text(expand->arena, glob, (size_t)(slash - glob));
         GV_NEED(folder);
         gv_path_kind kind;
-        GV_TRY(expand->system->class->inspect(expand->system, expand->context, folder, &kind));
+        GV_TRY(inspect(expand, folder, &kind));
         if (kind != GV_PATH_FOLDER) {
             break;
         }
@@ -153,8 +172,8 @@ gv_status gv_file_system_expand(gv_file_system *system, gv_context *context, con
     expansion expand = {system, context, arena, files};
     uint32_t first = files->count;
     gv_path_kind kind;
-    GV_TRY(system->class->inspect(system, context, location, &kind));
-    if (kind == GV_PATH_FILE || (kind == GV_PATH_MISSING && !strpbrk(location, WILDCARDS))) {
+    GV_TRY(inspect(&expand, location, &kind));
+    if (kind == GV_PATH_FILE || (kind == GV_PATH_MISSING && !strpbrk(location, GV_WILDCARDS))) {
         return add_file(&expand, location);
     }
     GV_TRY(kind == GV_PATH_FOLDER ? add_below(&expand, location, "") : add_glob(&expand, location));
@@ -164,5 +183,8 @@ gv_status gv_file_system_expand(gv_file_system *system, gv_context *context, con
                        location);
     }
     qsort(files->items + first, files->count - first, sizeof(gv_entry), compare_paths);
+    if (system->class->will_open) {
+        system->class->will_open(system, files->items + first, files->count - first);
+    }
     return GV_OK;
 }

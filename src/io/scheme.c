@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "io/local.h"
+#include "io/remote/remote.h"
 
 static gv_status open_local(const gv_scheme *scheme, gv_context *context, const char *location,
                             gv_options *options, gv_file_system **system) {
@@ -17,7 +18,12 @@ static gv_status open_local(const gv_scheme *scheme, gv_context *context, const 
 }
 
 static const gv_scheme built_in[] = {
-    {"file", open_local},
+    {"file", open_local},           {"http", gv_remote_open_web},
+    {"https", gv_remote_open_web},  {"s3", gv_remote_open_s3},
+    {"s3a", gv_remote_open_s3},     {"oss", gv_remote_open_s3},
+    {"gs", gv_remote_open_s3},      {"gcs", gv_remote_open_s3},
+    {"az", gv_remote_open_azure},   {"azure", gv_remote_open_azure},
+    {"abfs", gv_remote_open_azure}, {"abfss", gv_remote_open_azure},
 };
 
 void gv_schemes_add(gv_schemes *schemes, gv_scheme *scheme) {
