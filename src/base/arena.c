@@ -151,11 +151,12 @@ char *gv_arena_printf(gv_arena *arena, const char *format, ...) {
     return text;
 }
 
-bool gv_array_grow(gv_arena *arena, void *items, uint32_t count, uint32_t *capacity, size_t item_size) {
-    if (count > UINT32_MAX / 2) {
+bool gv_array_grow(gv_arena *arena, void *items, uint32_t count, uint32_t *capacity, size_t item_size,
+                   uint32_t extra) {
+    if (count > UINT32_MAX / 2 || extra > UINT32_MAX / 2) {
         return false;
     }
-    uint32_t wanted = GV_MAX(count * 2, FIRST_CAPACITY);
+    uint32_t wanted = GV_MAX(count + GV_MAX(count, extra), FIRST_CAPACITY);
     void *grown = gv_arena_allocate(arena, gv_array_size(wanted, item_size));
     if (!grown) {
         return false;

@@ -71,16 +71,20 @@ char *gv_arena_printf(gv_arena *arena, const char *format, ...) GV_PRINTF(2);
         uint32_t capacity;                                                                                   \
     }
 
-/* Makes room for one more item. `items` points to the array's pointer. */
-bool gv_array_grow(gv_arena *arena, void *items, uint32_t count, uint32_t *capacity, size_t item_size);
+/* Makes room for `extra` more items. `items` points to the array's pointer. */
+bool gv_array_grow(gv_arena *arena, void *items, uint32_t count, uint32_t *capacity, size_t item_size,
+                   uint32_t extra);
+
+/* Makes room in a GV_ARRAY, and says whether it could. */
+#define gv_reserve(arena, array, extra)                                                                      \
+    ((uint64_t)(array)->count + (extra) <= (array)->capacity ||                                              \
+     gv_array_grow(arena, &(array)->items, (array)->count, &(array)->capacity,                               \
+                   sizeof(__typeof__((array)->items[0])), extra))
 
 /* Appends to a GV_ARRAY and evaluates to a status. */
 #define gv_push(arena, array, ...)                                                                           \
-    (((array)->count < (array)->capacity ||                                                                  \
-      gv_array_grow(arena, &(array)->items, (array)->count, &(array)->capacity,                              \
-                    sizeof(__typeof__((array)->items[0]))))                                                  \
-         ? ((array)->items[(array)->count] = (__VA_ARGS__), (array)->count++, GV_OK)                         \
-         : GV_NO_MEMORY)
+    (gv_reserve(arena, array, 1) ? ((array)->items[(array)->count] = (__VA_ARGS__), (array)->count++, GV_OK) \
+                                 : GV_NO_MEMORY)
 
 /* Loops with `item` pointing to each element of a GV_ARRAY. */
 #define GV_EACH(item, array)                                                                                 \

@@ -1,6 +1,10 @@
 /* Finds the relationships between two nodes that are both bound. */
 #include "exec/match/lane.h"
 
+enum {
+    SEARCHES_AT_ONCE = 32
+};
+
 typedef struct connect {
     gv_operator base;
     gv_lane lane;
@@ -59,20 +63,66 @@ static gv_status connect_by_store(connect *self, uint32_t row, gv_node from, gv_
     return GV_OK;
 }
 
-static gv_status connect_by_lane(connect *self, uint32_t row, gv_node to) {
-    gv_lane *lane = &self->lane;
-    GV_TRY(gv_lane_visit(lane, self->base.worker, row, self->input->count));
-    if (lane->is_marked && gv_lane_count(lane, to) == 0) {
-        return GV_OK;
+/* A search for one node in one list. */
+typedef struct search {
+    gv_neighbours list;
+    uint32_t row;
+    uint32_t target;
+} search;
+
+/* Halves all the lists in step, so that no search waits for memory or a branch while another could go on. */
+static gv_status run_searches(connect *self, const search *searches, uint32_t count) {
+    const uint32_t *firsts[SEARCHES_AT_ONCE];
+    uint32_t lengths[SEARCHES_AT_ONCE];
+    uint32_t longest = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        firsts[i] = searches[i].list.edges.neighbours;
+        lengths[i] = searches[i].list.edges.count;
+        longest = GV_MAX(longest, lengths[i]);
     }
-    lane->work += lane->list_count;
-    for (const gv_neighbours *list = lane->lists; list < lane->lists + lane->list_count; list++) {
-        if (list->way->route.to == gv_node_table_id(to)) {
-            GV_TRY(add_list(self, row, gv_node_row(lane->node),
-                            &(gv_neighbours){gv_edges_to(&list->edges, gv_node_row(to)), list->way}));
+    for (; longest > 1; longest -= longest / 2) {
+        for (uint32_t i = 0; i < count; i++) {
+            uint32_t half = lengths[i] / 2;
+            firsts[i] += -(uint32_t)(firsts[i][half - (half > 0)] < searches[i].target) & half;
+            lengths[i] -= half;
         }
     }
+    uint8_t hits[SEARCHES_AT_ONCE];
+    uint32_t hit_count = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        hits[hit_count] = (uint8_t)i;
+        hit_count += *firsts[i] == searches[i].target;
+    }
+    for (uint32_t i = 0; i < hit_count; i++) {
+        const search *hit = &searches[hits[i]];
+        const gv_edges *edges = &hit->list.edges;
+        gv_neighbours found = {
+            gv_edges_run(edges, (uint32_t)(firsts[hits[i]] - edges->neighbours), hit->target), hit->list.way};
+        GV_TRY(add_list(self, hit->row, gv_node_row(self->lane.from[hit->row]), &found));
+    }
     return GV_OK;
+}
+
+static gv_status connect_by_lane(connect *self, const gv_node *to) {
+    gv_lane *lane = &self->lane;
+    search searches[SEARCHES_AT_ONCE];
+    uint32_t count = 0;
+    for (uint32_t row = 0; row < self->input->count; row++) {
+        GV_TRY(gv_lane_visit(lane, self->base.worker, row, self->input->count));
+        if (lane->is_marked && gv_lane_count(lane, to[row]) == 0) {
+            continue;
+        }
+        lane->work += lane->list_count;
+        for (const gv_neighbours *list = lane->lists; list < lane->lists + lane->list_count; list++) {
+            searches[count] = (search){*list, row, gv_node_row(to[row])};
+            count += list->way->route.to == gv_node_table_id(to[row]);
+            if (count == SEARCHES_AT_ONCE) {
+                GV_TRY(run_searches(self, searches, count));
+                count = 0;
+            }
+        }
+    }
+    return run_searches(self, searches, count);
 }
 
 static gv_status connect_rows(connect *self, const gv_node *to) {
@@ -86,10 +136,8 @@ static gv_status connect_rows(connect *self, const gv_node *to) {
         }
         return GV_OK;
     }
-    gv_status status = gv_lane_begin(&self->lane, worker, self->input);
-    for (uint32_t row = 0; row < self->input->count && status == GV_OK; row++) {
-        status = connect_by_lane(self, row, to[row]);
-    }
+    GV_TRY(gv_lane_begin(&self->lane, worker, self->input, false));
+    gv_status status = connect_by_lane(self, to);
     gv_lane_end(&self->lane);
     return status;
 }

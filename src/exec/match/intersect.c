@@ -47,7 +47,7 @@ static gv_status begin_batch(intersect *self, const gv_batch *batch) {
         GV_TRY(gv_worker_nodes(worker, batch, unlike->items[i], &self->unlike[i]));
     }
     for (uint32_t i = 0; i < self->lane_count; i++) {
-        GV_TRY(gv_lane_begin(&self->lanes[i], worker, batch));
+        GV_TRY(gv_lane_begin(&self->lanes[i], worker, batch, self->lane_count > 1));
     }
     return GV_OK;
 }

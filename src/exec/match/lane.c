@@ -11,11 +11,14 @@
  */
 enum {
     MARKS_PER_TEST = 64,
-    LEAST_MARKED = 8
+    LEAST_MARKED = 8,
+    MARKS_PER_SEARCH = 16,
+    MARKS_PER_LIST = 128
 };
 
-gv_status gv_lane_begin(gv_lane *lane, gv_worker *worker, const gv_batch *batch) {
+gv_status gv_lane_begin(gv_lane *lane, gv_worker *worker, const gv_batch *batch, bool tests_lists) {
     const gv_router *router = &lane->router;
+    lane->marks_per_row = tests_lists ? MARKS_PER_LIST : MARKS_PER_SEARCH;
     GV_TRY(gv_router_refresh(&lane->router, worker));
     lane->lists = gv_arena_array(worker->scratch, gv_neighbours, router->most_lists);
     GV_NEED(lane->lists);
@@ -67,6 +70,17 @@ static gv_status allocate_marks(gv_lane *lane, gv_worker *worker) {
     return GV_OK;
 }
 
+/* Marking pays if the node stays for a number of rows that grows with its degree. */
+static bool stays(const gv_lane *lane, uint32_t row, uint32_t row_count) {
+    uint64_t end = row + 2 + lane->size / lane->marks_per_row;
+    for (uint64_t later = end; later-- > row;) {
+        if (later >= row_count || lane->from[later] != lane->node) {
+            return false;
+        }
+    }
+    return true;
+}
+
 gv_status gv_lane_move(gv_lane *lane, gv_worker *worker, uint32_t row, uint32_t row_count) {
     gv_lane_end(lane);
     lane->node = lane->from[row];
@@ -78,10 +92,7 @@ gv_status gv_lane_move(gv_lane *lane, gv_worker *worker, uint32_t row, uint32_t 
     for (uint32_t i = 0; i < lane->list_count; i++) {
         lane->size += lane->lists[i].edges.count;
     }
-    /* Marking pays if the node stays for a number of rows that grows with its degree. */
-    uint64_t stay = 1 + GV_MIN(lane->size / 64, 64);
-    if (lane->size >= LEAST_MARKED && lane->work > lane->marks_cost && row + stay < row_count &&
-        lane->from[row + stay] == lane->node) {
+    if (lane->size >= LEAST_MARKED && lane->work > lane->marks_cost && stays(lane, row, row_count)) {
         GV_TRY(lane->marks ? GV_OK : allocate_marks(lane, worker));
         set_marks(lane, true);
     }

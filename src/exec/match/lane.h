@@ -18,10 +18,11 @@ typedef struct gv_lane {
         marks; /* By table: how often each node is a neighbour, up to UINT8_MAX. NULL until they would pay. */
     uint64_t work; /* Done without marks. */
     uint64_t marks_cost;
+    uint32_t marks_per_row; /* How many can be set and cleared in the time that they save on one row. */
 } gv_lane;
 
-/* Bracket the rows of a batch. */
-gv_status gv_lane_begin(gv_lane *lane, gv_worker *worker, const gv_batch *batch);
+/* Bracket the rows of a batch. Each row tests a whole list of candidates, or just one. */
+gv_status gv_lane_begin(gv_lane *lane, gv_worker *worker, const gv_batch *batch, bool tests_lists);
 void gv_lane_end(gv_lane *lane);
 
 gv_status gv_lane_move(gv_lane *lane, gv_worker *worker, uint32_t row, uint32_t row_count);

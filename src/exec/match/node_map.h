@@ -32,9 +32,20 @@ static inline uint32_t *gv_node_map_find(const gv_node_map *map, gv_node node) {
     return entries ? &entries[gv_node_row(node) % GV_NODE_PAGE_ROWS] : NULL;
 }
 
+/* One table's part, until the map grows. */
+static inline gv_node_pages gv_node_map_table(const gv_node_map *map, uint32_t table) {
+    return table < map->table_count ? map->tables[table] : (gv_node_pages){0};
+}
+
+static inline uint32_t gv_node_pages_get(const gv_node_pages *table, uint32_t row) {
+    const uint32_t *page =
+        row >> GV_NODE_PAGE_SHIFT < table->count ? table->pages[row >> GV_NODE_PAGE_SHIFT] : NULL;
+    return page ? page[row % GV_NODE_PAGE_ROWS] : 0;
+}
+
 static inline uint32_t gv_node_map_get(const gv_node_map *map, gv_node node) {
-    const uint32_t *entry = gv_node_map_find(map, node);
-    return entry ? *entry : 0;
+    gv_node_pages table = gv_node_map_table(map, gv_node_table_id(node));
+    return gv_node_pages_get(&table, gv_node_row(node));
 }
 
 /* NULL if memory is refused. */

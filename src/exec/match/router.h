@@ -45,14 +45,18 @@ static inline gv_edges gv_edges_slice(const gv_edges *edges, uint32_t first, uin
                       end - first};
 }
 
-/* Those that lead to `row`. */
-static inline gv_edges gv_edges_to(const gv_edges *edges, uint32_t row) {
-    uint32_t first = gv_lower_bound(edges->neighbours, edges->count, row);
+/* Those from `first` on that lead to `row`. */
+static inline gv_edges gv_edges_run(const gv_edges *edges, uint32_t first, uint32_t row) {
     uint32_t end = first;
     while (end < edges->count && edges->neighbours[end] == row) {
         end++;
     }
     return gv_edges_slice(edges, first, end);
+}
+
+/* All that lead to `row`. */
+static inline gv_edges gv_edges_to(const gv_edges *edges, uint32_t row) {
+    return gv_edges_run(edges, gv_lower_bound(edges->neighbours, edges->count, row), row);
 }
 
 /* Rows that lie far apart are fetched in two stages, well before their turn: first where their lists are,

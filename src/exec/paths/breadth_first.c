@@ -2,6 +2,10 @@
  * always growing the tree that has less to do. */
 #include "exec/paths/paths.h"
 
+enum {
+    SIFTED_AT_ONCE = 256
+};
+
 typedef struct sweep {
     gv_paths *paths;
     gv_search_tree *tree;
@@ -57,11 +61,71 @@ static gv_status take_hop(sweep *state, uint32_t from, const gv_neighbours *list
     return is_traced ? gv_tree_link(paths, tree, added, from, rel) : GV_OK;
 }
 
-static gv_status take_hops(sweep *state, uint32_t from) {
+/* Lists where, among some of a list's neighbours, the nodes are that a tree has seen, or those that it has
+ * not. */
+static uint32_t sift(const gv_search_tree *tree, bool seen, const gv_neighbours *list, uint32_t first,
+                     uint32_t *places) {
+    const uint32_t *neighbours = list->edges.neighbours;
+    gv_node_pages pages = gv_node_map_table(&tree->seen[true], list->way->route.to);
+    uint32_t count = 0;
+    for (uint32_t i = first, end = GV_MIN(list->edges.count, first + SIFTED_AT_ONCE); i < end; i++) {
+        places[count] = i;
+        count += (gv_node_pages_get(&pages, neighbours[i]) != 0) == seen;
+    }
+    return count;
+}
+
+/* Gives each of some neighbours a visit, where one way to a node is enough and no meeting is possible. */
+static gv_status visit_all(sweep *state, uint32_t from, const gv_neighbours *list, const uint32_t *places,
+                           uint32_t count) {
+    gv_search_tree *tree = state->tree;
+    gv_arena *arena = &state->paths->base.worker->state;
+    GV_NEED(gv_reserve(arena, &tree->visits, count) && gv_reserve(arena, &tree->links, count));
+    gv_visit near = tree->visits.items[from];
+    bool is_traced = state->paths->wants_rels;
+    uint32_t visits = tree->visits.count;
+    uint32_t links = tree->links.count;
+    for (uint32_t i = 0; i < count; i++) {
+        gv_node node = gv_neighbour_node(list, places[i]);
+        uint32_t *seen = gv_node_map_entry(&tree->seen[true], node);
+        GV_NEED(seen);
+        if (*seen == 0) {
+            tree->visits.items[visits++] =
+                (gv_visit){node, 0, near.depth + 1, is_traced ? links : GV_NO_ROW, .goes_on = true};
+            tree->links.items[links] =
+                (gv_link){gv_neighbour_rel(list, gv_node_row(near.node), places[i]), from, GV_NO_ROW};
+            links += is_traced;
+            *seen = visits;
+        }
+    }
+    tree->visits.count = visits;
+    tree->links.count = links;
+    return GV_OK;
+}
+
+/* Takes only the hops that can matter, when all are open: to new nodes or, with `meeting`, to those of the
+ * other tree. */
+static gv_status take_sifted_hops(sweep *state, uint32_t from, const gv_neighbours *list, bool meeting) {
+    uint32_t places[SIFTED_AT_ONCE];
+    for (uint32_t first = 0; first < list->edges.count; first += SIFTED_AT_ONCE) {
+        uint32_t count = sift(meeting ? state->other : state->tree, meeting, list, first, places);
+        GV_TRY(meeting ? GV_OK : visit_all(state, from, list, places, count));
+        for (uint32_t i = 0; meeting && i < count && (state->all || !state->met); i++) {
+            GV_TRY(take_hop(state, from, list, places[i], GV_HOP_OPEN));
+        }
+    }
+    return GV_OK;
+}
+
+static gv_status take_hops(sweep *state, uint32_t from, bool meeting) {
     gv_hops hops;
     GV_TRY(gv_paths_hops(state->paths, state->tree, state->tree->visits.items[from].node, &hops));
     size_t hop = 0;
     for (const gv_neighbours *list = hops.lists; list < hops.lists + hops.list_count; list++) {
+        if (!hops.verdicts && (meeting || !(state->all || (state->seeks_cycle && !state->found_cycle)))) {
+            GV_TRY(take_sifted_hops(state, from, list, meeting));
+            continue;
+        }
         for (uint32_t i = 0; i < list->edges.count && (state->all || !state->met); i++) {
             gv_verdict verdict = gv_hop_verdict(&hops, hop++);
             GV_TRY(verdict == GV_HOP_BARRED ? GV_OK : take_hop(state, from, list, i, verdict));
@@ -70,17 +134,25 @@ static gv_status take_hops(sweep *state, uint32_t from) {
     return GV_OK;
 }
 
-/* Grows the tree from the level that begins at `*level`, which then becomes the new one. */
-static gv_status grow(sweep *state, uint32_t *level) {
+static gv_status take_level(sweep *state, uint32_t first, uint32_t end, bool meeting) {
     gv_arena *scratch = state->paths->base.worker->scratch;
     gv_arena_mark mark = gv_arena_position(scratch);
-    uint32_t end = state->tree->visits.count;
-    for (uint32_t from = *level; from < end && (state->all || !state->met); from++) {
-        GV_TRY(state->tree->visits.items[from].goes_on ? take_hops(state, from) : GV_OK);
+    for (uint32_t from = first; from < end && (state->all || !state->met); from++) {
+        GV_TRY(state->tree->visits.items[from].goes_on ? take_hops(state, from, meeting) : GV_OK);
         gv_arena_rewind(scratch, mark);
     }
-    *level = end;
     return GV_OK;
+}
+
+/* Grows the tree from the level that begins at `*level`, which then becomes the new one. The last level is by
+ * far the largest, and need not be built if a look at it shows that the trees meet. */
+static gv_status grow(sweep *state, uint32_t *level) {
+    uint32_t first = *level;
+    *level = state->tree->visits.count;
+    if (state->other && state->paths->base.step->expressions.count == 0) {
+        GV_TRY(take_level(state, first, *level, true));
+    }
+    return state->met ? GV_OK : take_level(state, first, *level, false);
 }
 
 /* A node may have two visits, one that goes on and one that does not. Only the nearer is reported, or both if

@@ -97,9 +97,24 @@ gv_status gv_paths_report(gv_paths *self, gv_node end, double cost);
 
 /* tree.c */
 gv_status gv_tree_plant(gv_paths *self, gv_search_tree *tree, gv_node root);
+
 /* Adds a visit and makes it the node's. */
-gv_status gv_tree_visit(gv_paths *self, gv_search_tree *tree, gv_visit visit);
-gv_status gv_tree_link(gv_paths *self, gv_search_tree *tree, uint32_t visit, uint32_t from, gv_rel rel);
+static inline gv_status gv_tree_visit(gv_paths *self, gv_search_tree *tree, gv_visit visit) {
+    uint32_t *entry = gv_node_map_entry(&tree->seen[visit.goes_on], visit.node);
+    GV_NEED(entry);
+    GV_TRY(gv_push(&self->base.worker->state, &tree->visits, visit));
+    *entry = tree->visits.count;
+    return GV_OK;
+}
+
+static inline gv_status gv_tree_link(gv_paths *self, gv_search_tree *tree, uint32_t visit, uint32_t from,
+                                     gv_rel rel) {
+    GV_TRY(gv_push(&self->base.worker->state, &tree->links,
+                   (gv_link){rel, from, tree->visits.items[visit].link}));
+    tree->visits.items[visit].link = tree->links.count - 1;
+    return GV_OK;
+}
+
 /* Reports each path to a visit of the first tree, joined to each from a visit of the second unless that is
  * GV_NO_ROW. */
 gv_status gv_tree_report(gv_paths *self, uint32_t visit, uint32_t back_visit, double cost);

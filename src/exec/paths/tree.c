@@ -12,21 +12,6 @@ gv_status gv_tree_plant(gv_paths *self, gv_search_tree *tree, gv_node root) {
     return gv_tree_visit(self, tree, (gv_visit){root, .link = GV_NO_ROW, .goes_on = true});
 }
 
-gv_status gv_tree_visit(gv_paths *self, gv_search_tree *tree, gv_visit visit) {
-    uint32_t *entry = gv_node_map_entry(&tree->seen[visit.goes_on], visit.node);
-    GV_NEED(entry);
-    GV_TRY(gv_push(&self->base.worker->state, &tree->visits, visit));
-    *entry = tree->visits.count;
-    return GV_OK;
-}
-
-gv_status gv_tree_link(gv_paths *self, gv_search_tree *tree, uint32_t visit, uint32_t from, gv_rel rel) {
-    GV_TRY(gv_push(&self->base.worker->state, &tree->links,
-                   (gv_link){rel, from, tree->visits.items[visit].link}));
-    tree->visits.items[visit].link = tree->links.count - 1;
-    return GV_OK;
-}
-
 /* A trace is the links from a visit back to the root. This completes one by each visit's first link. */
 static gv_status extend_trace(gv_paths *self, gv_search_tree *tree, uint32_t visit) {
     for (uint32_t link; (link = tree->visits.items[visit].link) != GV_NO_ROW;

@@ -9,6 +9,9 @@
 #define INTERSECTION_WORK 20.0
 #define PATH_WORK 5.0
 #define CACHE_MISS_WORK 7.0
+#define CACHED_EDGES 1e6
+/* A longer list takes too long to mark, unless its node stays for very many rows. */
+#define LONGEST_MARKED 1000.0
 
 /* Real graphs cluster: an edge closes a cycle far more often than it joins two nodes picked at random. */
 #define CLUSTERING 0.6
@@ -38,24 +41,26 @@ static bool share_route(const gv_leg *a, const gv_leg *b) {
     return false;
 }
 
-/* A node that was reached by some kind of relationship has more of that kind than the average node has. */
-static double skew(const gv_shape *shape, gv_vertices bound, const gv_edge *edge, int side) {
-    const gv_leg *leg = &edge->legs[side];
-    bool is_biased = false;
-    GV_EACH (other, shape->edges) {
-        for (int end = 0; end < 2 && other != edge && !other->repetition; end++) {
-            is_biased |= other->ends[end] == edge->ends[side] &&
-                         gv_vertices_within(gv_edge_ends(other), bound) &&
-                         share_route(&other->legs[end], leg);
-        }
-    }
+/* How many times the average degree a node has if it was reached by such a relationship. */
+static double bias(const gv_shape *shape, const gv_edge *edge, int side) {
     double squares = 0;
-    for (uint32_t i = 0; i < leg->routes.count && is_biased; i++) {
-        const gv_route *route = &leg->routes.items[i];
+    GV_EACH (route, edge->legs[side].routes) {
         squares +=
             shape->planner->catalog->rels.items[route->table]->degrees[route->direction].sum_of_squares;
     }
     return GV_MAX(squares * shape->vertices.items[edge->ends[side]].size / (edge->count * edge->count), 1);
+}
+
+static double skew(const gv_shape *shape, gv_vertices bound, const gv_edge *edge, int side) {
+    GV_EACH (other, shape->edges) {
+        for (int end = 0; end < 2 && other != edge && !other->repetition; end++) {
+            if (other->ends[end] == edge->ends[side] && gv_vertices_within(gv_edge_ends(other), bound) &&
+                share_route(&other->legs[end], &edge->legs[side])) {
+                return bias(shape, edge, side);
+            }
+        }
+    }
+    return 1;
 }
 
 static double degree_of(const gv_shape *shape, gv_vertices bound, const gv_edge *edge, int side) {
@@ -73,9 +78,12 @@ gv_estimate gv_estimate_edge(const gv_shape *shape, const gv_position *position,
     double degree = degree_of(shape, position->bound, edge, side);
     double lookup = lookup_work(shape, position, edge->ends[side]);
     if (closing) {
-        bool is_marked = !(position->fresh & gv_vertex_bit(edge->ends[side]));
+        double searched =
+            edge->count / shape->vertices.items[edge->ends[side]].size * bias(shape, edge, side);
+        bool is_marked = !(position->fresh & gv_vertex_bit(edge->ends[side])) && searched < LONGEST_MARKED;
+        double step = edge->count < CACHED_EDGES ? 1.5 : 4;
         return (gv_estimate){closing_share(degree, far_size),
-                             is_marked ? 3 : lookup + 2 + 2 * log2(1 + degree)};
+                             is_marked ? 3 : lookup + 2 + step * log2(1 + searched)};
     }
     /* A relationship's properties lie in its source's order. */
     bool is_forward = edge->legs[side].arrow == GV_ARROW_RIGHT;
@@ -98,7 +106,7 @@ double gv_join_share(const gv_shape *shape, gv_vertices bound, gv_vertices joine
 
 /* What testing a candidate against a leg from this vertex costs. */
 static double probe_work(const gv_position *position, uint32_t vertex, double degree) {
-    return !(position->fresh & gv_vertex_bit(vertex)) && degree > 8 ? 0.5 : 4;
+    return !(position->fresh & gv_vertex_bit(vertex)) && degree > 8 && degree < 10 * LONGEST_MARKED ? 0.5 : 4;
 }
 
 /* The work of an intersection that is driven by the leg that makes it least. */
@@ -117,7 +125,7 @@ static double intersection_work(const gv_shape *shape, const gv_position *positi
             gv_condition_is_due(condition, position, gv_vertex_bit(vertex))) {
             uint32_t other = condition->pair[condition->pair[0] == vertex];
             lookups += lookup_work(shape, position, other);
-            probes += probe_work(position, other, INFINITY);
+            probes += probe_work(position, other, LONGEST_MARKED);
         }
     }
     double least = INFINITY;
