@@ -15,8 +15,8 @@ enum {
 gv_status gv_query_prepare(gv_context *context, gv_arena *arena, gv_graph *graph, gv_statement *statement,
                            const gv_value *parameters, const gv_run_settings *settings, gv_program *program) {
     *program = (gv_program){0};
-    GV_TRY(gv_plan_statement(context, arena, gv_graph_catalog(graph), statement, parameters,
-                             settings->optimize, settings->distortion, &program->warnings, &program->plan));
+    GV_TRY(gv_plan_statement(context, arena, graph, statement, parameters, settings->optimize,
+                             settings->distortion, &program->warnings, &program->plan));
     const gv_plan *plan = program->plan;
     for (uint32_t i = 0; i < plan->columns.count; i++) {
         gv_field field = {statement->query->names.items[i],

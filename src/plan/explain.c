@@ -71,8 +71,9 @@ static void write_details(gv_buffer *text, const gv_plan *plan, const gv_step *s
     case GV_STEP_TOTAL:
         gv_buffer_append_text(text, step->scan.selector.labels.count > 0 ? " " : "");
         write_names(text, &step->scan.selector.labels, ":");
-        if (step->scan.key) {
-            gv_buffer_printf(text, " by index on %s %s", step->scan.key, step->scan.many_keys ? "IN" : "=");
+        if (step->expressions.count > 0) {
+            gv_buffer_printf(text, " by index on %s %s", step->scan.key ? step->scan.key : "id()",
+                             step->scan.many_keys ? "IN" : "=");
         }
         break;
     case GV_STEP_INTERSECT:

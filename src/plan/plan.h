@@ -16,10 +16,10 @@ enum {
 
 /* The comments say what a step binds, in order, and what its expressions and children are. */
 typedef enum gv_step_kind {
-    GV_STEP_SCAN,      /* Binds a node. With `scan.key`, evaluates the key, or a list of keys. */
-    GV_STEP_TOTAL,     /* Binds a weight: times the size of whole tables, those of a leg if it has one. */
-    GV_STEP_EXPAND,    /* Binds a relationship and the node at its far end. */
-    GV_STEP_CONNECT,   /* Binds a relationship between two bound nodes. */
+    GV_STEP_SCAN,    /* Binds a node. May evaluate a key or a list of them: ids, unless `scan.key` is set. */
+    GV_STEP_TOTAL,   /* Binds a weight: times the size of whole tables, those of a leg if it has one. */
+    GV_STEP_EXPAND,  /* Binds a relationship and the node at its far end. */
+    GV_STEP_CONNECT, /* Binds a relationship between two bound nodes. */
     GV_STEP_INTERSECT, /* Binds a node that is at the far end of all its legs. */
     GV_STEP_COUNT,     /* Binds a weight: times the number of such nodes. */
     GV_STEP_PATHS,     /* Binds a list of relationships, a cost and, unless it is bound, the last node. */
@@ -204,7 +204,7 @@ static inline bool gv_step_writes(const gv_step *step) {
 
 /* Whether the step reads whole tables or files, which several threads can share. */
 static inline bool gv_step_is_scan(const gv_step *step) {
-    return step->kind == GV_STEP_LOAD || (step->kind == GV_STEP_SCAN && !step->scan.key);
+    return step->kind == GV_STEP_LOAD || (step->kind == GV_STEP_SCAN && step->expressions.count == 0);
 }
 
 static inline const gv_type *gv_slot_type(const gv_blueprint *blueprint, gv_slot slot) {
@@ -219,7 +219,7 @@ typedef struct gv_step_profile {
 
 /* Plans a bound query, adding the names that the graph lacks to `warnings`. The plan's columns hold no
  * entities. */
-gv_status gv_plan_statement(gv_context *context, gv_arena *arena, const gv_catalog *catalog,
+gv_status gv_plan_statement(gv_context *context, gv_arena *arena, const gv_graph *graph,
                             gv_statement *statement, const gv_value *parameters, bool optimize,
                             uint32_t distortion, gv_names *warnings, const gv_plan **plan);
 

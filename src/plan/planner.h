@@ -17,6 +17,8 @@ typedef struct gv_planner {
      * likely. */
     bool changing;
     uint32_t distortion;
+    const gv_index_rule *index_rules;
+    uint32_t index_rule_count;
 } gv_planner;
 
 /* What later clauses can tell about the rows that a clause gives. */
@@ -96,6 +98,9 @@ gv_status gv_plan_apply(gv_planner *planner, gv_plan *plan, gv_plan *child, cons
                         bool optional);
 /* After a step that drops the slots which the plan was given. */
 gv_status gv_plan_restore(gv_planner *planner, gv_plan *plan);
+
+/* simplify.c: joins clauses that can be planned as one. */
+gv_status gv_simplify_clauses(gv_planner *planner, gv_clauses *clauses);
 
 /* demand.c: what is wanted after each of a branch's clauses, given what is wanted after the last. */
 gv_status gv_plan_demands(gv_planner *planner, const gv_branch *branch, const gv_demand *last,

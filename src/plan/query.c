@@ -156,34 +156,8 @@ static gv_status plan_clause(gv_planner *planner, gv_plan *plan, gv_clause *clau
     }
 }
 
-static bool reads_graph(const gv_expression *expression, const void *state) {
-    (void)state;
-    return expression->kind == GV_EXPRESSION_SUBQUERY;
-}
-
-/* CREATE clauses that follow each other are one pattern, so that a script of thousands is one step. */
-static gv_status join_creations(gv_planner *planner, gv_clauses *clauses) {
-    uint32_t count = 0;
-    GV_EACH (entry, *clauses) {
-        gv_clause *last = count > 0 ? clauses->items[count - 1] : NULL;
-        bool joins = last && last->kind == GV_CLAUSE_CREATE && (*entry)->kind == GV_CLAUSE_CREATE;
-        GV_EACH (path, (*entry)->pattern) {
-            joins = joins && !gv_path_pattern_any(path, reads_graph, NULL);
-        }
-        if (!joins) {
-            clauses->items[count++] = *entry;
-            continue;
-        }
-        GV_EACH (path, (*entry)->pattern) {
-            GV_TRY(gv_push(planner->arena, &last->pattern, *path));
-        }
-    }
-    clauses->count = count;
-    return GV_OK;
-}
-
 static gv_status plan_branch(gv_planner *planner, gv_plan *plan, gv_branch *branch, const gv_demand *demand) {
-    GV_TRY(join_creations(planner, &branch->clauses));
+    GV_TRY(gv_simplify_clauses(planner, &branch->clauses));
     gv_demand *demands;
     GV_TRY(gv_plan_demands(planner, branch, demand, &demands));
     uint32_t taken;
@@ -293,9 +267,10 @@ static gv_status plan_output(gv_planner *planner, gv_plan *plan, const gv_slots 
     return GV_OK;
 }
 
-gv_status gv_plan_statement(gv_context *context, gv_arena *arena, const gv_catalog *catalog,
+gv_status gv_plan_statement(gv_context *context, gv_arena *arena, const gv_graph *graph,
                             gv_statement *statement, const gv_value *parameters, bool optimize,
                             uint32_t distortion, gv_names *warnings, const gv_plan **planned) {
+    const gv_catalog *catalog = gv_graph_catalog(graph);
     gv_blueprint *blueprint = gv_arena_new(arena, gv_blueprint);
     GV_NEED(blueprint);
     blueprint->catalog_version = catalog->version;
@@ -307,6 +282,7 @@ gv_status gv_plan_statement(gv_context *context, gv_arena *arena, const gv_catal
     }
     gv_planner planner = {context,   arena,    catalog,  parameters,
                           blueprint, warnings, optimize, .distortion = distortion};
+    planner.index_rules = gv_graph_index_rules(graph, &planner.index_rule_count);
     gv_plan *plan = gv_plan_create(&planner, 1);
     GV_NEED(plan);
     plan->is_root = true;

@@ -146,18 +146,6 @@ bool gv_expression_any(const gv_expression *expression, bool (*test)(const gv_ex
     return test(expression, state);
 }
 
-bool gv_path_pattern_any(const gv_path_pattern *path, bool (*test)(const gv_expression *, const void *),
-                         const void *state) {
-    bool found = false;
-    GV_EACH (node, path->nodes) {
-        found |= gv_expression_any(node->properties, test, state);
-    }
-    GV_EACH (rel, path->rels) {
-        found |= gv_expression_any(rel->properties, test, state);
-    }
-    return found;
-}
-
 static bool is_volatile_call(const gv_expression *expression, const void *state) {
     (void)state;
     return expression->kind == GV_EXPRESSION_CALL && expression->function->is_volatile;
@@ -183,6 +171,17 @@ bool gv_expression_is_constant(const gv_expression *expression) {
 
 bool gv_expression_has_subquery(const gv_expression *expression) {
     return gv_expression_any(expression, is_subquery, NULL);
+}
+
+bool gv_path_pattern_has_subquery(const gv_path_pattern *path) {
+    bool found = false;
+    GV_EACH (node, path->nodes) {
+        found |= gv_expression_has_subquery(node->properties);
+    }
+    GV_EACH (rel, path->rels) {
+        found |= gv_expression_has_subquery(rel->properties);
+    }
+    return found;
 }
 
 gv_slot gv_expression_variable(const gv_expression *expression) {

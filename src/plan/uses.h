@@ -48,13 +48,12 @@ void gv_clause_uses(const gv_clause *clause, gv_slot_set *set);
 /* Whether the test holds for the expression or any part of it, outside subqueries. */
 bool gv_expression_any(const gv_expression *expression, bool (*test)(const gv_expression *, const void *),
                        const void *state);
-/* The same for the property maps of a pattern. */
-bool gv_path_pattern_any(const gv_path_pattern *path, bool (*test)(const gv_expression *, const void *),
-                         const void *state);
 bool gv_expression_is_volatile(const gv_expression *expression);
 /* The same for all rows: it has no variable, subquery or volatile call. */
 bool gv_expression_is_constant(const gv_expression *expression);
 bool gv_expression_has_subquery(const gv_expression *expression);
+/* In its property maps. */
+bool gv_path_pattern_has_subquery(const gv_path_pattern *path);
 
 /* The slot of `x` or, for `x.name`, of its subject; otherwise GV_NO_SLOT. */
 gv_slot gv_expression_variable(const gv_expression *expression);

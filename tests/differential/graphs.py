@@ -34,19 +34,31 @@ def random_graph(random, size, density):
     nodes = []
     for number in range(size):
         text = random.choice(["", "a", "b", "a rather long text", "a rather long text too"])
-        properties = {"id": number, "x": maybe(random, random.randrange(4)), "s": maybe(random, text)}
+        properties = {
+            "id": number,
+            "x": maybe(random, random.randrange(4)),
+            "s": maybe(random, text),
+        }
         nodes.append(Node({random.choice(LABELS)}, properties))
     rels = []
     for name in TYPES:
         loops, parallels, single = (random.random() < 0.5 for _ in range(3))
         taken = set()
         for _ in range(int(size * density)):
-            source, target = (nodes[int(size * random.random() ** random.choice([1, 3]))] for _ in range(2))
+            source, target = (
+                nodes[int(size * random.random() ** random.choice([1, 3]))] for _ in range(2)
+            )
             key = (source,) if single and name == "T" else (source, target)
-            if (source is target and not loops) or (key in taken and (len(key) == 1 or not parallels)):
+            if (source is target and not loops) or (
+                key in taken and (len(key) == 1 or not parallels)
+            ):
                 continue
             taken.add(key)
-            properties = {"id": len(rels), "x": maybe(random, random.randrange(4)), "w": random.randint(1, 4)}
+            properties = {
+                "id": len(rels),
+                "x": maybe(random, random.randrange(4)),
+                "w": random.randint(1, 4),
+            }
             rels.append(Rel(name, source, target, properties))
     return Graph(nodes, rels)
 
@@ -54,9 +66,13 @@ def random_graph(random, size, density):
 def create(connection, graph, keyed):
     for label in LABELS:
         if keyed:
-            connection.execute(f"CREATE NODE TABLE {label}(id INT64 PRIMARY KEY, x INT64, s STRING)")
+            connection.execute(
+                f"CREATE NODE TABLE {label}(id INT64 PRIMARY KEY, x INT64, s STRING)"
+            )
         rows = [node.properties for node in graph.nodes if label in node.labels]
-        connection.execute(f"UNWIND $rows AS r CREATE (:{label} {{id: r.id, x: r.x, s: r.s}})", {"rows": rows})
+        connection.execute(
+            f"UNWIND $rows AS r CREATE (:{label} {{id: r.id, x: r.x, s: r.s}})", {"rows": rows}
+        )
     add_rels(connection, graph.rels)
 
 

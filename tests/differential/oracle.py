@@ -35,7 +35,11 @@ class Oracle:
             raise TooMuchWorkError
 
     def hops(self, edge, node):
-        return [(rel, far) for rel, far in self.incident[node, edge.arrow] if rel.type in (edge.types or [rel.type])]
+        return [
+            (rel, far)
+            for rel, far in self.incident[node, edge.arrow]
+            if rel.type in (edge.types or [rel.type])
+        ]
 
     def trails(self, edge, nodes, rels):
         self.spend()
@@ -78,9 +82,15 @@ class Oracle:
             edge = edges[0]
             for started in self.bind_any(match, row, edge.left):
                 for found, far in self.follow(edge, started[edge.left]):
-                    rels = set() if "SHORTEST" in edge.mode else set(found if edge.hops else [found])
-                    for ended in self.bind(match, started, edge.right, [] if rels & used else [far]):
-                        yield from self.extend(match, {**ended, edge.name: found}, edges[1:], nodes, used | rels)
+                    rels = (
+                        set() if "SHORTEST" in edge.mode else set(found if edge.hops else [found])
+                    )
+                    for ended in self.bind(
+                        match, started, edge.right, [] if rels & used else [far]
+                    ):
+                        yield from self.extend(
+                            match, {**ended, edge.name: found}, edges[1:], nodes, used | rels
+                        )
         elif nodes:
             for bound in self.bind_any(match, row, nodes[0]):
                 yield from self.extend(match, bound, edges, nodes[1:], used)
@@ -95,7 +105,9 @@ class Oracle:
         for match in query.matches:
             nulls = dict.fromkeys(match.nodes + [edge.name for edge in match.edges])
             rows = [
-                found for row in rows for found in list(self.matches(match, row)) or [nulls | row] * match.optional
+                found
+                for row in rows
+                for found in list(self.matches(match, row)) or [nulls | row] * match.optional
             ]
         return rows
 

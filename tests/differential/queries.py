@@ -45,13 +45,18 @@ class Match:
     labels: dict = field(default_factory=dict)
     edges: list = field(default_factory=list)
     conditions: list = field(default_factory=list)
+    separator: str = ""
 
     def text(self):
         joined = {name for edge in self.edges for name in (edge.left, edge.right)}
         parts = [edge.text(self.labels) for edge in self.edges]
         parts += [node_text(name, self.labels) for name in self.nodes if name not in joined]
-        where = " WHERE " + " AND ".join(test.text for test in self.conditions) if self.conditions else ""
-        return "OPTIONAL " * self.optional + "MATCH " + ", ".join(parts) + where
+        where = (
+            " WHERE " + " AND ".join(test.text for test in self.conditions)
+            if self.conditions
+            else ""
+        )
+        return "OPTIONAL " * self.optional + "MATCH " + ", ".join(parts) + self.separator + where
 
 
 @dataclass
@@ -68,7 +73,9 @@ class Query:
         text = " ".join(match.text() for match in self.matches)
         text += " RETURN " + "DISTINCT " * self.distinct + ", ".join(items)
         if self.descending:
-            text += " ORDER BY " + ", ".join(f"c{i}" + " DESC" * down for i, down in enumerate(self.descending))
+            text += " ORDER BY " + ", ".join(
+                f"c{i}" + " DESC" * down for i, down in enumerate(self.descending)
+            )
         return text + (" SKIP {} LIMIT {}".format(*self.window) if self.window else "")
 
 
@@ -77,7 +84,9 @@ def node_text(name, labels):
 
 
 def property_of(name, key):
-    return Term(f"{name}.{key}", lambda row, _: None if row[name] is None else row[name].properties[key])
+    return Term(
+        f"{name}.{key}", lambda row, _: None if row[name] is None else row[name].properties[key]
+    )
 
 
 def constant(value):
@@ -133,7 +142,9 @@ class Generator:
         if not self.chance(0.2) or any(other.hops for other in match.edges):
             self.rels.append(edge.name)
             return
-        edge.mode = self.random.choice(["", "", "", "ACYCLIC", "SHORTEST", "ALL SHORTEST", "ALL WSHORTEST(w)"])
+        edge.mode = self.random.choice(
+            ["", "", "", "ACYCLIC", "SHORTEST", "ALL SHORTEST", "ALL WSHORTEST(w)"]
+        )
         least = 1 if "SHORTEST" in edge.mode else self.random.randint(0, 2)
         edge.hops = (least, self.random.randint(max(least, 1), 3))
         if self.chance(0.1):
@@ -142,10 +153,15 @@ class Generator:
         edge.rel_limit = self.random.randrange(4) if self.chance(0.2) else None
         edge.node_limit = self.random.randrange(4) if self.chance(0.2) else None
         if "W" in edge.mode:
-            self.terms.append(Term(f"cost({edge.name})", lambda row, _: row[edge.name] and weigh(row[edge.name])))
+            self.terms.append(
+                Term(f"cost({edge.name})", lambda row, _: row[edge.name] and weigh(row[edge.name]))
+            )
         else:
             self.terms.append(
-                Term(f"size({edge.name})", lambda row, _: None if row[edge.name] is None else len(row[edge.name]))
+                Term(
+                    f"size({edge.name})",
+                    lambda row, _: None if row[edge.name] is None else len(row[edge.name]),
+                )
             )
 
     def subquery(self):
@@ -165,8 +181,16 @@ class Generator:
         if kind == 0:
             return compare("<>", variable(first), variable(second))
         if kind == 1:
-            return compare(self.random.choice(["<>", "=", "<"]), property_of(first, "id"), property_of(second, "id"))
+            return compare(
+                self.random.choice(["<>", "=", "<"]),
+                property_of(first, "id"),
+                property_of(second, "id"),
+            )
         if kind == 2:
+            if self.chance(0.3):
+                function = self.random.choice(["id", "elementId"])
+                same = compare("=", variable(first), variable(second))
+                return Term(f"{function}({first}) = {function}({second})", same.value)
             return compare("=", property_of(first, "id"), constant(self.random.randrange(8)))
         if kind in (3, 4):
             match, negated = self.subquery(), self.chance(0.7)
@@ -178,14 +202,26 @@ class Generator:
             key = self.random.choice("xs")
             return compare(symbol, property_of(first, key), property_of(second, key))
         entities = self.nodes + self.rels
-        other = constant(self.random.randrange(4)) if kind == 6 else property_of(self.random.choice(entities), "x")
+        other = (
+            constant(self.random.randrange(4))
+            if kind == 6
+            else property_of(self.random.choice(entities), "x")
+        )
         return compare(symbol, property_of(self.random.choice(entities), "x"), other)
 
     def match(self, optional, edges):
         match = Match(optional)
         for _ in range(edges):
-            left = self.random.choice(self.nodes) if self.nodes and self.chance(0.93) else self.name("n")
-            right = self.random.choice(self.nodes) if self.nodes and self.chance(0.3) else self.name("n")
+            left = (
+                self.random.choice(self.nodes)
+                if self.nodes and self.chance(0.93)
+                else self.name("n")
+            )
+            right = (
+                self.random.choice(self.nodes)
+                if self.nodes and self.chance(0.3)
+                else self.name("n")
+            )
             self.add_edge(match, *self.random.sample([left, right], 2))
             for name in (left, right):
                 self.nodes += [name] * (name not in self.nodes)
@@ -193,8 +229,11 @@ class Generator:
         if edges == 0 or self.chance(0.1):
             match.nodes.append(self.name("n"))
             self.nodes.append(match.nodes[-1])
-        match.labels = {name: self.random.choice([*LABELS, "X"]) for name in match.nodes if self.chance(0.25)}
+        match.labels = {
+            name: self.random.choice([*LABELS, "X"]) for name in match.nodes if self.chance(0.25)
+        }
         match.conditions = [self.condition() for _ in range(self.random.choice([0, 0, 1, 1, 2]))]
+        match.separator = " WITH *" if not optional and self.chance(0.15) else ""
         return match
 
     def number(self):
@@ -202,14 +241,21 @@ class Generator:
             return self.random.choice(self.terms)
         if self.chance(0.08):
             match = self.subquery()
-            return Term(f"COUNT {{ {match.text()} }}", lambda row, oracle: sum(1 for _ in oracle.matches(match, row)))
-        return property_of(self.random.choice(self.nodes * 2 + self.rels), self.random.choice(["id", "x"]))
+            return Term(
+                f"COUNT {{ {match.text()} }}",
+                lambda row, oracle: sum(1 for _ in oracle.matches(match, row)),
+            )
+        return property_of(
+            self.random.choice(self.nodes * 2 + self.rels), self.random.choice(["id", "x"])
+        )
 
     def aggregate(self):
         if self.chance(0.45):
             return Term("count(*)", lambda rows, _: len(rows))
         if self.chance(0.4):
-            return aggregate("count", variable(self.random.choice(self.nodes + self.rels)), self.chance(0.5))
+            return aggregate(
+                "count", variable(self.random.choice(self.nodes + self.rels)), self.chance(0.5)
+            )
         function = self.random.choice(["count", "sum", "sum", "min", "max", "collect"])
         return aggregate(function, self.number(), self.chance(0.25))
 
@@ -223,8 +269,14 @@ class Generator:
             for _ in range(self.random.choice([0, 0, 1, 1, 2]) or int(not aggregates))
         ]
         descending = [self.chance(0.5) for _ in keys + aggregates] if self.chance(0.4) else []
-        window = (self.random.randrange(3), self.random.randrange(6)) if descending and self.chance(0.6) else None
-        return Query(matches, keys, aggregates, not aggregates and self.chance(0.6), descending, window)
+        window = (
+            (self.random.randrange(3), self.random.randrange(6))
+            if descending and self.chance(0.6)
+            else None
+        )
+        return Query(
+            matches, keys, aggregates, not aggregates and self.chance(0.6), descending, window
+        )
 
 
 def weigh(path):

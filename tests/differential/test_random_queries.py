@@ -38,7 +38,11 @@ def prepare(random, connection, size, density):
 
 
 def canonical(query, rows):
-    return rows if query.descending else sorted(rows, key=lambda row: [sort_key(value) for value in row])
+    return (
+        rows
+        if query.descending
+        else sorted(rows, key=lambda row: [sort_key(value) for value in row])
+    )
 
 
 def run(connection, query, mode, timeout=None):
@@ -68,10 +72,16 @@ def is_connected(query):
     nodes = {name for match in query.matches for name in match.nodes}
     seen = {edges[0].left} if edges else nodes
     for edge in edges:
-        if not seen & {edge.left, edge.right} or (seen != {edges[0].left} and edge.left not in seen):
+        if not seen & {edge.left, edge.right} or (
+            seen != {edges[0].left} and edge.left not in seen
+        ):
             return False
         seen |= {edge.left, edge.right}
-    return seen == nodes and len(edges) + sum(edge.hops[1] - 1 for edge in edges if edge.hops) <= 3 and bool(edges)
+    return (
+        seen == nodes
+        and len(edges) + sum(edge.hops[1] - 1 for edge in edges if edge.hops) <= 3
+        and bool(edges)
+    )
 
 
 @pytest.mark.parametrize("seed", SEEDS[::10])

@@ -1,6 +1,7 @@
 /* Entities on their way out of the engine. Wherever they lie in a batch's values, they are gathered and read
  * together. One that has been deleted keeps its identity and its type, and has no labels or properties. */
 #include "exec/expression/entity.h"
+#include "value/number.h"
 #include "value/text.h"
 
 #define CONTAINER_KINDS (GV_KINDS(GV_LIST) | GV_KINDS(GV_MAP))
@@ -20,6 +21,22 @@ gv_status gv_entity_element_id(gv_arena *arena, const gv_value *entity, gv_value
     }
     *id = gv_text(gv_string_view(text, length - 1));
     return gv_string_keep(arena, &id->string);
+}
+
+bool gv_node_of_id(const gv_value *id, gv_node *node) {
+    if (id->kind != GV_STRING) {
+        return gv_is_number(id) && gv_number_to_integer(id, node);
+    }
+    const char *text = gv_string_data(&id->string);
+    const char *colon = memchr(text, ':', id->string.length);
+    int64_t table;
+    int64_t row;
+    if (!colon || !gv_parse_integer(text, (size_t)(colon - text), &table) ||
+        !gv_parse_integer(colon + 1, (size_t)(text + id->string.length - colon - 1), &row)) {
+        return false;
+    }
+    *node = gv_node_make((uint32_t)table, (uint32_t)row);
+    return true;
 }
 
 static bool has_entities(const gv_value *value) {

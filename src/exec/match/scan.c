@@ -1,6 +1,7 @@
 /* Finding nodes by their tables: scanning them, looking keys up in their indexes, or just counting them. */
 #include <stdlib.h>
 
+#include "exec/expression/entity.h"
 #include "exec/match/router.h"
 
 typedef struct scan {
@@ -147,12 +148,32 @@ static int compare_matches(const void *left, const void *right) {
     return a->row != b->row ? GV_ORDER(a->row, b->row) : GV_ORDER(a->node, b->node);
 }
 
+static gv_status find_by_ids(scan *self, const gv_vector *ids, uint32_t count, uint32_t row, matches *all) {
+    gv_worker *worker = self->base.worker;
+    for (uint32_t i = 0; i < count; i++) {
+        gv_value id = gv_vector_get(ids, i);
+        gv_node node;
+        bool exists = false;
+        GV_TRY(gv_node_of_id(&id, &node)
+                   ? gv_graph_node_exists(worker->run->graph, worker->context, node, &exists)
+                   : GV_OK);
+        if (exists && gv_selector_allows(&self->base.step->scan.selector,
+                                         catalog_of(worker)->nodes.items[gv_node_table_id(node)])) {
+            GV_TRY(gv_push(worker->scratch, all, (match){row == GV_NO_ROW ? i : row, node}));
+        }
+    }
+    return GV_OK;
+}
+
 /* Looks keys up in each table. They belong to the input rows in turn, or all to `row` if that is not
  * GV_NO_ROW. */
 static gv_status find_in_tables(scan *self, const gv_vector *keys, uint32_t count, uint32_t row,
                                 matches *all) {
     gv_worker *worker = self->base.worker;
     const gv_step *step = self->base.step;
+    if (!step->scan.key) {
+        return find_by_ids(self, keys, count, row, all);
+    }
     GV_EACH (table, catalog_of(worker)->nodes) {
         uint32_t column = gv_selector_allows(&step->scan.selector, *table)
                               ? gv_columns_find(&(*table)->columns, step->scan.key)
@@ -217,7 +238,7 @@ static gv_status seek(scan *self, const gv_batch *batch) {
     uint32_t table = 0;
     uint32_t column = 0;
     GV_EACH (entry, catalog_of(worker)->nodes) {
-        uint32_t index = gv_selector_allows(&step->scan.selector, *entry)
+        uint32_t index = step->scan.key && gv_selector_allows(&step->scan.selector, *entry)
                              ? gv_columns_find(&(*entry)->columns, step->scan.key)
                              : GV_NO_COLUMN;
         if (index == GV_NO_COLUMN) {
@@ -242,7 +263,7 @@ static gv_status seek(scan *self, const gv_batch *batch) {
 }
 
 static gv_status scan_push(gv_operator *base, gv_batch *batch) {
-    return base->step->scan.key ? seek((scan *)base, batch) : scan_for_rows((scan *)base, batch);
+    return gv_step_is_scan(base->step) ? scan_for_rows((scan *)base, batch) : seek((scan *)base, batch);
 }
 
 const gv_operator_class gv_scan_class = {sizeof(scan), scan_push};

@@ -54,6 +54,13 @@ typedef struct gv_search_tree {
     GV_ARRAY(uint32_t) trace;
 } gv_search_tree;
 
+/* How far a search for trails knows the distances from its target. */
+typedef struct gv_horizon {
+    uint32_t depth; /* GV_UNBOUNDED once it knows them all. */
+    uint32_t level; /* The first visit at that depth. */
+    uint64_t work;
+} gv_horizon;
+
 typedef struct gv_paths {
     gv_operator base;
     gv_search_tree trees[2]; /* From the bound end, and from the other if that is bound too. */
@@ -61,6 +68,7 @@ typedef struct gv_paths {
     gv_evaluator *node_condition;
     gv_evaluator *weight;
     gv_batch hop_frame;
+    gv_horizon horizon;
     GV_ARRAY(struct gv_trail_frame) frames;
     GV_ARRAY(gv_rel) rels; /* The path in hand, from the bound end. */
 

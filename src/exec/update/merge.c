@@ -58,6 +58,35 @@ static gv_status keep_matches(void *state, const uint32_t *origins, const gv_bat
     return keep_found(self, columns->columns, columns->count);
 }
 
+static bool equals_itself(const gv_properties *properties, uint32_t row) {
+    for (uint32_t i = 0; i < properties->count; i++) {
+        gv_layout layout = gv_type_layout(properties->vectors[i].type);
+        gv_value value = layout == GV_LAYOUT_FLOAT || layout == GV_LAYOUT_VALUE
+                             ? gv_vector_get(&properties->vectors[i], row)
+                             : gv_boolean(true);
+        if (gv_value_compare(GV_EQUAL, &value, &value) != GV_TRUE) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* A row that asks for NaN, or for a list with a null in it, cannot match what another made. */
+static gv_status renumber_unequal(gv_arena *scratch, const gv_properties *properties, uint32_t count,
+                                  uint32_t *numbers) {
+    uint32_t *renumbered = gv_arena_array(scratch, uint32_t, count);
+    GV_NEED(renumbered);
+    for (uint32_t row = 0, known = 0, next = 0; row < count; row++) {
+        bool is_first = numbers[row] == known;
+        known += is_first;
+        if (is_first || !equals_itself(properties, row)) {
+            renumbered[numbers[row]] = next++;
+        }
+        numbers[row] = renumbered[numbers[row]];
+    }
+    return GV_OK;
+}
+
 /* Numbers what some rows ask for, in the order in which it is first asked: by their bound nodes and their
  * properties. */
 static gv_status number_requests(merge *self, const uint32_t *rows, uint32_t count, uint32_t *numbers) {
@@ -80,7 +109,8 @@ static gv_status number_requests(merge *self, const uint32_t *rows, uint32_t cou
     gv_key_table table = gv_key_table_make(worker->context->memory, types, key_count, false);
     gv_status status = gv_key_table_number(&table, worker->context, worker->scratch, keys, count, numbers);
     gv_key_table_free(&table);
-    return status;
+    GV_TRY(status);
+    return renumber_unequal(worker->scratch, &properties, count, numbers);
 }
 
 /* Creates for the first row with each number. */

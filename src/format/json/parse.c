@@ -126,10 +126,7 @@ static gv_status handle(builder *self, gv_json_event event, const char *text, si
     if (event == GV_JSON_CLOSE_ARRAY || event == GV_JSON_CLOSE_OBJECT) {
         return close_container(self, event == GV_JSON_CLOSE_OBJECT);
     }
-    if (self->stack.count == self->stack.capacity) {
-        GV_NEED(gv_array_grow(self->arena, &self->stack.items, self->stack.count, &self->stack.capacity,
-                              sizeof(gv_map_entry)));
-    }
+    GV_NEED(gv_reserve(self->arena, &self->stack, 1));
     gv_map_entry *entry = &self->stack.items[self->stack.count];
     if (event == GV_JSON_KEY) {
         return keep_text(self, text, length, &entry->key);

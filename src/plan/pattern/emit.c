@@ -115,15 +115,16 @@ static gv_status emit_start(gv_shape *shape, gv_plan *plan, const gv_position *b
     gv_seek seek;
     GV_TRY(gv_find_seek(shape, before, index, &seek));
     double rows = plan->rows;
-    double found = seek.condition ? GV_MAX(vertex->size * seek.condition->selectivity, 1) : vertex->size;
+    double found = seek.condition ? seek.found : vertex->size;
     gv_step *step;
     GV_TRY(gv_plan_add(planner, plan, GV_STEP_SCAN, found, found * (seek.condition ? 20 : 0.5), &step));
     step->scan.selector = vertex->selector;
     if (seek.condition) {
         step->scan.key = seek.key;
         step->scan.many_keys = seek.many;
-        /* A table that the statement makes may lack the index, and then the scan gives all its nodes. */
-        seek.condition->emitted = !planner->changing;
+        /* The test stays where the scan may give more: a table that the statement makes may lack the index,
+         * and either kind of id is taken for the other. */
+        seek.condition->emitted = !planner->changing && seek.key;
         GV_TRY(gv_step_evaluate(planner, step, rows, seek.value, NULL));
     }
     GV_EACH (condition, shape->conditions) {

@@ -122,8 +122,7 @@ static gv_status offer_start(search *state, const gv_move *from, uint32_t vertex
     gv_seek seek;
     GV_TRY(gv_find_seek(shape, &from->position, vertex, &seek));
     if (seek.condition) {
-        double found = GV_MAX(size * seek.condition->selectivity, 1);
-        apply(&move, (gv_estimate){found, SEEK_WORK * found});
+        apply(&move, (gv_estimate){seek.found, SEEK_WORK * seek.found});
     } else {
         move.position.scanned = size < GV_CACHED_NODES ? move.position.scanned : vertex;
         move.position.fresh = gv_vertex_bit(vertex);
@@ -301,6 +300,12 @@ static gv_status offer_joins(search *state, const gv_move *from, uint32_t vertex
     gv_vertices component = component_of(shape, from->position.bound, vertex, false);
     if (from->rows <= 1 || state->counting || from->position.isolated ||
         !is_self_contained(shape, alone, false)) {
+        return GV_OK;
+    }
+    /* A table built while the graph is changing would be built again and again. */
+    gv_seek seek;
+    GV_TRY(gv_find_seek(shape, &from->position, vertex, &seek));
+    if (seek.condition && shape->planner->changing) {
         return GV_OK;
     }
     bool is_apart = !(component & from->position.bound) && is_self_contained(shape, component, false);

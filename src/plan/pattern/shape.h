@@ -168,16 +168,6 @@ typedef struct gv_approach {
 
 gv_approach gv_find_approach(const gv_shape *shape, const gv_position *position, uint32_t vertex);
 
-/* A condition by which an index can find a vertex's nodes. */
-typedef struct gv_seek {
-    gv_condition *condition; /* NULL if there is none. */
-    const char *key;
-    gv_expression *value;
-    bool many;
-} gv_seek;
-
-gv_status gv_find_seek(const gv_shape *shape, const gv_position *position, uint32_t vertex, gv_seek *seek);
-
 /* Whether binding `added` makes the condition testable. */
 bool gv_condition_is_due(const gv_condition *condition, const gv_position *position, gv_vertices added);
 /* Whether, with this many rows, it pays to compute something once for each of the vertex's nodes and remember
@@ -185,6 +175,19 @@ bool gv_condition_is_due(const gv_condition *condition, const gv_position *posit
 bool gv_worth_remembering(const gv_shape *shape, uint32_t vertex, double rows);
 /* Whether the condition is about the vertex's node and nothing else. */
 bool gv_condition_is_local(const gv_shape *shape, const gv_condition *condition, uint32_t vertex);
+
+/* seek.c */
+
+/* A condition by which an index can find a vertex's nodes. */
+typedef struct gv_seek {
+    gv_condition *condition; /* NULL if there is none. */
+    const char *key;         /* NULL for its id or its element id. */
+    gv_expression *value;
+    bool many;
+    double found; /* For each row. */
+} gv_seek;
+
+gv_status gv_find_seek(const gv_shape *shape, const gv_position *position, uint32_t vertex, gv_seek *seek);
 
 /* order.c */
 
