@@ -1,14 +1,8 @@
 /* Seeded round trips through column segments, edge segments and key runs, and what damage does to them. */
 #include <fcntl.h>
 #include <math.h>
-#include <setjmp.h>
-#include <stdarg.h>
-#include <stdint.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
-
-#include <cmocka.h>
 
 #include "base/cpu.h"
 #include "base/pool.h"
@@ -16,38 +10,25 @@
 #include "storage/segment/key_run.h"
 #include "storage/segment/segment.h"
 
-#define OK(call) assert_int_equal((call), GV_OK)
+#include "random_values.h"
 
-static gv_context context;
-static gv_arena arena;
 static gv_data_file *file;
-static uint64_t seed;
 
 static uint64_t draw(void) {
-    return gv_hash_word(gv_hash_word(seed++) >> 3);
+    return gv_hash_word(gv_hash_word(draws++) >> 3);
 }
 
-static uint32_t below(uint64_t limit) {
-    return (uint32_t)((draw() >> 16) % limit);
-}
-
-static int set_up(void **state) {
-    (void)state;
-    seed = 1;
-    context = (gv_context){.memory = gv_memory_create(0)};
+static int open_file(void **state) {
+    set_up(state);
+    draws = 1;
     context.pool = gv_pool_create(context.memory, 3);
-    arena = gv_arena_make(context.memory);
     return gv_data_file_create(&context, NULL, NULL, 1, &file);
 }
 
-static int tear_down(void **state) {
-    (void)state;
+static int close_file(void **state) {
     gv_data_file_release(file);
-    gv_arena_free(&arena);
     gv_pool_destroy(context.pool);
-    size_t leaked = gv_memory_used(context.memory);
-    gv_memory_release(context.memory);
-    return leaked != 0;
+    return tear_down(state);
 }
 
 typedef enum shape {
@@ -93,7 +74,7 @@ static gv_value noise(void) {
 }
 
 /* `knob` varies from vector to vector. */
-static gv_value value_of(shape kind, uint32_t row, uint64_t knob) {
+static gv_value shaped_value(shape kind, uint32_t row, uint64_t knob) {
     static const double odd_floats[] = {-0.0, INFINITY, NAN, 1e300, 5e-324};
     switch (kind) {
     case CONSTANT:
@@ -127,7 +108,7 @@ static gv_value value_of(shape kind, uint32_t row, uint64_t knob) {
     case NOISE:
         return noise();
     default: {
-        gv_value item = value_of(below(2) ? NARROW : FEW_STRINGS, row, knob);
+        gv_value item = shaped_value(below(2) ? NARROW : FEW_STRINGS, row, knob);
         return below(3) ? item : gv_list_value(gv_arena_copy(&arena, &item, sizeof item), 1);
     }
     }
@@ -137,10 +118,10 @@ static gv_vector vector_of(shape kind, uint32_t count, uint32_t null_percent) {
     gv_value *values = gv_arena_array(&arena, gv_value, count);
     uint64_t knob = draw() >> 7;
     for (uint32_t row = 0; row < count; row++) {
-        values[row] = below(100) < null_percent ? gv_null() : value_of(kind, row, knob);
+        values[row] = below(100) < null_percent ? gv_null() : shaped_value(kind, row, knob);
     }
     gv_vector vector;
-    OK(gv_vector_of_values(&arena, values, count, &vector));
+    assert_ok(gv_vector_of_values(&arena, values, count, &vector));
     return vector;
 }
 
@@ -161,7 +142,7 @@ static void assert_reads(const gv_vector *vector, uint32_t count, const gv_segme
     uint32_t first = below(2) ? 0 : below(count);
     uint32_t span = count - first + below(3);
     gv_vector read;
-    OK(gv_segment_read(segment, &context, &arena, type, first, span, &read));
+    assert_ok(gv_segment_read(segment, &context, &arena, type, first, span, &read));
     for (uint32_t i = 0; i < span; i++) {
         assert_row(vector, count, first + i, &read, i);
     }
@@ -169,7 +150,7 @@ static void assert_reads(const gv_vector *vector, uint32_t count, const gv_segme
     for (uint32_t i = 0; i < GV_COUNT_OF(rows); i++) {
         rows[i] = below(count + 1);
     }
-    OK(gv_segment_gather(segment, &context, &arena, type, rows, GV_COUNT_OF(rows), &read));
+    assert_ok(gv_segment_gather(segment, &context, &arena, type, rows, GV_COUNT_OF(rows), &read));
     for (uint32_t i = 0; i < GV_COUNT_OF(rows); i++) {
         assert_row(vector, count, rows[i], &read, i);
         gv_bound bound = {0, GV_EQUAL, gv_vector_get(&read, i)};
@@ -188,9 +169,21 @@ static void every_shape_comes_back(void **state) {
         uint32_t count = round % 3 == 0 ? GV_GROUP_ROWS : 1 + below(round % 3 == 1 ? 70 : 5000);
         gv_vector vector = vector_of((shape)(round / 24), count, null_percents[round % 4]);
         gv_segment segment;
-        OK(gv_segment_write_like(&context, &arena, file, &vector, count, &previous, &segment));
+        assert_ok(gv_segment_write_like(&context, &arena, file, &vector, count, &previous, &segment));
         assert_reads(&vector, count, &segment);
         previous = round % 3 == 0 ? segment : previous;
+        gv_arena_reset(&arena);
+    }
+}
+
+static void every_type_comes_back(void **state) {
+    (void)state;
+    for (uint32_t round = 0; round < GV_COUNT_OF(some_types) * 6; round++) {
+        uint32_t count = 1 + below(round % 3 == 0 ? 3000 : 20);
+        gv_vector vector = random_vector(type_named(some_types[round / 6]), count, round % 2, false);
+        gv_segment segment;
+        assert_ok(gv_segment_write(&context, &arena, file, &vector, count, &segment));
+        assert_reads(&vector, count, &segment);
         gv_arena_reset(&arena);
     }
 }
@@ -208,7 +201,7 @@ static void gathers_cross_segments(void **state) {
         const gv_type *type = gv_type_plain(GV_TYPE_NULL);
         for (uint32_t i = 0; i < SEGMENTS; i++) {
             vectors[i] = vector_of((shape)((round + i * (round % 3)) % SHAPE_COUNT), ROWS, 20 * i);
-            OK(gv_segment_write(&context, &arena, file, &vectors[i], ROWS, &segments[i]));
+            assert_ok(gv_segment_write(&context, &arena, file, &vectors[i], ROWS, &segments[i]));
             type = gv_type_unite(&arena, type, vectors[i].type);
         }
         const gv_segment *picked[PICKS];
@@ -218,7 +211,7 @@ static void gathers_cross_segments(void **state) {
             rows[i] = below(ROWS + 5);
         }
         gv_vector read;
-        OK(gv_segments_gather(picked, &context, &arena, type, rows, PICKS, &read));
+        assert_ok(gv_segments_gather(picked, &context, &arena, type, rows, PICKS, &read));
         for (uint32_t i = 0; i < PICKS; i++) {
             assert_row(picked[i] ? &vectors[picked[i] - segments] : NULL, picked[i] ? ROWS : 0, rows[i],
                        &read, i);
@@ -237,7 +230,7 @@ static void regular_columns_are_small(void **state) {
     for (size_t i = 0; i < GV_COUNT_OF(limits); i++) {
         gv_vector vector = vector_of(limits[i].kind, GV_GROUP_ROWS, 0);
         gv_segment segment;
-        OK(gv_segment_write(&context, &arena, file, &vector, GV_GROUP_ROWS, &segment));
+        assert_ok(gv_segment_write(&context, &arena, file, &vector, GV_GROUP_ROWS, &segment));
         assert_in_range(segment.extent.size, 1, (uint64_t)(limits[i].bits * GV_GROUP_ROWS / 8));
     }
 }
@@ -271,11 +264,11 @@ static void edge_groups_come_back(void **state) {
                                            spreads[round % 4], below(2) ? 3 : 1 << 24, stored);
         gv_edge_segment segment;
         gv_edge_group given = {edges.offsets, edges.neighbours, stored ? edges.ordinals : NULL};
-        OK(gv_edge_segment_write(&context, &arena, file, 0, &given, &segment));
+        assert_ok(gv_edge_segment_write(&context, &arena, file, 0, &given, &segment));
         assert_int_equal(segment.summary.edges, edges.offsets[GV_GROUP_ROWS]);
         void *space = gv_allocate(context.memory, gv_edge_segment_decoded_size(&segment, keep_positions));
         gv_edge_group decoded;
-        OK(gv_edge_segment_decode(&segment, &context, keep_positions, space, &decoded));
+        assert_ok(gv_edge_segment_decode(&segment, &context, keep_positions, space, &decoded));
         for (uint32_t row = 0; row < GV_GROUP_ROWS; row++) {
             uint32_t first = edges.offsets[row];
             uint32_t at = decoded.offsets ? decoded.offsets[row] : row;
@@ -296,13 +289,13 @@ static void edge_groups_come_back(void **state) {
 static gv_key_run *run_of(const gv_vector *keys, uint32_t first, uint32_t count) {
     gv_key_builder *builder;
     gv_key_run *run;
-    OK(gv_key_builder_create(&context, NULL, &builder));
+    assert_ok(gv_key_builder_create(&context, NULL, &builder));
     for (uint32_t row = first; row < first + count; row += GV_GROUP_ROWS) {
         gv_vector chunk = gv_vector_from(keys, row);
-        OK(gv_key_builder_add(builder, &context, &chunk, NULL, row,
-                              GV_MIN(first + count - row, GV_GROUP_ROWS)));
+        assert_ok(gv_key_builder_add(builder, &context, &chunk, NULL, row,
+                                     GV_MIN(first + count - row, GV_GROUP_ROWS)));
     }
-    OK(gv_key_builder_finish(builder, &context, file, NULL, NULL, &run));
+    assert_ok(gv_key_builder_finish(builder, &context, file, NULL, NULL, &run));
     gv_key_builder_free(builder);
     return run;
 }
@@ -312,7 +305,7 @@ static void assert_finds_exactly(const gv_key_run *run, const gv_vector *keys, u
         gv_vector key = gv_vector_from(keys, trial == 0 ? count - 1 : below(count));
         gv_value wanted = gv_vector_get(&key, 0);
         gv_candidates found = {0};
-        OK(gv_key_run_find(run, &context, &arena, &key, 1, &found));
+        assert_ok(gv_key_run_find(run, &context, &arena, &key, 1, &found));
         uint32_t next = 0;
         for (uint32_t row = 0; row < count; row++) {
             gv_value value = gv_vector_get(keys, row);
@@ -333,12 +326,12 @@ static void key_runs_find_their_rows_and_merge(void **state) {
         gv_key_run *halves[] = {run_of(&keys, 0, count / 2), run_of(&keys, count / 3, count - count / 3)};
         gv_key_builder *builder;
         gv_key_run *merged;
-        OK(gv_key_builder_create(&context, NULL, &builder));
+        assert_ok(gv_key_builder_create(&context, NULL, &builder));
         for (size_t i = 0; i < GV_COUNT_OF(halves); i++) {
-            OK(gv_key_builder_add_run(builder, &context, halves[i], NULL, NULL));
+            assert_ok(gv_key_builder_add_run(builder, &context, halves[i], NULL, NULL));
             gv_key_run_release(halves[i]);
         }
-        OK(gv_key_builder_finish(builder, &context, file, NULL, NULL, &merged));
+        assert_ok(gv_key_builder_finish(builder, &context, file, NULL, NULL, &merged));
         assert_finds_exactly(merged, &keys, count);
         gv_key_builder_free(builder);
         gv_key_run_release(merged);
@@ -354,8 +347,8 @@ static void ascending_keys_take_little_room(void **state) {
     for (uint32_t step = 1; step <= 1000; step *= 10) {
         gv_vector keys;
         gv_vector others;
-        OK(gv_vector_allocate(&arena, gv_type_plain(GV_TYPE_INT64), COUNT, &keys));
-        OK(gv_vector_allocate(&arena, gv_type_plain(GV_TYPE_FLOAT64), COUNT, &others));
+        assert_ok(gv_vector_allocate(&arena, gv_type_plain(GV_TYPE_INT64), COUNT, &keys));
+        assert_ok(gv_vector_allocate(&arena, gv_type_plain(GV_TYPE_FLOAT64), COUNT, &others));
         for (uint32_t row = 0; row < COUNT; row++) {
             keys.integers[row] = (row == 0 ? -9 : keys.integers[row - 1]) + 1 + below(step);
             others.reals[row] = (double)keys.integers[row] + (row % 2 ? 0.5 : 0);
@@ -364,7 +357,7 @@ static void ascending_keys_take_little_room(void **state) {
         assert_true(gv_key_run_is_exact(run));
         assert_in_range(gv_key_run_size(run), 1, step == 1 ? 100 : 2 * COUNT);
         gv_candidates found = {0};
-        OK(gv_key_run_find(run, &context, &arena, &others, COUNT, &found));
+        assert_ok(gv_key_run_find(run, &context, &arena, &others, COUNT, &found));
         assert_int_equal(found.count, COUNT / 2);
         for (uint32_t i = 0; i < found.count; i++) {
             assert_int_equal(found.items[i].key, 2 * i);
@@ -375,7 +368,7 @@ static void ascending_keys_take_little_room(void **state) {
 }
 
 static gv_status read_from_disk(gv_folder *folder, gv_segment segment) {
-    OK(gv_data_file_open(&context, folder, "data", 1, &segment.extent.file));
+    assert_ok(gv_data_file_open(&context, folder, "data", 1, &segment.extent.file));
     segment.extent.bytes = NULL;
     gv_vector read;
     gv_status status =
@@ -390,13 +383,13 @@ static void damage_is_never_returned(void **state) {
     assert_non_null(mkdtemp(path));
     gv_folder *folder;
     gv_data_file *written;
-    OK(gv_folder_open_local(&context, path, false, &folder));
-    OK(gv_data_file_create(&context, folder, "data", 1, &written));
+    assert_ok(gv_folder_open_local(&context, path, false, &folder));
+    assert_ok(gv_data_file_create(&context, folder, "data", 1, &written));
     gv_vector vector = vector_of(PROSE, 2000, 5);
     gv_segment segment;
-    OK(gv_segment_write(&context, &arena, written, &vector, 2000, &segment));
+    assert_ok(gv_segment_write(&context, &arena, written, &vector, 2000, &segment));
     assert_reads(&vector, 2000, &segment);
-    OK(gv_data_file_seal(written, &context));
+    assert_ok(gv_data_file_seal(written, &context));
     gv_data_file_release(written);
     int descriptor = open(gv_arena_printf(&arena, "%s/data", path), O_RDWR);
     for (uint32_t trial = 0; trial < 40; trial++) {
@@ -407,25 +400,26 @@ static void damage_is_never_returned(void **state) {
         assert_int_equal(read_from_disk(folder, segment), GV_FAILED);
         assert_int_equal(context.error.kind, GV_CORRUPTION_ERROR);
         assert_int_equal(pwrite(descriptor, &byte, 1, offset), 1);
-        OK(read_from_disk(folder, segment));
+        assert_ok(read_from_disk(folder, segment));
     }
     assert_int_equal(ftruncate(descriptor, 4096), 0);
     assert_int_equal(read_from_disk(folder, segment), GV_FAILED);
     close(descriptor);
-    OK(folder->class->remove(folder, &context, "data"));
+    assert_ok(folder->class->remove(folder, &context, "data"));
     folder->class->close(folder);
     assert_int_equal(rmdir(path), 0);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test_setup_teardown(every_shape_comes_back, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(gathers_cross_segments, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(regular_columns_are_small, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(edge_groups_come_back, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(key_runs_find_their_rows_and_merge, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(ascending_keys_take_little_room, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(damage_is_never_returned, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(every_type_comes_back, open_file, close_file),
+        cmocka_unit_test_setup_teardown(every_shape_comes_back, open_file, close_file),
+        cmocka_unit_test_setup_teardown(gathers_cross_segments, open_file, close_file),
+        cmocka_unit_test_setup_teardown(regular_columns_are_small, open_file, close_file),
+        cmocka_unit_test_setup_teardown(edge_groups_come_back, open_file, close_file),
+        cmocka_unit_test_setup_teardown(key_runs_find_their_rows_and_merge, open_file, close_file),
+        cmocka_unit_test_setup_teardown(ascending_keys_take_little_room, open_file, close_file),
+        cmocka_unit_test_setup_teardown(damage_is_never_returned, open_file, close_file),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -3,6 +3,7 @@
 import csv
 import datetime
 import decimal
+import itertools
 import uuid
 
 import gravel
@@ -173,6 +174,24 @@ def test_a_query_is_a_source(conn, size):
     ]
     with pytest.raises(gravel.Error, match="cannot hold a NODE"):
         conn.execute("COPY Q FROM (MATCH (p:P) RETURN p.id, p)")
+
+
+def test_a_query_can_be_committed_in_steps(conn):
+    conn.execute("COPY P FROM (UNWIND range(1, 9000) AS id RETURN id)")
+    query = "COPY P FROM (MATCH (p:P) RETURN p.id + 4500 AS id) (commit_every=2000, on_conflict='skip')"
+    assert rows(conn, query) == [[4500, 0, 4500]]
+    assert rows(conn, "MATCH (p:P) RETURN p.id") == [[i] for i in range(1, 13501)]
+
+
+@pytest.mark.parametrize("suffix", ["parquet", "csv"])
+def test_many_files_keep_their_order_after_rows_that_exist(conn, tmp_path, suffix):
+    copy(conn, "P", id=["first"], at=[-1])
+    ends = [0, 5, 5, 20_000, 20_001, 70_000]
+    for index, (start, end) in enumerate(itertools.pairwise(ends)):
+        query = f"UNWIND range({start}, {end - 1}) AS at RETURN 'k' + at AS id, at"
+        conn.execute(f"COPY ({query}) TO '{tmp_path}/{index}.{suffix}'")
+    assert rows(conn, f"COPY P FROM '{tmp_path}/*.{suffix}'") == [[70_000, 0, 0]]
+    assert rows(conn, "MATCH (p:P) RETURN p.at") == [[at] for at in range(-1, 70_000)]
 
 
 def test_an_empty_source_makes_a_table_that_takes_rows_later(conn):
