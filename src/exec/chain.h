@@ -27,9 +27,9 @@ typedef struct gv_chain {
 
 /* `argument` is where the plan's argument will be while the chain runs. */
 gv_status gv_chain_create(gv_worker *worker, const gv_pipeline *pipeline, const gv_batch *argument,
-                          gv_chain **chain);
+                          gv_chain **created);
 
-/* A gv_emit for a chain, which takes the feeder's columns. */
-gv_status gv_chain_take(gv_context *context, void *chain, const gv_batch *columns);
+/* A gv_emit whose state is a chain. It takes the feeder's columns. */
+gv_status gv_chain_take(gv_context *context, void *state, const gv_batch *columns);
 /* Takes a plan's argument. */
 gv_status gv_chain_start(gv_chain *chain, const gv_plan *plan, const gv_batch *argument);

@@ -45,6 +45,6 @@ struct gv_run {
 };
 
 /* The calling thread's worker. */
-gv_status gv_run_worker(gv_run *run, gv_context *context, gv_worker **worker);
+gv_status gv_run_worker(gv_run *run, gv_context *context, gv_worker **found);
 gv_status gv_run_shared(gv_worker *worker, const gv_step *step, gv_shared **shared);
 void gv_run_close(gv_run *run);

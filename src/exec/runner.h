@@ -9,7 +9,7 @@
 typedef struct gv_runner gv_runner;
 
 /* With `shared_sink`, the sink may be written to by many threads. */
-gv_status gv_runner_create(gv_worker *worker, const gv_plan *plan, bool shared_sink, gv_runner **runner);
+gv_status gv_runner_create(gv_worker *worker, const gv_plan *plan, bool shared_sink, gv_runner **created);
 
 /* `argument` has the plan's inputs, by slot. The sink gets the plan's columns; GV_STOP from it is returned.
  */

@@ -1,4 +1,4 @@
-"""Small random graphs with everything that makes matching hard: loops, parallels, nulls and hubs."""
+"""Small random graphs with all that makes matching hard: loops, parallels, nulls and hubs."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""Random queries. Each piece has its Cypher text and a plain Python meaning, which together make the oracle."""
+"""Random queries. Each piece has its Cypher text and a meaning in plain Python."""
 
 import operator
 from collections.abc import Callable
@@ -35,7 +35,8 @@ class Edge:
             tests += [f"n.x <= {self.node_limit}"] * (self.node_limit is not None)
             inside += f" (r, n | WHERE {' AND '.join(tests)})" if tests else ""
         before, after = "<-" if self.arrow == "<" else "-", "->" if self.arrow == ">" else "-"
-        return f"{node_text(self.left, labels)}{before}[{inside}]{after}{node_text(self.right, labels)}"
+        left, right = node_text(self.left, labels), node_text(self.right, labels)
+        return f"{left}{before}[{inside}]{after}{right}"
 
 
 @dataclass

@@ -1,4 +1,4 @@
-"""Every way of running a query gives the same answer, and on small graphs it is the one that brute force gives.
+"""Every way of running a query gives the same answer: on small graphs, that of brute force.
 
 GRAVEL_RANDOM_SEEDS=first:last runs other seeds, or more of them.
 """
@@ -6,9 +6,8 @@ GRAVEL_RANDOM_SEEDS=first:last runs other seeds, or more of them.
 import os
 from random import Random
 
-import pytest
-
 import gravel
+import pytest
 
 from .graphs import change, create, random_graph
 from .oracle import Oracle, TooMuchWorkError, sort_key
@@ -67,7 +66,7 @@ def test_small_graphs_agree_with_brute_force(connection, seed):
 
 
 def is_connected(query):
-    """Whether each edge starts from a node that is bound already, so that matching it as written is affordable."""
+    """Whether each edge starts from a bound node, so that matching as written is affordable."""
     edges = [edge for match in query.matches for edge in match.edges]
     nodes = {name for match in query.matches for name in match.nodes}
     seen = {edges[0].left} if edges else nodes

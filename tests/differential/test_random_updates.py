@@ -2,9 +2,8 @@
 
 from random import Random
 
-import pytest
-
 import gravel
+import pytest
 
 from .graphs import create, random_graph
 from .test_random_queries import SEEDS

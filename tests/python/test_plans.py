@@ -1,4 +1,4 @@
-"""The planner takes the shortcuts on which a query's running time depends by orders of magnitude."""
+"""The planner takes the shortcuts that change a running time by orders of magnitude."""
 
 import pytest
 
