@@ -208,3 +208,15 @@ def test_rows_are_the_same_whether_or_not_the_reader_keeps_them(numbers):
     assert sum(next(rows)[0] for _ in range(1000)) == sum(range(1000, 2000))
     assert kept + list(rows) == [[x] for x in range(200000) if not 1000 <= x < 2000]
     assert gc.isenabled()
+
+
+@pytest.mark.parametrize("query", ["COPY Item FROM $rows", "LOAD FROM $rows RETURN count(*)"])
+def test_a_source_that_fails_fails_the_statement_whichever_worker_asks_first(conn, query):
+    def batches():
+        raise ValueError("the source broke")
+        yield
+
+    for _ in range(500):
+        rows = pa.RecordBatchReader.from_batches(pa.schema({"id": pa.int64()}), batches())
+        with pytest.raises(gravel.Error, match="the source broke"):
+            conn.execute(query, {"rows": rows})

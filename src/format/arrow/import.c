@@ -40,6 +40,9 @@ typedef struct arrow_source {
     gv_arena arena;
     struct ArrowArrayStream stream;
     bool ended;
+    /* One worker may fail while cutting another's part, which must not then look like the end. */
+    gv_status failure;
+    gv_error error;
     held_array *current;
     int64_t current_used;
     uint64_t rows_cut;
@@ -155,14 +158,20 @@ static gv_status cut_part(arrow_source *source, gv_context *context) {
 static gv_status take_part(arrow_source *source, gv_context *context, size_t index, part *taken) {
     gv_status status = GV_OK;
     pthread_mutex_lock(&source->lock);
-    while (source->parts.count <= index && !source->ended) {
-        GV_TRY_DONE(cut_part(source, context));
+    while (source->failure == GV_OK && source->parts.count <= index && !source->ended) {
+        source->failure = cut_part(source, context);
+        if (source->failure == GV_FAILED) {
+            source->error = context->error;
+        }
     }
+    if (source->failure == GV_FAILED) {
+        context->error = source->error;
+    }
+    GV_TRY_DONE(source->failure);
     GV_TRY_DONE(index < source->parts.count && source->parts.items[index].pieces ? GV_OK : GV_STOP);
     *taken = source->parts.items[index];
     source->parts.items[index].pieces = NULL;
 done:
-    source->ended |= status != GV_OK;
     pthread_mutex_unlock(&source->lock);
     return status;
 }
