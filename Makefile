@@ -5,7 +5,7 @@ BUILD := build/release
 VENV := .venv
 JOBS := $(shell nproc)
 
-.PHONY: build demo test install clean
+.PHONY: build demo servers test install clean
 
 build:
 	@.ci/install build
@@ -16,7 +16,10 @@ demo: build
 	rm -rf build/demo
 	$(BUILD)/gravel demo build/demo
 
-test: $(VENV)/test-ready
+servers:
+	@.ci/servers
+
+test: $(VENV)/test-ready servers
 	cmake -S . -B $(BUILD) -G Ninja -DGRAVEL_TESTS=ON -DGRAVEL_PYTHON=ON --log-level=WARNING \
 	    -DPython_EXECUTABLE=$(CURDIR)/$(VENV)/bin/python
 	ninja -C $(BUILD) -j$(JOBS)
