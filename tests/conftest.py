@@ -1,9 +1,8 @@
 import os
 import pathlib
 
-import pytest
-
 import gravel
+import pytest
 
 ROOT = pathlib.Path(__file__).resolve().parents[1]
 

@@ -190,8 +190,7 @@ static void quick_parsers_agree_with_the_general_ones(void **state) {
             assert_true(gv_temporal_recognize(text, length, &expected));
             assert_int_equal(expected.kind, quick.utc ? GV_DATETIME : GV_LOCAL_DATETIME);
             assert_int_equal(quick.seconds, expected.datetime.seconds);
-            assert_int_equal(quick.fraction * gv_powers_of_ten[9 - quick.places],
-                             expected.datetime.nanos);
+            assert_int_equal(quick.fraction * gv_powers_of_ten[9 - quick.places], expected.datetime.nanos);
         }
     }
 }

@@ -44,13 +44,14 @@ static double haversine(double x) {
 }
 
 /* The functions from a float to a float. */
-#define REAL_FUNCTIONS(X)                                                                                    \
-    X(sqrt, sqrt)                                                                                            \
-    X(exp, exp)                                                                                              \
-    X(log, log)                                                                                              \
-    X(ln, log) X(log2, log2) X(log10, log10) X(sin, sin) X(cos, cos) X(tan, tan) X(cot, cotangent)           \
-        X(asin, asin) X(acos, acos) X(atan, atan) X(sinh, sinh) X(cosh, cosh) X(tanh, tanh)                  \
-            X(coth, hyperbolic_cotangent) X(degrees, degrees) X(radians, radians) X(haversin, haversine)
+/* clang-format off */
+#define REAL_FUNCTIONS(X) \
+    X(sqrt, sqrt) X(exp, exp) X(log, log) X(ln, log) \
+    X(log2, log2) X(log10, log10) X(sin, sin) X(cos, cos) \
+    X(tan, tan) X(cot, cotangent) X(asin, asin) X(acos, acos) \
+    X(atan, atan) X(sinh, sinh) X(cosh, cosh) X(tanh, tanh) \
+    X(coth, hyperbolic_cotangent) X(degrees, degrees) X(radians, radians) X(haversin, haversine)
+/* clang-format on */
 #define REAL_VARIANT(name, function) REAL_##name,
 #define REAL_POINTER(name, function) function,
 #define REAL_ENTRY(name, function)                                                                           \
