@@ -1,8 +1,9 @@
 import os
 import pathlib
 
-import gravel
 import pytest
+
+import gravel
 
 ROOT = pathlib.Path(__file__).resolve().parents[1]
 

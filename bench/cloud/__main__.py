@@ -9,7 +9,6 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-import gravel
 import numpy as np
 import polars as pl
 import pyarrow as pa
@@ -18,6 +17,7 @@ import pyarrow.dataset as ds
 import pyarrow.fs
 import pyarrow.parquet as pq
 
+import gravel
 from bench.cloud.proxy import Proxy
 from bench.cloud.servers import Minio
 from bench.system import describe_machine

@@ -7,11 +7,11 @@ import itertools
 import random
 import re
 
-import gravel
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+import gravel
 from bench.cloud.proxy import Answer, Proxy
 
 

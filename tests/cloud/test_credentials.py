@@ -3,9 +3,9 @@
 import json
 import re
 
-import gravel
 import pytest
 
+import gravel
 from bench.cloud.proxy import Answer
 from tests.cloud.support import failure, noise, parquet, refusal, serve, written
 

@@ -5,9 +5,9 @@ import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
-import gravel
 import pytest
 
+import gravel
 from bench.cloud.proxy import Answer, Cut
 from tests.cloud.support import failure, first_times, load, noise, parquet, refusal
 

@@ -5,6 +5,7 @@ import json
 
 import pyarrow.parquet as pq
 import pytest
+
 from gravel import Database
 
 

@@ -5,9 +5,9 @@ import subprocess
 import sys
 import threading
 
-import gravel
 import pytest
 
+import gravel
 from bench.cloud.proxy import Answer, Proxy
 from tests.cloud.support import failure, load, noise, parquet, serve
 

@@ -6,8 +6,9 @@ GRAVEL_RANDOM_SEEDS=first:last runs other seeds, or more of them.
 import os
 from random import Random
 
-import gravel
 import pytest
+
+import gravel
 
 from .graphs import change, create, random_graph
 from .oracle import Oracle, TooMuchWorkError, sort_key

@@ -2,8 +2,9 @@
 
 from random import Random
 
-import gravel
 import pytest
+
+import gravel
 
 from .graphs import create, random_graph
 from .test_random_queries import SEEDS

@@ -4,7 +4,6 @@ import datetime
 import decimal
 import zoneinfo
 
-import gravel
 import polars
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -12,6 +11,8 @@ import pytest
 from columnar import assert_same, every_type, load_table, tables
 from hypothesis import given, settings
 from hypothesis import strategies as st
+
+import gravel
 
 WORDS = ["a", None, "", "a string longer than twelve bytes", "é", "a", "a"] * 500
 LISTS = [[1, None], None, [], [4, 5, 6]] * 700

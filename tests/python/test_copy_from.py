@@ -6,10 +6,11 @@ import decimal
 import itertools
 import uuid
 
-import gravel
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+
+import gravel
 
 # Few rows go through the log; more than a group go into segments.
 both_sizes = pytest.mark.parametrize("size", [10, 40_000])

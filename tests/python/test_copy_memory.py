@@ -1,12 +1,13 @@
 """Loads that are larger than the memory limit spill, and keep the order of the source."""
 
-import gravel
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 import pyarrow.parquet as pq
 import pytest
+
+import gravel
 
 
 def names(numbers):

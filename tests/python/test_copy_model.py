@@ -2,9 +2,10 @@
 
 import random
 
-import gravel
 import pyarrow as pa
 import pytest
+
+import gravel
 
 COLUMNS = {
     "n": (pa.int64(), lambda draw: draw.randrange(3)),

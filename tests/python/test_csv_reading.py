@@ -6,8 +6,9 @@ import gzip
 import io
 import random
 
-import gravel
 import pytest
+
+import gravel
 
 PEOPLE = [[1, "Zoë", 1.5], [2, "Bob, Jr", -20.25]]
 

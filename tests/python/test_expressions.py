@@ -5,9 +5,10 @@ from datetime import date, datetime, timedelta
 from decimal import Decimal
 from uuid import UUID
 
-import gravel
 import pyarrow as pa
 import pytest
+
+import gravel
 
 
 def column(conn, query, **parameters):

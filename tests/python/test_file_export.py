@@ -8,9 +8,10 @@ import os
 import random
 import struct
 
-import gravel
 import pyarrow.dataset
 import pytest
+
+import gravel
 
 NUMBERS = "UNWIND range(0, 299999) AS id RETURN id, id % 3 AS k, 'row ' + toString(id) AS text"
 TEXTS = [

@@ -3,8 +3,9 @@
 import json
 from decimal import Decimal
 
-import gravel
 import pytest
+
+import gravel
 
 ROWS = [{"id": 1, "tags": ["é\n", None], "at": {"x": 1.5}}, {"id": 2, "tags": [], "late": True}]
 

@@ -3,8 +3,9 @@
 import os
 import pathlib
 
-import gravel
 import pytest
+
+import gravel
 
 FILES = ["a.csv", "b.csv", "[b].csv", "d/c.csv", "d/e/f.csv", "d[1]/g.csv"]
 CLUTTER = [".hidden.csv", "d/_SUCCESS", "d/c.csv.crc", "d/_temporary/0.csv", "d/.git/x.csv"]

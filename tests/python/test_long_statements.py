@@ -1,7 +1,8 @@
 """Statements longer or deeper than people write get the right answer or a LimitError."""
 
-import gravel
 import pytest
+
+import gravel
 
 
 def value(conn, query, **parameters):

@@ -3,11 +3,12 @@
 import gzip
 import resource
 
-import gravel
 import pyarrow as pa
 import pyarrow.fs
 import pyarrow.parquet as pq
 import pytest
+
+import gravel
 
 
 @pytest.fixture

@@ -3,11 +3,12 @@
 import random
 import struct
 
-import gravel
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from columnar import every_type, load
+
+import gravel
 
 INT32, REQUIRED, OPTIONAL, REPEATED = 1, 0, 1, 2
 PLAIN, RLE, BIT_PACKED = 0, 3, 4

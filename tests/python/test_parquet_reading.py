@@ -4,7 +4,6 @@ import datetime
 import random
 
 import duckdb
-import gravel
 import polars
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -13,6 +12,8 @@ import pytest
 from columnar import assert_same, every_type, load, tables
 from hypothesis import given, settings
 from hypothesis import strategies as st
+
+import gravel
 
 REFUSED = {
     "datapage_v1-corrupt-checksum.parquet": "page checksum",

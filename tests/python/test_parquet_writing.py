@@ -1,7 +1,6 @@
 """What Gravel writes as Parquet, as Gravel and other programs read it."""
 
 import duckdb
-import gravel
 import polars
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -10,6 +9,8 @@ import pytest
 from columnar import assert_same, every_type, export, load, tables
 from hypothesis import given, settings
 from hypothesis import strategies as st
+
+import gravel
 
 
 @pytest.mark.parametrize("codec", ["none", "snappy", "gzip", "zstd", "brotli", "lz4"])

@@ -1,8 +1,9 @@
 """The whole pipeline on public data: a tutorial's script, and the LSQB patterns."""
 
-import gravel
 import pyarrow.parquet as pq
 import pytest
+
+import gravel
 
 LSQB = [
     """MATCH (:Country)<-[:isPartOf]-(:City)<-[:isLocatedIn]-(:Person)<-[:hasMember]-(:Forum)

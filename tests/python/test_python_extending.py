@@ -3,11 +3,12 @@
 import itertools
 
 import fsspec
-import gravel
 import pyarrow as pa
 import pyarrow.fs
 import pyarrow.orc
 import pytest
+
+import gravel
 
 ROWS = "UNWIND range(1, 5) AS id RETURN id, 'n' + toString(id % 2) AS name"
 EXPECTED = [[1, "n1"], [2, "n0"], [3, "n1"], [4, "n0"], [5, "n1"]]

@@ -9,9 +9,10 @@ import threading
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 
-import gravel
 import pyarrow as pa
 import pytest
+
+import gravel
 
 ENDLESS = (
     "UNWIND range(1, 100000) AS a UNWIND range(1, 100000) AS b UNWIND range(1, 100000) AS c "

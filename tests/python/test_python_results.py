@@ -3,11 +3,12 @@
 import gc
 
 import duckdb
-import gravel
 import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+
+import gravel
 
 
 @pytest.fixture

@@ -7,12 +7,13 @@ import pickle
 import zoneinfo
 from decimal import Decimal
 
-import gravel
 import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+
+import gravel
 
 STOCKHOLM = zoneinfo.ZoneInfo("Europe/Stockholm")
 OFFSETS = st.integers(-1080, 1080).map(lambda minutes: dt.timezone(dt.timedelta(minutes=minutes)))

@@ -9,8 +9,9 @@ import sys
 import textwrap
 import time
 
-import gravel
 import pytest
+
+import gravel
 from gravel import Database
 
 ROUNDS = int(os.environ.get("GRAVEL_LONG_TESTS", "1"))

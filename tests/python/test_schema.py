@@ -2,8 +2,9 @@
 
 import datetime
 
-import gravel
 import pytest
+
+import gravel
 from gravel import Database
 
 

@@ -8,8 +8,9 @@ import select
 import subprocess
 import sys
 
-import gravel
 import pytest
+
+import gravel
 
 PACKAGES = pathlib.Path(gravel.__file__).absolute().parents[1]
 NATIVE = PACKAGES.parent / "gravel"

@@ -2,9 +2,9 @@
 
 import pathlib
 
-import gravel
 import pytest
 
+import gravel
 from tests.queries.script import check_statement, read_cases
 
 SETTINGS = {
