@@ -30,7 +30,25 @@ static gv_status sort_with_origins(gv_context *context, gv_arena *arena, gv_edge
     return GV_OK;
 }
 
-static gv_status sort_forward(gv_context *context, gv_arena *arena, bool with_origins,
+/* Where most nodes have one edge, only the few lists need sorting by neighbour. */
+static gv_status sort_sparse(gv_context *context, uint64_t *pairs, uint32_t count) {
+    GV_TRY(gv_sort_by_bits(context, pairs, count, GV_PAIR_SHIFT, GV_PAIR_SHIFT));
+    for (uint32_t next = 1; next < count; next++) {
+        if (pairs[next - 1] > pairs[next]) {
+            uint32_t first = next - 1;
+            while (first > 0 && gv_pair_high(pairs[first - 1]) == gv_pair_high(pairs[next])) {
+                first--;
+            }
+            while (next < count && gv_pair_high(pairs[next]) == gv_pair_high(pairs[first])) {
+                next++;
+            }
+            GV_TRY(gv_sort_by_bits(context, pairs + first, next - first, 0, GV_PAIR_SHIFT));
+        }
+    }
+    return GV_OK;
+}
+
+static gv_status sort_forward(gv_context *context, gv_arena *arena, bool with_origins, uint64_t nodes,
                               gv_edge_changes *changes) {
     uint32_t sorted = 1;
     while (sorted < changes->count && changes->pairs[sorted - 1] <= changes->pairs[sorted]) {
@@ -39,6 +57,9 @@ static gv_status sort_forward(gv_context *context, gv_arena *arena, bool with_or
     if (sorted < changes->count) {
         if (with_origins) {
             return sort_with_origins(context, arena, changes);
+        }
+        if (changes->count <= nodes) {
+            return sort_sparse(context, changes->pairs, changes->count);
         }
         GV_TRY(gv_sort_by_bits(context, changes->pairs, changes->count, 0, GV_PAIR_SHIFT));
         return gv_sort_by_bits(context, changes->pairs, changes->count, GV_PAIR_SHIFT, GV_PAIR_SHIFT);
@@ -167,7 +188,8 @@ gv_status gv_edge_changes_read(gv_load *load, gv_context *context, gv_arena *are
     if (direction == GV_BACKWARD) {
         return gv_sort_by_bits(context, changes->pairs, changes->count, GV_PAIR_SHIFT, GV_PAIR_SHIFT);
     }
-    GV_TRY(sort_forward(context, arena, load->given_count > 0, changes));
+    uint64_t nodes = (uint64_t)1 << gv_shuffle_shape_of(shuffle)->shift;
+    GV_TRY(sort_forward(context, arena, load->given_count > 0, nodes, changes));
     if (load->conflict != GV_CONFLICT_NONE) {
         GV_TRY(match(load, context, arena, shuffle, partition, changes));
     }

@@ -71,10 +71,10 @@ static gv_status move_share(gv_context *context, void *state, size_t share) {
     return GV_OK;
 }
 
-static void place_digits(const pass job) {
+GV_INLINE void place_digits(const pass job, size_t shares) {
     uint32_t total = 0;
-    for (size_t digit = 0; digit >> job.digit_bits == 0; digit++) {
-        for (size_t share = 0; share < job.shares; share++) {
+    for (size_t digit = 0; digit < (size_t)1 << job.digit_bits; digit++) {
+        for (size_t share = 0; share < shares; share++) {
             uint32_t *place = &job.places[(share << job.digit_bits) + digit];
             uint32_t count = *place;
             *place = total;
@@ -108,7 +108,11 @@ gv_status gv_sort_by_bits(gv_context *context, uint64_t *words, size_t count, un
     for (; job.shift < lowest + bits; job.shift += job.digit_bits) {
         job.digit_bits = GV_MIN(job.digit_bits, lowest + bits - job.shift);
         GV_TRY_DONE(gv_spread(context, job.shares, count_share, &job));
-        place_digits(job);
+        if (job.shares == 1) {
+            place_digits(job, 1);
+        } else {
+            place_digits(job, job.shares);
+        }
         GV_TRY_DONE(gv_spread(context, job.shares, move_share, &job));
         uint64_t *sorted = job.to;
         job.to = job.from;

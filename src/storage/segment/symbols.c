@@ -19,11 +19,20 @@ enum {
     LANES = 4,
 };
 
-/* A code in the low byte and the length of its symbol in the high one. */
+/* A code in the low byte; above it the bytes to write, whether a string ends here, and the bytes to read. */
 typedef uint16_t match;
 
+enum {
+    WRITTEN_SHIFT = 8,
+    WRITTEN_MASK = 3,
+    ENDS_SHIFT = 11,
+    READ_SHIFT = 12,
+    END_OF_STRING = 1 << READ_SHIFT | 1 << ENDS_SHIFT,
+    NO_TERMINATOR = -1,
+};
+
 static match match_of(unsigned code, unsigned length) {
-    return (match)(code | length << 8);
+    return (match)(code | (code == GV_SYMBOL_ESCAPE ? 2 : 1) << WRITTEN_SHIFT | length << READ_SHIFT);
 }
 
 typedef struct matcher {
@@ -42,7 +51,8 @@ static size_t long_slot_of(uint64_t word) {
     return (uint32_t)((uint32_t)word << 8) * 0x9e3779b1U >> (32 - LONG_SLOT_BITS);
 }
 
-static void build_matcher(matcher *table, const gv_symbols *symbols) {
+/* No symbol reaches across the terminator, a byte that ends strings. */
+static void build_matcher(matcher *table, const gv_symbols *symbols, int terminator) {
     match *singles = table->singles;
     for (size_t i = 0; i < GV_COUNT_OF(table->longs); i++) {
         table->long_words[i] = 1;
@@ -57,12 +67,18 @@ static void build_matcher(matcher *table, const gv_symbols *symbols) {
             singles[symbols->words[code]] = match_of(code, 1);
         }
     }
+    if (terminator != NO_TERMINATOR) {
+        singles[terminator] = END_OF_STRING;
+    }
     for (size_t second = 0; second <= UINT8_MAX; second++) {
         memcpy(table->shorts + (second << 8), singles, sizeof(match) << 8);
     }
     for (unsigned code = 0; code < GV_SYMBOL_ESCAPE; code++) {
         unsigned length = symbols->lengths[code];
         uint64_t word = symbols->words[code];
+        if (terminator != NO_TERMINATOR && memchr(&word, terminator, length)) {
+            continue;
+        }
         if (length >= LONG_SYMBOL) {
             size_t slot = long_slot_of(word);
             table->long_words[slot] = word;
@@ -74,19 +90,14 @@ static void build_matcher(matcher *table, const gv_symbols *symbols) {
     }
 }
 
-/* Without a branch, which could not be predicted. */
-GV_INLINE unsigned choose(bool condition, unsigned yes, unsigned no) {
-    return no ^ ((yes ^ no) & -(unsigned)condition);
-}
-
-/* The longest symbol that starts `word` or, if that is longer than `left`, its first byte alone. */
-GV_INLINE unsigned find_match(const matcher *table, uint64_t word, size_t left) {
+/* The longest symbol that starts `word`. */
+GV_INLINE size_t find_match(const matcher *table, uint64_t word) {
     size_t slot = long_slot_of(word);
-    unsigned single = table->singles[(uint8_t)word];
-    unsigned shorter = table->shorts[(uint16_t)word];
-    unsigned longer = table->longs[slot];
-    unsigned found = choose((word & table->long_masks[slot]) == table->long_words[slot], longer, shorter);
-    return choose(found >> 8 <= left, found, single);
+    size_t shorter = table->shorts[(uint16_t)word];
+    size_t longer = table->longs[slot];
+    /* With both in registers the choice is a conditional move. As a branch it could not be predicted. */
+    __asm__("" : "+r"(shorter), "+r"(longer));
+    return (word & table->long_masks[slot]) == table->long_words[slot] ? longer : shorter;
 }
 
 typedef struct candidate {
@@ -116,7 +127,8 @@ static void count_piece(tally *counts, const matcher *table, const uint8_t *next
     unsigned previous = 0;
     while (next < end) {
         uint64_t word = gv_bits_word(next);
-        unsigned length = find_match(table, word, (size_t)(end - next)) >> 8;
+        unsigned length = (unsigned)(find_match(table, word) >> READ_SHIFT);
+        length = length <= (size_t)(end - next) ? length : 1;
         count_candidate(counts, first_bytes(word, length), length);
         if (length > 1) {
             count_candidate(counts, first_bytes(word, 1), 1);
@@ -199,7 +211,7 @@ gv_status gv_symbols_train(gv_arena *arena, const gv_joined_text *text, gv_symbo
     *symbols = (gv_symbols){0};
     for (unsigned round = 0; round < ROUNDS; round++) {
         memset(counts.slots, 0, counts.capacity * sizeof(candidate));
-        build_matcher(table, symbols);
+        build_matcher(table, symbols, NO_TERMINATOR);
         count_sample(&counts, table, text, sample * (round + 2) / (ROUNDS + 1), round);
         choose_symbols(&counts, symbols);
     }
@@ -210,101 +222,104 @@ gv_status gv_symbols_train(gv_arena *arena, const gv_joined_text *text, gv_symbo
 /* A run of strings being compressed. Each symbol depends on the one before, so a processor is kept busy only
  * by several runs at once. */
 typedef struct lane {
-    int64_t read;
-    int64_t written;
-    size_t string; /* Among those that are not empty. */
+    const uint8_t *read;
+    uint8_t *written;
+    uint8_t **end; /* Gets the end of the current string's codes. */
 } lane;
 
-typedef struct compression {
-    const matcher *table;
-    const uint8_t *text;
-    const int64_t *ends; /* Of the strings that are not empty. */
-    uint8_t *codes;
-    int64_t *code_ends;
-} compression;
-
-GV_INLINE void step(const compression *job, lane *at) {
-    uint64_t word = gv_bits_word(job->text + at->read);
-    int64_t end = job->ends[at->string];
-    unsigned found = find_match(job->table, word, (size_t)(end - at->read));
-    uint16_t pair = (uint16_t)((found & UINT8_MAX) | word << 8);
-    memcpy(job->codes + at->written, &pair, sizeof pair);
-    at->written += 1 + ((found & UINT8_MAX) == GV_SYMBOL_ESCAPE);
-    at->read += found >> 8;
-    job->code_ends[at->string] = at->written;
-    at->string += at->read == end;
+GV_INLINE void step(const matcher *table, lane *at) {
+    uint64_t word = gv_bits_word(at->read);
+    size_t found = find_match(table, word);
+    at->written[1] = (uint8_t)word;
+    at->written[0] = (uint8_t)found;
+    *at->end = at->written;
+    at->read += found >> READ_SHIFT;
+    at->written += (found >> WRITTEN_SHIFT) & WRITTEN_MASK;
+    at->end += (found >> ENDS_SHIFT) & 1;
 }
 
-/* Each lane writes where its codes would start if every byte before were escaped. */
-static void run_lanes(const compression job, const lane starts[LANES + 1]) {
+static void run_lanes(const matcher *table, const lane starts[LANES + 1]) {
     lane lanes[LANES];
     memcpy(lanes, starts, sizeof lanes);
     for (;;) {
-        int64_t left = INT64_MAX;
+        ptrdiff_t left = PTRDIFF_MAX;
         for (size_t i = 0; i < LANES; i++) {
             left = GV_MIN(left, starts[i + 1].read - lanes[i].read);
         }
         if (left < GV_SYMBOL_LONGEST) {
             break;
         }
-        for (int64_t steps = left / GV_SYMBOL_LONGEST; steps > 0; steps--) {
-#pragma GCC unroll 4
+        for (ptrdiff_t steps = left / GV_SYMBOL_LONGEST; steps > 0; steps--) {
+#pragma GCC unroll 8
             for (size_t i = 0; i < LANES; i++) {
-                step(&job, &lanes[i]);
+                step(table, &lanes[i]);
             }
         }
     }
     for (size_t i = 0; i < LANES; i++) {
         for (lane rest = lanes[i]; rest.read < starts[i + 1].read;) {
-            step(&job, &rest);
+            step(table, &rest);
         }
     }
 }
 
-static void close_gaps(const compression *job, const lane starts[LANES + 1]) {
-    int64_t size = 0;
-    for (size_t i = 0; i < LANES; i++) {
-        if (starts[i].string == starts[i + 1].string) {
-            continue;
-        }
-        int64_t length = job->code_ends[starts[i + 1].string - 1] - starts[i].written;
-        memmove(job->codes + size, job->codes + starts[i].written, (size_t)length);
-        for (size_t string = starts[i].string; string < starts[i + 1].string; string++) {
-            job->code_ends[string] -= starts[i].written - size;
-        }
-        size += length;
+/* A byte that the text lacks. The first one tried is in no UTF-8. */
+static int find_terminator(const gv_joined_text *text) {
+    int byte = UINT8_MAX;
+    while (byte != NO_TERMINATOR && memchr(text->bytes, byte, (size_t)text->offsets[text->count])) {
+        byte--;
+    }
+    return byte;
+}
+
+static void terminate_strings(const gv_joined_text *text, int terminator, uint8_t *terminated) {
+    const int64_t *offsets = text->offsets;
+    for (size_t i = 0, count = text->count; i < count; i++) {
+        const uint8_t *string = text->bytes + offsets[i];
+        size_t length = (size_t)(offsets[i + 1] - offsets[i]);
+        size_t copied = 0;
+        do {
+            memcpy(terminated + copied, string + copied, GV_PADDING);
+            copied += GV_PADDING;
+        } while (copied < length);
+        terminated[length] = (uint8_t)terminator;
+        terminated += length + 1;
     }
 }
 
 gv_status gv_symbols_compress(gv_arena *arena, const gv_symbols *symbols, const gv_joined_text *text,
                               gv_joined_text *codes) {
-    size_t slots = (size_t)text->count + 1;
-    matcher *table = gv_arena_array(arena, matcher, 1);
-    int64_t *ends = gv_arena_array(arena, int64_t, 2 * slots);
-    *codes = (gv_joined_text){gv_arena_array(arena, uint8_t, 2 * (size_t)text->offsets[text->count]),
-                              gv_arena_array(arena, int64_t, slots), text->count};
-    GV_NEED(table && ends && codes->bytes && codes->offsets);
-    build_matcher(table, symbols);
-    size_t filled = 0;
-    for (uint32_t i = 0; i < text->count; i++) {
-        ends[filled] = text->offsets[i + 1];
-        filled += text->offsets[i + 1] > text->offsets[i];
+    int terminator = find_terminator(text);
+    if (terminator == NO_TERMINATOR) {
+        *codes = *text;
+        return GV_OK;
     }
+    size_t count = text->count;
+    size_t size = (size_t)text->offsets[count] + count;
+    matcher *table = gv_arena_array(arena, matcher, 1);
+    uint8_t *terminated = gv_arena_array(arena, uint8_t, size);
+    uint8_t **ends = gv_arena_array(arena, uint8_t *, count);
+    *codes = (gv_joined_text){gv_arena_array(arena, uint8_t, 2 * size),
+                              gv_arena_array(arena, int64_t, count + 1), text->count};
+    GV_NEED(table && terminated && ends && codes->bytes && codes->offsets);
+    build_matcher(table, symbols, terminator);
+    terminate_strings(text, terminator, terminated);
+    /* Each lane writes where its codes would start if every byte before were escaped. */
     lane starts[LANES + 1];
     for (size_t i = 0; i <= LANES; i++) {
-        size_t string = filled * i / LANES;
-        int64_t read = string == 0 ? 0 : ends[string - 1];
-        starts[i] = (lane){read, 2 * read, string};
+        size_t string = count * i / LANES;
+        size_t offset = (size_t)text->offsets[string] + string;
+        starts[i] = (lane){terminated + offset, codes->bytes + 2 * offset, ends + string};
     }
-    int64_t *code_offsets = ends + slots;
-    compression job = {table, text->bytes, ends, codes->bytes, code_offsets + 1};
-    run_lanes(job, starts);
-    close_gaps(&job, starts);
-    code_offsets[0] = 0;
-    codes->offsets[0] = 0;
-    for (uint32_t i = 0; i < text->count; i++) {
-        code_offsets += text->offsets[i + 1] > text->offsets[i];
-        codes->offsets[i + 1] = *code_offsets;
+    run_lanes(table, starts);
+    int64_t *offset = codes->offsets;
+    *offset = 0;
+    for (const lane *start = starts; start < starts + LANES; start++) {
+        int64_t base = *offset;
+        for (uint8_t **end = start->end; end < start[1].end; end++) {
+            *++offset = base + (*end - start->written);
+        }
+        memmove(codes->bytes + base, start->written, (size_t)(*offset - base));
     }
     return GV_OK;
 }

@@ -26,7 +26,8 @@ typedef struct gv_joined_text {
 /* Chooses symbols from a sample of text that is not empty. `arena` is scratch. */
 gv_status gv_symbols_train(gv_arena *arena, const gv_joined_text *text, gv_symbols *symbols);
 
-/* The result lives in `arena`. */
+/* The result lives in `arena`. Text with all 256 bytes in it is not compressed: the result is then that text.
+ */
 gv_status gv_symbols_compress(gv_arena *arena, const gv_symbols *symbols, const gv_joined_text *text,
                               gv_joined_text *codes);
 
