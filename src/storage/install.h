@@ -11,7 +11,8 @@
 gv_status gv_install_file(gv_graph *graph, gv_context *context, gv_data_file **file);
 
 /* Makes an inferred table whose first column is its key, or gives that key to an empty table of the name that
- * has none: read `key_column` afterwards. Any other table of the name is GV_SCHEMA_ERROR. */
+ * has none: read `key_column` afterwards. Any other table of the name is GV_SCHEMA_ERROR. A NULL `key` makes
+ * a table without one. */
 gv_status gv_install_node_table(gv_graph *graph, gv_context *context, const char *name, const char *key,
                                 const gv_type *key_type, uint32_t *table);
 /* Finds or makes the table. A new pair of a declared type is GV_SCHEMA_ERROR. */
@@ -36,9 +37,6 @@ bool gv_graph_at_most_one(const gv_graph *graph, uint32_t rel_table, gv_directio
 /* Appends rows that have no properties yet, labelled with the table's name and with `labels`. */
 gv_status gv_install_rows(gv_graph *graph, gv_context *context, uint32_t table, uint32_t count,
                           const char *const *labels, uint32_t label_count);
-/* Deletes distinct rows that were just appended, such as those that lost to a later one of the same key. */
-gv_status gv_install_discard_rows(gv_graph *graph, gv_context *context, uint32_t table, const uint32_t *rows,
-                                  uint32_t count);
 /* Replaces all the values of one column in one group. The descriptor is copied. */
 gv_status gv_install_node_group(gv_graph *graph, gv_context *context, uint32_t table, uint32_t column,
                                 uint32_t group, const gv_segment *segment);

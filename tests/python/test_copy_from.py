@@ -4,6 +4,9 @@ import csv
 import datetime
 import decimal
 import itertools
+import signal
+import subprocess
+import sys
 import uuid
 
 import pyarrow as pa
@@ -151,6 +154,20 @@ def test_a_second_copy_is_the_exact_union_after_reopening(tmp_path, size):
         conn.check()
 
 
+@both_sizes
+def test_the_key_can_be_chosen_or_left_out(conn, size):
+    columns = {"kind": [None, 1] * (size // 2), "code": range(size)}
+    assert copy(conn, "A", "key='code', on_conflict='skip'", **columns) == [size, 0, 0]
+    assert copy(conn, "A", "on_conflict='skip'", **columns) == [0, 0, size]
+    for options in ("key=''", "key=''", ""):
+        assert copy(conn, "B", options, **columns) == [size, 0, 0]
+    assert rows(conn, "MATCH (b:B) RETURN count(*), count(b.kind)") == [[3 * size, 3 * size // 2]]
+    with pytest.raises(gravel.Error, match="no primary key"):
+        copy(conn, "B", "on_conflict='skip'", **columns)
+    with pytest.raises(gravel.Error, match="key of table A is code"):
+        copy(conn, "A", "key=''", **columns)
+
+
 def test_keys_of_any_length_are_skipped_once(conn):
     keys = ["k" * length for length in range(201)]
     assert copy(conn, "P", "on_conflict='skip'", id=keys * 2) == [201, 0, 201]
@@ -179,7 +196,8 @@ def test_a_query_is_a_source(conn, size):
 
 def test_a_query_can_be_committed_in_steps(conn):
     conn.execute("COPY P FROM (UNWIND range(1, 9000) AS id RETURN id)")
-    query = "COPY P FROM (MATCH (p:P) RETURN p.id + 4500 AS id) (commit_every=2000, on_conflict='skip')"
+    options = "commit_every=2000, on_conflict='skip'"
+    query = f"COPY P FROM (MATCH (p:P) RETURN p.id + 4500 AS id) ({options})"
     assert rows(conn, query) == [[4500, 0, 4500]]
     assert rows(conn, "MATCH (p:P) RETURN p.id") == [[i] for i in range(1, 13501)]
 
@@ -311,6 +329,38 @@ def test_a_failed_load_resumes_where_it_stopped(tmp_path, size, from_file):
         assert load(conn, size, ", resume=true") == [[step, 0, 0]]
         assert load(conn, size, ", resume=true") == [[0, 0, 0]]
         assert rows(conn, "MATCH ()-[e]->() RETURN e.w ORDER BY e.w") == [[i] for i in range(size)]
+
+
+LOAD_IN_STEPS = """
+import os, signal, sys
+import gravel
+import pyarrow as pa
+
+def batches():
+    for start in range(0, 400_000, 20_000):
+        if start == int(sys.argv[2]):
+            os.kill(os.getpid(), signal.SIGKILL)
+        at = range(start, start + 20_000)
+        yield pa.record_batch({"a": [i % 999 for i in at], "b": [i % 7 for i in at], "at": at})
+
+stream = pa.RecordBatchReader.from_batches(next(batches()).schema, batches())
+options = "from='N', to='N', missing_nodes='create', commit_every=50000, resume=true"
+connection = gravel.Database(sys.argv[1], threads=2).connect()
+print(next(iter(connection.execute(f"COPY E FROM $rows ({options})", {"rows": stream})))[0])
+"""
+
+
+def test_a_killed_load_ends_in_the_same_graph(tmp_path):
+    def run(fatal_row):
+        command = [sys.executable, "-c", LOAD_IN_STEPS, tmp_path, str(fatal_row)]
+        return subprocess.run(command, capture_output=True, text=True, check=False)
+
+    assert run(380_000).returncode == -signal.SIGKILL
+    assert 0 < int(run(-1).stdout) < 400_000
+    with gravel.Database(tmp_path) as db, db.connect() as conn:
+        query = "MATCH (a)-[e]->(b) WHERE a.id = e.at % 999 RETURN count(*), count(DISTINCT e.at)"
+        assert rows(conn, query) == [[400_000, 400_000]]
+        conn.check()
 
 
 @both_sizes

@@ -19,6 +19,7 @@ struct gv_copy {
     const char *ends[2]; /* The names of a relationship's node tables. */
     GV_ARRAY(const char *) labels;
     const char *key;
+    bool keyless; /* key='' */
     gv_conflict conflict;
     gv_missing_nodes missing_nodes;
     bool ignore_errors;

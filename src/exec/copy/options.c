@@ -45,6 +45,8 @@ static gv_status take_all(gv_copy *copy, gv_context *context, gv_options *option
     if (commit_every == 0) {
         return fail_option(context, "commit_every must be at least 1");
     }
+    copy->keyless = copy->key && copy->key[0] == '\0';
+    copy->key = copy->keyless ? NULL : copy->key;
     copy->conflict = (gv_conflict)(conflict + 1);
     copy->missing_nodes = (gv_missing_nodes)missing_nodes;
     copy->commit_every = commit_every == UINT64_MAX ? 0 : commit_every;

@@ -26,9 +26,10 @@ static table_view view_of(const gv_load *load) {
     return (table_view){&nodes->columns, nodes->key_column, nodes->declared};
 }
 
+/* A key without a name is none. */
 static gv_status find_node_table(gv_load *load, gv_context *context, const gv_field *key) {
     const gv_node_table *table = gv_catalog_node_table(gv_graph_catalog(load->graph), load->labels[0]);
-    if (table && (table->key_column != GV_NO_COLUMN || table->declared || table->count > 0)) {
+    if (table && (table->key_column != GV_NO_COLUMN || table->declared || table->count > 0 || !key->name)) {
         load->table.id = table->id;
         return GV_OK;
     }
@@ -147,7 +148,7 @@ static gv_status list_columns(gv_load *load, gv_context *context, gv_arena *aren
     return GV_OK;
 }
 
-static gv_status check_node_key(const gv_load *load, gv_context *context, uint32_t chosen) {
+static gv_status check_node_key(const gv_load *load, gv_context *context, uint32_t chosen, bool keyless) {
     table_view table = view_of(load);
     const char *name = load->labels[0];
     if (table.key == GV_NO_COLUMN) {
@@ -167,7 +168,7 @@ static gv_status check_node_key(const gv_load *load, gv_context *context, uint32
             "FROM ... RETURN a AS %s, ...)",
             key, name, name, key);
     }
-    return chosen == GV_NO_COLUMN || chosen == load->key
+    return !keyless && (chosen == GV_NO_COLUMN || chosen == load->key)
                ? GV_OK
                : fail_schema(context, "KeyMismatch", "The key of table %s is %s. Leave out the option key",
                              name, key);
@@ -195,8 +196,8 @@ gv_status gv_copy_target(const gv_copy *copy, gv_context *context, gv_arena *are
         return fail_schema(context, "UnknownColumn", "The source has no property column %s to use as the key",
                            copy->key);
     }
-    GV_TRY(copy->of_rels ? find_rel_table(copy, load, context)
-                         : find_node_table(load, context, &given.items[copy->key ? chosen : 0]));
+    gv_field key = copy->of_rels || copy->keyless ? (gv_field){0} : given.items[copy->key ? chosen : 0];
+    GV_TRY(copy->of_rels ? find_rel_table(copy, load, context) : find_node_table(load, context, &key));
     uint32_t *matches = gv_arena_array(arena, uint32_t, given.count);
     GV_NEED(matches && (target->sources = gv_arena_array(arena, uint32_t, given.count)));
     /* A table that was just made has only its key, which need not be the first column. */
@@ -211,7 +212,7 @@ gv_status gv_copy_target(const gv_copy *copy, gv_context *context, gv_arena *are
         load->key = chosen;
         return GV_OK;
     }
-    return check_node_key(load, context, chosen);
+    return check_node_key(load, context, chosen, copy->keyless);
 }
 
 gv_status gv_copy_endpoint_target(const gv_copy *copy, gv_context *context, gv_arena *arena,

@@ -213,7 +213,7 @@ static gv_status make_entries(gv_key_map *map, gv_context *context, size_t group
     for (uint32_t i = 0; i < nodes->count; i++) {
         size += entry_size(bytes_of(keys, layout, i).length);
     }
-    GV_NEED(size <= UINT32_MAX && (map->entries_size += size) <= map->room);
+    GV_NEED(size <= UINT32_MAX && atomic_fetch_add(&map->entries_size, size) + size <= map->room);
     char *entries = map->groups[group].entries = gv_allocate(context->memory, size);
     GV_NEED(entries);
     for (size_t i = 0, offset = 0; i < nodes->count; i++) {

@@ -153,7 +153,7 @@ gv_status gv_node_append_report(gv_node_append *append, gv_context *context, uin
         size_t index = ((append->first_row + ordinal) >> GV_GROUP_SHIFT) - append->first_group;
         uint32_t rows = (uint32_t)GV_MIN(end - ordinal, rows_to_fill_group(append, ordinal));
         ordinal += rows;
-        if ((append->reported[index] += rows) == append->groups.items[index].count) {
+        if (atomic_fetch_add(&append->reported[index], rows) + rows == append->groups.items[index].count) {
             GV_TRY(write_group(append, context, append->groups.items[index]));
         }
     }

@@ -49,8 +49,8 @@ gv_status gv_install_node_table(gv_graph *graph, gv_context *context, const char
     gv_table *made;
     GV_TRY(found ? gv_schema_own(graph, context, (gv_table_id){found->id, false}, &made)
                  : gv_schema_add_node_table(graph, name, false, &made));
-    uint32_t column;
-    GV_TRY(ensure_column(graph, context, made, key, key_type, &column));
+    uint32_t column = GV_NO_COLUMN;
+    GV_TRY(key ? ensure_column(graph, context, made, key, key_type, &column) : GV_OK);
     made->node.key_column = column;
     gv_schema_note_change(graph);
     *table = made->node.id;
@@ -92,15 +92,6 @@ gv_status gv_install_rows(gv_graph *graph, gv_context *context, uint32_t table, 
         all[i + 1] = labels[i];
     }
     return gv_nodes_append(graph, context, owned, count, all, label_count + 1);
-}
-
-gv_status gv_install_discard_rows(gv_graph *graph, gv_context *context, uint32_t table, const uint32_t *rows,
-                                  uint32_t count) {
-    gv_table *owned;
-    GV_TRY(start_on(graph, context, (gv_table_id){table, false}, &owned));
-    gv_node *nodes = gv_nodes_of_rows(&graph->writer->scratch, table, rows, 0, count);
-    GV_NEED(nodes);
-    return gv_nodes_remove(graph, context, owned, nodes, count, &nodes, &count);
 }
 
 gv_status gv_install_node_group(gv_graph *graph, gv_context *context, uint32_t table, uint32_t column,
