@@ -76,15 +76,28 @@ typedef struct gv_edge_group {
 
 gv_edges gv_edge_group_patch(const gv_edge_group *group, uint32_t row_in_group);
 
-static inline gv_edges gv_edge_group_edges(const gv_edge_group *group, uint32_t row) {
+/* Sets the fields one by one: a struct that is built on the stack and then copied stalls the processor. */
+static inline void gv_edge_group_read(const gv_edge_group *group, uint32_t row, gv_edges *edges) {
     uint32_t index = row & (GV_GROUP_ROWS - 1);
     if (GV_UNLIKELY(group->patched != NULL) && gv_bit_test(group->patched, index)) {
-        return gv_edge_group_patch(group, index);
+        gv_edges patch = gv_edge_group_patch(group, index);
+        edges->neighbours = patch.neighbours;
+        edges->ordinals = patch.ordinals;
+        edges->count = patch.count;
+        return;
     }
     uint32_t first = group->offsets ? group->offsets[index] : index;
     uint32_t count =
         group->offsets ? group->offsets[index + 1] - first : group->neighbours[index] != GV_NO_ROW;
-    return (gv_edges){group->neighbours + first, group->ordinals ? group->ordinals + first : NULL, count};
+    edges->neighbours = group->neighbours + first;
+    edges->ordinals = group->ordinals ? group->ordinals + first : NULL;
+    edges->count = count;
+}
+
+static inline gv_edges gv_edge_group_edges(const gv_edge_group *group, uint32_t row) {
+    gv_edges edges;
+    gv_edge_group_read(group, row, &edges);
+    return edges;
 }
 
 /* A relationship table seen from one end. Valid until the next write. */
@@ -106,15 +119,19 @@ gv_status gv_adjacency_load(const gv_adjacency *adjacency, gv_context *context, 
 static inline gv_status gv_adjacency_group(const gv_adjacency *adjacency, gv_context *context, uint32_t row,
                                            const gv_edge_group **group) {
     *group = atomic_load_explicit(&adjacency->groups[row >> GV_GROUP_SHIFT], memory_order_acquire);
-    return GV_LIKELY(*group != NULL) ? GV_OK
-                                     : gv_adjacency_load(adjacency, context, row >> GV_GROUP_SHIFT, group);
+    if (GV_UNLIKELY(*group == NULL)) {
+        const gv_edge_group *loaded;
+        GV_TRY(gv_adjacency_load(adjacency, context, row >> GV_GROUP_SHIFT, &loaded));
+        *group = loaded;
+    }
+    return GV_OK;
 }
 
 static inline gv_status gv_adjacency_edges(const gv_adjacency *adjacency, gv_context *context, uint32_t row,
                                            gv_edges *edges) {
     const gv_edge_group *group;
     GV_TRY(gv_adjacency_group(adjacency, context, row, &group));
-    *edges = gv_edge_group_edges(group, row);
+    gv_edge_group_read(group, row, edges);
     return GV_OK;
 }
 

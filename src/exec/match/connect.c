@@ -109,13 +109,18 @@ static gv_status connect_by_lane(connect *self, const gv_node *to) {
     uint32_t count = 0;
     for (uint32_t row = 0; row < self->input->count; row++) {
         GV_TRY(gv_lane_visit(lane, self->base.worker, row, self->input->count));
-        if (lane->is_marked && gv_lane_count(lane, to[row]) == 0) {
+        uint32_t marked = lane->is_marked ? gv_lane_count(lane, to[row]) : 0;
+        if (lane->is_marked && (marked == 0 || !self->rels)) {
+            GV_TRY(count > 0 ? run_searches(self, searches, count) : GV_OK);
+            for (count = 0; marked > 0; marked--) {
+                GV_TRY(add_row(self, row));
+            }
             continue;
         }
         lane->work += lane->list_count;
         for (const gv_neighbours *list = lane->lists; list < lane->lists + lane->list_count; list++) {
             searches[count] = (search){*list, row, gv_node_row(to[row])};
-            count += list->way->route.to == gv_node_table_id(to[row]);
+            count += (list->edges.count > 0) & (list->way->route.to == gv_node_table_id(to[row]));
             if (count == SEARCHES_AT_ONCE) {
                 GV_TRY(run_searches(self, searches, count));
                 count = 0;

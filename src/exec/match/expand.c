@@ -4,9 +4,13 @@
 
 /* Lists are copied this many entries at a time, whatever their length, so that short ones take no branch. */
 enum {
-    STRIDE = 8,
-    LISTS_AT_ONCE = 256
+    STRIDE = 4
 };
+
+typedef uint32_t row_stride
+    __attribute__((vector_size(STRIDE * sizeof(uint32_t)), aligned(sizeof(uint32_t)), may_alias));
+typedef gv_node node_stride
+    __attribute__((vector_size(STRIDE * sizeof(gv_node)), aligned(sizeof(gv_node)), may_alias));
 
 typedef struct expand {
     gv_operator base;
@@ -35,130 +39,104 @@ static gv_status expansion_create(gv_operator *base, expansion *out) {
     return GV_OK;
 }
 
-static gv_status flush(gv_operator *base, const gv_batch *batch, expansion *out) {
-    uint32_t count = out->count;
-    out->count = 0;
-    return gv_operator_emit(base, batch, out->parents, count);
+GV_INLINE void copy_list(const gv_neighbours *list, uint32_t length, uint32_t row, uint32_t *parents,
+                         gv_node *nodes) {
+    const uint32_t *neighbours = list->edges.neighbours;
+    gv_node table = gv_node_make(list->way->route.to, 0);
+    size_t first = 0;
+    do {
+        *(row_stride *)(parents + first) = (row_stride){0} + row;
+        *(node_stride *)(nodes + first) =
+            __builtin_convertvector(*(const row_stride *)(neighbours + first), node_stride) | table;
+    } while ((first += STRIDE) < length);
 }
 
-/* Lists that are waiting to be copied, each with its input row. */
-typedef struct backlog {
-    gv_neighbours *lists;
-    uint32_t *rows;
-    uint32_t count;
-    uint32_t next;
-} backlog;
-
-/* Copies lists until they are done or the output is full. A list that does not fit keeps its remainder. */
-GV_INLINE int copy_lists_inline(backlog *pending, const gv_node *from, expansion *out) {
+/* Copies lists until they are done or the output is full, and says how many are done. One that does not fit
+ * keeps its remainder. rows[i] is the input row of lists[i]. */
+GV_INLINE uint32_t copy_lists_inline(gv_neighbours *lists, const uint32_t *rows, uint32_t list_count,
+                                     const gv_node *from, expansion *out) {
+    uint32_t *parents = out->parents;
+    gv_node *nodes = out->nodes;
+    gv_rel *rels = out->rels;
     uint32_t count = out->count;
-    uint32_t next = pending->next;
-    for (; next < pending->count && count < out->room; next++) {
-        gv_neighbours *list = &pending->lists[next];
-        uint32_t row = pending->rows[next];
-        uint32_t taken = GV_MIN(list->edges.count, out->room - count);
-        const uint32_t *restrict neighbours = list->edges.neighbours;
-        gv_node table = gv_node_make(list->way->route.to, 0);
-        uint32_t *restrict parents = out->parents + count;
-        gv_node *restrict nodes = out->nodes + count;
-        for (size_t first = 0; first < taken; first += STRIDE) {
-            for (size_t i = 0; i < STRIDE; i++) {
-                parents[first + i] = row;
-                nodes[first + i] = table | neighbours[first + i];
-            }
-        }
-        for (uint32_t i = 0; out->rels && i < taken; i++) {
-            out->rels[count + i] = gv_neighbour_rel(list, gv_node_row(from[row]), i);
+    uint32_t room = out->room;
+    uint32_t done = 0;
+    for (; done < list_count; done++) {
+        gv_neighbours *list = &lists[done];
+        uint32_t length = list->edges.count;
+        uint32_t taken = GV_MIN(length, room - count);
+        copy_list(list, taken, rows[done], parents + count, nodes + count);
+        for (uint32_t i = 0; rels && i < taken; i++) {
+            rels[count + i] = gv_neighbour_rel(list, gv_node_row(from[rows[done]]), i);
         }
         count += taken;
-        if (taken < list->edges.count) {
-            list->edges = gv_edges_slice(&list->edges, taken, list->edges.count);
+        if (GV_UNLIKELY(taken < length)) {
+            list->edges = gv_edges_slice(&list->edges, taken, length);
             break;
         }
     }
     out->count = count;
-    pending->next = next;
-    return 0;
+    return done;
 }
 
-GV_VECTORIZED(int, copy_lists, (backlog * pending, const gv_node *from, expansion *out), (pending, from, out),
-              copy_lists_inline)
+GV_VECTORIZED(uint32_t, copy_lists,
+              (gv_neighbours * lists, const uint32_t *rows, uint32_t list_count, const gv_node *from,
+               expansion *out),
+              (lists, rows, list_count, from, out), copy_lists_inline)
 
-static gv_status drain(gv_operator *base, const gv_batch *batch, const gv_node *from, backlog *pending,
-                       expansion *out) {
-    for (pending->next = 0; pending->next < pending->count;) {
-        copy_lists(pending, from, out);
-        GV_TRY(out->count == out->room ? flush(base, batch, out) : GV_OK);
-    }
-    pending->count = 0;
-    return GV_OK;
-}
-
-static gv_status backlog_create(expand *self, backlog *pending) {
-    gv_arena *scratch = self->base.worker->scratch;
-    size_t room = LISTS_AT_ONCE + self->router.most_lists;
-    *pending =
-        (backlog){gv_arena_array(scratch, gv_neighbours, room), gv_arena_array(scratch, uint32_t, room)};
-    GV_NEED(pending->lists && pending->rows);
-    return GV_OK;
-}
-
-/* Finding many lists before copying any lets their cache misses overlap. */
 static gv_status expand_lists(expand *self, const gv_batch *batch, const gv_node *from, expansion *out) {
-    gv_context *context = self->base.worker->context;
-    backlog pending;
-    GV_TRY(backlog_create(self, &pending));
-    bool is_scattered = gv_router_is_scattered(&self->router, self->base.worker, from, batch->count);
-    for (uint32_t row = 0; row < batch->count; row++) {
-        if (is_scattered) {
-            gv_router_prefetch(&self->router, from, row, batch->count);
+    gv_worker *worker = self->base.worker;
+    uint32_t per_row = self->router.most_lists;
+    size_t most = (size_t)GV_MIN(batch->count, GV_NODES_AT_ONCE) * per_row;
+    gv_neighbours *lists = gv_arena_array(worker->scratch, gv_neighbours, most);
+    uint32_t *rows = gv_arena_array(worker->scratch, uint32_t, most);
+    GV_NEED(lists && rows);
+    for (uint32_t first = 0; first < batch->count; first += GV_NODES_AT_ONCE) {
+        uint32_t count = GV_MIN(batch->count - first, GV_NODES_AT_ONCE);
+        GV_TRY(gv_router_gather(&self->router, worker->context, from + first, count, lists));
+        for (uint32_t list = 0; list < per_row; list++) {
+            for (uint32_t i = 0; i < count; i++) {
+                rows[i * per_row + list] = first + i;
+            }
         }
-        uint32_t found;
-        GV_TRY(gv_router_lists(&self->router, context, from[row], &pending.lists[pending.count], &found));
-        pending.rows[pending.count] = row;
-        for (uint32_t i = 1; i < found; i++) {
-            pending.rows[pending.count + i] = row;
-        }
-        pending.count += found;
-        if (pending.count >= LISTS_AT_ONCE) {
-            GV_TRY(drain(&self->base, batch, from, &pending, out));
+        for (uint32_t done = 0; (done += copy_lists(lists + done, rows + done, count * per_row - done, from,
+                                                    out)) < count * per_row;) {
+            GV_TRY(gv_operator_emit(&self->base, batch, out->parents, out->count));
+            out->count = 0;
         }
     }
-    GV_TRY(drain(&self->base, batch, from, &pending, out));
-    return flush(&self->base, batch, out);
+    return gv_operator_emit(&self->base, batch, out->parents, out->count);
 }
 
 /* Where no node has two neighbours, as with a foreign key, the rows often stay as they are. */
 static gv_status expand_single(expand *self, const gv_batch *batch, const gv_node *from, expansion *out) {
     gv_context *context = self->base.worker->context;
-    const gv_router *router = &self->router;
-    uint32_t count = 0;
-    for (uint32_t row = 0, total = batch->count; row < total; row++) {
-        uint32_t table = gv_node_table_id(from[row]);
-        if (router->first_way[table] == router->first_way[table + 1]) {
-            continue;
-        }
-        gv_neighbours list = {.way = &router->ways[router->first_way[table]]};
-        GV_TRY(gv_adjacency_edges(&list.way->adjacency, context, gv_node_row(from[row]), &list.edges));
-        out->parents[count] = row;
-        out->nodes[count] = gv_neighbour_node(&list, 0);
-        if (out->rels && list.edges.count > 0) {
-            out->rels[count] = gv_neighbour_rel(&list, gv_node_row(from[row]), 0);
-        }
-        count += list.edges.count;
+    const gv_way way = self->router.ways[0];
+    gv_node *nodes = out->nodes;
+    uint32_t total = batch->count;
+    /* This loop does so little that many of its cache misses are under way at once. */
+    for (uint32_t row = 0; row < total; row++) {
+        gv_edges edges = {&(uint32_t){0}};
+        GV_TRY(gv_node_table_id(from[row]) == way.route.from
+                   ? gv_adjacency_edges(&way.adjacency, context, gv_node_row(from[row]), &edges)
+                   : GV_OK);
+        nodes[row] = edges.neighbours[0] | -(gv_node)(edges.count == 0);
     }
-    return gv_operator_emit(&self->base, batch, count == batch->count ? NULL : out->parents, count);
+    uint32_t count = 0;
+    for (uint32_t row = 0; row < total; row++) {
+        gv_node neighbour = nodes[row];
+        out->parents[count] = row;
+        nodes[count] = gv_node_make(way.route.to, (uint32_t)neighbour);
+        count += neighbour >= 0;
+    }
+    return gv_operator_emit(&self->base, batch, count == total ? NULL : out->parents, count);
 }
 
 static bool has_one_neighbour_at_most(const expand *self) {
+    const gv_route *route = &self->router.ways[0].route;
     const gv_catalog *catalog = gv_graph_catalog(self->base.worker->run->graph);
-    for (uint32_t i = 0; i < self->router.way_count; i++) {
-        const gv_route *route = &self->router.ways[i].route;
-        if (catalog->rels.items[route->table]->degrees[route->direction].greatest > 1) {
-            return false;
-        }
-    }
-    return self->router.most_lists == 1;
+    return self->router.way_count == 1 &&
+           catalog->rels.items[route->table]->degrees[route->direction].greatest <= 1;
 }
 
 static gv_status expand_open(gv_operator *base) {
@@ -173,9 +151,8 @@ static gv_status expand_push(gv_operator *base, gv_batch *batch) {
     GV_TRY(gv_worker_nodes(base->worker, batch, self->router.leg->from, &from));
     GV_TRY(gv_router_refresh(&self->router, base->worker));
     GV_TRY(expansion_create(base, &out));
-    return batch->count <= out.room && has_one_neighbour_at_most(self)
-               ? expand_single(self, batch, from, &out)
-               : expand_lists(self, batch, from, &out);
+    bool is_single = !out.rels && batch->count <= out.room && has_one_neighbour_at_most(self);
+    return is_single ? expand_single(self, batch, from, &out) : expand_lists(self, batch, from, &out);
 }
 
 const gv_operator_class gv_expand_class = {sizeof(expand), expand_push, expand_open};

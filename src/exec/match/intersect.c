@@ -173,6 +173,9 @@ static gv_status intersect_row(intersect *self, uint32_t row) {
         GV_TRY(gv_lane_visit(&self->lanes[i], self->base.worker, row, self->input->count));
     }
     const gv_lane *driver = choose_driver(self);
+    if (driver->size == 0) {
+        return GV_OK;
+    }
     find_excluded(self, row);
     for (uint32_t list = 0; list < driver->list_count; list++) {
         GV_TRY(intersect_list(self, row, driver, list));

@@ -7,11 +7,10 @@
 #include <immintrin.h>
 #endif
 
-/* Clearing this many marks costs as much as one test without them; and very short lists are searched as fast.
- */
+/* How many marks can be cleared in the time of one test without them, and how many set in the time that they
+ * save on a row. */
 enum {
     MARKS_PER_TEST = 64,
-    LEAST_MARKED = 8,
     MARKS_PER_SEARCH = 16,
     MARKS_PER_LIST = 128
 };
@@ -20,8 +19,10 @@ gv_status gv_lane_begin(gv_lane *lane, gv_worker *worker, const gv_batch *batch,
     const gv_router *router = &lane->router;
     lane->marks_per_row = tests_lists ? MARKS_PER_LIST : MARKS_PER_SEARCH;
     GV_TRY(gv_router_refresh(&lane->router, worker));
-    lane->lists = gv_arena_array(worker->scratch, gv_neighbours, router->most_lists);
-    GV_NEED(lane->lists);
+    lane->list_count = router->most_lists;
+    lane->gathered = gv_arena_array(worker->scratch, gv_neighbours,
+                                    (size_t)GV_MIN(batch->count, GV_NODES_AT_ONCE) * lane->list_count);
+    GV_NEED(lane->gathered);
     const gv_catalog *catalog = gv_graph_catalog(worker->run->graph);
     lane->may_repeat = router->most_lists > 1;
     lane->marks_cost = 0;
@@ -32,9 +33,7 @@ gv_status gv_lane_begin(gv_lane *lane, gv_worker *worker, const gv_batch *batch,
     }
     /* Marks are sized by their tables, which a write may grow. */
     lane->marks_cost = worker->run->blueprint->writes ? UINT64_MAX : lane->marks_cost;
-    GV_TRY(gv_worker_nodes(worker, batch, router->leg->from, &lane->from));
-    lane->is_scattered = gv_router_is_scattered(router, worker, lane->from, batch->count);
-    return GV_OK;
+    return gv_worker_nodes(worker, batch, router->leg->from, &lane->from);
 }
 
 static void set_marks(gv_lane *lane, bool on) {
@@ -81,18 +80,14 @@ static bool stays(const gv_lane *lane, uint32_t row, uint32_t row_count) {
     return true;
 }
 
-gv_status gv_lane_move(gv_lane *lane, gv_worker *worker, uint32_t row, uint32_t row_count) {
-    gv_lane_end(lane);
-    lane->node = lane->from[row];
-    if (lane->is_scattered) {
-        gv_router_prefetch(&lane->router, lane->from, row, row_count);
-    }
-    GV_TRY(gv_router_lists(&lane->router, worker->context, lane->node, lane->lists, &lane->list_count));
-    lane->size = 0;
-    for (uint32_t i = 0; i < lane->list_count; i++) {
-        lane->size += lane->lists[i].edges.count;
-    }
-    if (lane->size >= LEAST_MARKED && lane->work > lane->marks_cost && stays(lane, row, row_count)) {
+gv_status gv_lane_gather(gv_lane *lane, gv_context *context, uint32_t row, uint32_t row_count) {
+    lane->first_gathered = row;
+    return gv_router_gather(&lane->router, context, lane->from + row,
+                            GV_MIN(row_count - row, GV_NODES_AT_ONCE), lane->gathered);
+}
+
+gv_status gv_lane_try_marks(gv_lane *lane, gv_worker *worker, uint32_t row, uint32_t row_count) {
+    if (lane->work > lane->marks_cost && stays(lane, row, row_count)) {
         GV_TRY(lane->marks ? GV_OK : allocate_marks(lane, worker));
         set_marks(lane, true);
     }

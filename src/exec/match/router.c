@@ -7,7 +7,7 @@ static gv_status lay_out_ways(gv_router *router, gv_worker *worker, const gv_cat
         GV_TRY(gv_leg_resolve(&worker->state, catalog, router->leg, &routes));
     }
     router->way_count = routes.count;
-    router->ways = gv_arena_array(&worker->state, gv_way, routes.count);
+    router->ways = gv_arena_zeros(&worker->state, gv_way, GV_MAX(routes.count, 1));
     router->first_way = gv_arena_array(&worker->state, uint32_t, catalog->nodes.count + 1);
     GV_NEED(router->ways && router->first_way);
     router->most_lists = 1;
@@ -49,20 +49,74 @@ gv_status gv_router_refresh(gv_router *router, gv_worker *worker) {
     return GV_OK;
 }
 
-bool gv_router_is_scattered(const gv_router *router, const gv_worker *worker, const gv_node *nodes,
-                            uint32_t count) {
-    enum {
-        CACHED_EDGES = 1 << 17,
-        NEAR = 16,
-        SAMPLES = 8
-    };
-    uint64_t edges = 0;
-    for (uint32_t i = 0; i < router->way_count; i++) {
-        edges += gv_graph_catalog(worker->run->graph)->rels.items[router->ways[i].route.table]->count;
+/* An empty list may still be read from, and has a way, if not its own. */
+static gv_neighbours no_neighbours(const gv_router *router) {
+    static const uint32_t none[GV_PADDING];
+    return (gv_neighbours){{none}, router->ways};
+}
+
+/* Loops that a route skips are cut out of its list, which makes two of it. */
+static inline gv_status find_lists(const gv_router *router, gv_context *context, gv_node node,
+                                   gv_neighbours *lists) {
+    uint32_t table = gv_node_table_id(node);
+    uint32_t row = gv_node_row(node);
+    const gv_neighbours *end = lists + router->most_lists;
+    for (uint32_t i = router->first_way[table]; i < router->first_way[table + 1]; i++) {
+        const gv_way *way = &router->ways[i];
+        lists->way = way;
+        GV_TRY(gv_adjacency_edges(&way->adjacency, context, row, &lists->edges));
+        __builtin_prefetch(lists->edges.neighbours);
+        if (GV_UNLIKELY(way->route.skips_loops)) {
+            gv_edges loops = gv_edges_to(&lists->edges, row);
+            uint32_t before = (uint32_t)(loops.neighbours - lists->edges.neighbours);
+            lists[1] =
+                (gv_neighbours){gv_edges_slice(&lists->edges, before + loops.count, lists->edges.count), way};
+            lists++->edges.count = before;
+        }
+        lists++;
     }
-    bool is_scattered = false;
-    for (uint32_t row = 1; row < count && edges > CACHED_EDGES; row += count / SAMPLES + 1) {
-        is_scattered |= (uint64_t)(nodes[row] - nodes[row - 1]) > NEAR * NEAR;
+    while (lists < end) {
+        *lists++ = no_neighbours(router);
     }
-    return is_scattered;
+    return GV_OK;
+}
+
+static gv_status gather_one_way(const gv_router *router, gv_context *context, const gv_node *nodes,
+                                uint32_t count, gv_neighbours *lists) {
+    const gv_way *way = router->ways;
+    const gv_adjacency adjacency = way->adjacency;
+    uint32_t table = way->route.from;
+    for (uint32_t i = 0; i < count; i++) {
+        if (GV_UNLIKELY(gv_node_table_id(nodes[i]) != table)) {
+            lists[i] = no_neighbours(router);
+            continue;
+        }
+        lists[i].way = way;
+        GV_TRY(gv_adjacency_edges(&adjacency, context, gv_node_row(nodes[i]), &lists[i].edges));
+        __builtin_prefetch(lists[i].edges.neighbours);
+    }
+    return GV_OK;
+}
+
+gv_status gv_router_gather(const gv_router *router, gv_context *context, const gv_node *nodes, uint32_t count,
+                           gv_neighbours *lists) {
+    if (router->way_count == 1 && router->most_lists == 1) {
+        return gather_one_way(router, context, nodes, count, lists);
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        GV_TRY(find_lists(router, context, nodes[i], lists + (size_t)i * router->most_lists));
+    }
+    return GV_OK;
+}
+
+gv_status gv_router_lists(const gv_router *router, gv_context *context, gv_node node, gv_neighbours *lists,
+                          uint32_t *count) {
+    GV_TRY(find_lists(router, context, node, lists));
+    *count = 0;
+    for (uint32_t i = 0; i < router->most_lists; i++) {
+        if (lists[i].edges.count > 0 && (*count)++ < i) {
+            lists[*count - 1] = lists[i];
+        }
+    }
+    return GV_OK;
 }

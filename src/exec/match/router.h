@@ -59,67 +59,25 @@ static inline gv_edges gv_edges_to(const gv_edges *edges, uint32_t row) {
     return gv_edges_run(edges, gv_lower_bound(edges->neighbours, edges->count, row), row);
 }
 
-/* Rows that lie far apart are fetched in two stages, well before their turn: first where their lists are,
- * then the lists. */
-static inline void gv_router_prefetch(const gv_router *router, const gv_node *nodes, uint32_t row,
-                                      uint32_t count) {
-    enum {
-        LISTS_AHEAD = 8,
-        OFFSETS_AHEAD = 2 * LISTS_AHEAD
-    };
-    for (uint32_t i = 0; i < router->way_count && row + OFFSETS_AHEAD < count; i++) {
-        const gv_way *way = &router->ways[i];
-        for (uint32_t ahead = LISTS_AHEAD; ahead <= OFFSETS_AHEAD; ahead += LISTS_AHEAD) {
-            gv_node node = nodes[row + ahead];
-            uint32_t index = gv_node_row(node) % GV_GROUP_ROWS;
-            const gv_edge_group *group =
-                gv_node_table_id(node) == way->route.from
-                    ? atomic_load_explicit(&way->adjacency.groups[gv_node_row(node) >> GV_GROUP_SHIFT],
-                                           memory_order_relaxed)
-                    : NULL;
-            if (group) {
-                __builtin_prefetch(!group->offsets          ? group->neighbours + index
-                                   : ahead == OFFSETS_AHEAD ? group->offsets + index
-                                                            : group->neighbours + group->offsets[index]);
-            }
-        }
-    }
-}
+/* How many nodes' lists are found at once. */
+enum {
+    GV_NODES_AT_ONCE = 128
+};
 
-/* Whether a batch's nodes are worth prefetching for: they are far apart, in a table that the cache cannot
- * hold. */
-bool gv_router_is_scattered(const gv_router *router, const gv_worker *worker, const gv_node *nodes,
-                            uint32_t count);
+/* Writes `most_lists` lists for each node, of which any may be empty. Finding many before using any lets
+ * their cache misses overlap. */
+gv_status gv_router_gather(const gv_router *router, gv_context *context, const gv_node *nodes, uint32_t count,
+                           gv_neighbours *lists);
 
-/* Writes a node's lists that are not empty, and says how many. Loops that a route skips are cut out of its
- * list. */
-static inline gv_status gv_router_lists(const gv_router *router, gv_context *context, gv_node node,
-                                        gv_neighbours *lists, uint32_t *count) {
-    uint32_t table = gv_node_table_id(node);
-    uint32_t found = 0;
-    for (uint32_t i = router->first_way[table]; i < router->first_way[table + 1]; i++) {
-        const gv_way *way = &router->ways[i];
-        gv_edges edges;
-        GV_TRY(gv_adjacency_edges(&way->adjacency, context, gv_node_row(node), &edges));
-        if (GV_UNLIKELY(way->route.skips_loops)) {
-            gv_edges loops = gv_edges_to(&edges, gv_node_row(node));
-            uint32_t before = (uint32_t)(loops.neighbours - edges.neighbours);
-            lists[found] = (gv_neighbours){gv_edges_slice(&edges, 0, before), way};
-            found += before > 0;
-            edges = gv_edges_slice(&edges, before + loops.count, edges.count);
-        }
-        lists[found] = (gv_neighbours){edges, way};
-        found += edges.count > 0;
-    }
-    *count = found;
-    return GV_OK;
-}
+/* Writes one node's lists that are not empty, and says how many. */
+gv_status gv_router_lists(const gv_router *router, gv_context *context, gv_node node, gv_neighbours *lists,
+                          uint32_t *count);
 
 /* How many entries of the lists are this node. */
 static inline uint32_t gv_lists_count(const gv_neighbours *lists, uint32_t list_count, gv_node node) {
     uint32_t count = 0;
     for (uint32_t i = 0; i < list_count; i++) {
-        count += lists[i].way->route.to == gv_node_table_id(node)
+        count += lists[i].edges.count > 0 && lists[i].way->route.to == gv_node_table_id(node)
                      ? gv_edges_to(&lists[i].edges, gv_node_row(node)).count
                      : 0;
     }
