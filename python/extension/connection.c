@@ -161,6 +161,11 @@ static PyObject *stream(py_connection *self, PyObject *const *arguments, Py_ssiz
     return cursor ? py_call_helper("gravel._stream", "Stream", "(N)", cursor) : NULL;
 }
 
+static PyObject *writer(py_connection *self, PyObject *arguments, PyObject *keywords) {
+    return py_call_helper("gravel._writer", "open_writer", "(OOO)", self, arguments,
+                          keywords ? keywords : Py_None);
+}
+
 static PyObject *run_command(py_connection *self, const char *command) {
     PyObject *result = run(self, command, &(gravel_execute_options){0});
     Py_XDECREF(result);
@@ -262,6 +267,9 @@ static PyMethodDef methods[] = {
     {"stream", METHOD(stream), METH_FASTCALL | METH_KEYWORDS,
      "stream($self, /, query, parameters=None, timeout=None)\n--\n\n"
      "Runs one statement, and yields its rows as Arrow batches while they are made."},
+    {"writer", METHOD(writer), METH_VARARGS | METH_KEYWORDS,
+     "writer($self, /, commit_every=10000, dry_run=False, missing_nodes='error')\n--\n\n"
+     "Opens a gravel.Writer, which takes nodes and relationships one at a time and loads them in bulk."},
     {"begin_transaction", METHOD(begin_transaction), METH_VARARGS | METH_KEYWORDS,
      "begin_transaction($self, /, read_only=False)\n--\n\nRuns BEGIN TRANSACTION."},
     {"commit", METHOD(commit), METH_NOARGS, "commit($self, /)\n--\n\nRuns COMMIT."},

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from gravel._graph import Node, Path, Relationship
     from gravel._stream import Stream
     from gravel._values import DateTime, Duration, Temporal, Time, TimeDelta
+    from gravel._writer import Writer, node
 
 __all__ = [
     "Connection",
@@ -27,12 +28,15 @@ __all__ = [
     "Time",
     "TimeDelta",
     "UsageError",
+    "Writer",
     "__version__",
+    "node",
 ]
 
 _LAZY_MODULES = {
     **dict.fromkeys(["Node", "Path", "Relationship"], "gravel._graph"),
     **dict.fromkeys(["DateTime", "Duration", "Temporal", "Time", "TimeDelta"], "gravel._values"),
+    **dict.fromkeys(["Writer", "node"], "gravel._writer"),
     "Stream": "gravel._stream",
 }
 

@@ -3,6 +3,7 @@ from os import PathLike
 from typing import Any, TypeVar, final, overload
 
 from gravel._stream import Stream
+from gravel._writer import Writer
 
 _Self = TypeVar("_Self")
 __version__: str
@@ -73,6 +74,9 @@ class Connection(_Closing):
         parameters: Mapping[str, object] | None = None,
         timeout: float | None = None,
     ) -> Stream: ...
+    def writer(
+        self, commit_every: int | None = 10_000, dry_run: bool = False, missing_nodes: str = "error"
+    ) -> Writer: ...
     def begin_transaction(self, read_only: bool = False) -> None: ...
     def commit(self) -> None: ...
     def rollback(self) -> None: ...

@@ -3,7 +3,14 @@
 import importlib
 from typing import Any
 
-from gravel._gravel import UsageError
+from gravel._gravel import Error, UsageError
+
+
+def engine_error(kind: str, detail: str, message: str) -> Error:
+    error = Error(message)
+    error.kind = kind
+    error.detail = detail
+    return error
 
 
 def usage_error(detail: str, message: str) -> UsageError:
@@ -22,3 +29,8 @@ def require(module: str, purpose: str) -> Any:
         raise ModuleNotFoundError(
             f"{purpose} needs {package}: run `pip install {package}`", name=package
         ) from error
+
+
+def quoted(name: str) -> str:
+    """A label, a type or a property, as Cypher's text."""
+    return "`" + name.replace("`", "``") + "`"
