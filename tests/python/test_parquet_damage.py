@@ -92,8 +92,9 @@ def test_false_claims_are_refused_in_little_memory(tmp_path, made, message):
         load(db.connect(), path)
 
 
-def test_text_that_is_not_utf8_names_its_row(conn, tmp_path):
-    texts = pa.array([b"fine", None, b"\xc3", b"\xa9"]).view(pa.string())
+@pytest.mark.parametrize("padding", [b"", b"a" * 168])
+def test_text_that_is_not_utf8_names_its_row(conn, tmp_path, padding):
+    texts = pa.array([padding, None, b"\xc3", b"\xa9" + padding]).view(pa.string())
     pq.write_table(pa.table({"name": texts}), tmp_path / "bad.parquet", use_dictionary=False)
     with pytest.raises(gravel.Error, match=r"bad.parquet, row 3, column `name`: .*UTF-8"):
         load(conn, tmp_path / "bad.parquet")

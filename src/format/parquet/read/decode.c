@@ -108,7 +108,19 @@ static bool read_fixed(const gv_parquet_leaf *leaf, const uint8_t *plain, uint32
     return true;
 }
 
-/* Lengths under 128 are ASCII themselves, so then one check of all the bytes is a check of each string. */
+/* A length under 128 is ASCII itself, so the strings up to the next longer one are checked as one text. */
+static bool are_utf8(const char *start, const char *end, const gv_string *strings, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        if (strings[i].length > INT8_MAX) {
+            if (!gv_is_utf8(start, (size_t)(strings[i].pointer - LENGTH_SIZE - start))) {
+                return false;
+            }
+            start = strings[i].pointer;
+        }
+    }
+    return gv_is_utf8(start, (size_t)(end - start));
+}
+
 static bool read_byte_arrays(gv_value_decoder *decoder, uint32_t count, gv_string *restrict strings,
                              bool *is_text) {
     const uint8_t *start = decoder->bytes.next;
@@ -126,8 +138,9 @@ static bool read_byte_arrays(gv_value_decoder *decoder, uint32_t count, gv_strin
         }
     }
     decoder->bytes.next += used;
-    *is_text = decoder->leaf->type->id == GV_TYPE_STRING && all_lengths <= INT8_MAX &&
-               gv_is_utf8((const char *)start, used);
+    *is_text =
+        decoder->leaf->type->id == GV_TYPE_STRING && are_utf8((const char *)start, (const char *)start + used,
+                                                              strings, all_lengths > INT8_MAX ? count : 0);
     return true;
 }
 
