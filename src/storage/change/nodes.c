@@ -205,8 +205,10 @@ gv_status gv_graph_set_label(gv_graph *graph, gv_context *context, const gv_node
     return gv_journal_set_label(graph->writer, nodes, count, label, present);
 }
 
-gv_status gv_nodes_remove(gv_graph *graph, gv_context *context, gv_table *table, const gv_node *nodes,
-                          uint32_t count, gv_node **removed, uint32_t *removed_count) {
+/* Marks nodes as deleted, and leaves their relationships to the caller. Lists, once each, those that existed.
+ */
+static gv_status remove_nodes(gv_graph *graph, gv_context *context, gv_table *table, const gv_node *nodes,
+                              uint32_t count, gv_node **removed, uint32_t *removed_count) {
     gv_writer *writer = graph->writer;
     gv_node *gone = gv_arena_array(&writer->scratch, gv_node, count);
     uint8_t *flags = gv_arena_allocate(&writer->scratch, count);
@@ -245,7 +247,7 @@ gv_status gv_graph_delete_nodes(gv_graph *graph, gv_context *context, const gv_n
         gv_node *removed;
         uint32_t removed_count;
         GV_TRY(open_part(graph, context, &parts, nodes, &table, &part));
-        GV_TRY(gv_nodes_remove(graph, context, table, part, parts.count, &removed, &removed_count));
+        GV_TRY(remove_nodes(graph, context, table, part, parts.count, &removed, &removed_count));
         GV_TRY(gv_rels_detach(graph, context, table, removed, removed_count, detach));
         graph->writer->counters.nodes_deleted += removed_count;
         graph->writer->has_deletions = true;

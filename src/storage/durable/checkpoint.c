@@ -8,9 +8,11 @@
 #include "storage/durable/manifest.h"
 #include "storage/native/index.h"
 
-#define SMALL_FILE (64 * GV_MIB)
+#define ALWAYS_SMALL_FILE GV_MIB
+#define NEVER_SMALL_FILE (64 * GV_MIB)
 
 enum {
+    SMALL_SHARE = 64, /* Of the database. */
     MOST_SMALL_FILES = 16,
     MERGE_RATIO =
         2, /* A small file joins a merge unless it is this many times the size of all smaller ones. */
@@ -72,19 +74,29 @@ static int compare_live(const void *first, const void *second) {
     return (a > b) - (a < b);
 }
 
+/* Only so many files can be above a share of the whole, so those are not worth copying. */
+static uint64_t small_size(const file_states *states) {
+    uint64_t total = 0;
+    GV_EACH (state, *states) {
+        total += state->live;
+    }
+    return GV_MIN(GV_MAX(total / SMALL_SHARE, ALWAYS_SMALL_FILE), NEVER_SMALL_FILE);
+}
+
 static void choose_leavers(file_states *states, bool all) {
     if (states->count > 1) {
         qsort(states->items, states->count, sizeof(file_state), compare_live);
     }
+    uint64_t limit = small_size(states);
     uint32_t small = 0;
     GV_EACH (state, *states) {
         state->leaves = all || state->live * 2 <= gv_data_file_size(state->file);
-        small += !state->leaves && state->live < SMALL_FILE;
+        small += !state->leaves && state->live < limit;
     }
     uint64_t merged = 0;
     bool merging = small > MOST_SMALL_FILES;
     GV_EACH (state, *states) {
-        if (merging && !state->leaves && state->live < SMALL_FILE) {
+        if (merging && !state->leaves && state->live < limit) {
             merging = small >= MOST_SMALL_FILES || state->live <= merged * MERGE_RATIO;
             state->leaves = merging;
             merged += state->live;
