@@ -1,4 +1,4 @@
-"""Bytes moved and scan times through a proxy that delays each request, beside pyarrow and Polars."""
+"""Bytes moved and scan times through a proxy that delays requests, beside pyarrow and Polars."""
 
 import argparse
 import os

@@ -57,6 +57,8 @@ typedef struct gv_source_class {
     /* Optional. After `start`, the rows that a part emits if none is rejected or left out by a bound, or
      * GV_UNKNOWN_ROWS. It lets a load put the rows of all parts in place at once. */
     uint64_t (*count_rows)(const gv_source *source, size_t part);
+    /* Optional. After `start`, begins to fetch the first parts of a remote file, and says how many bytes. */
+    uint64_t (*prefetch)(gv_source *source);
 } gv_source_class;
 
 static inline uint64_t gv_source_count_rows(const gv_source *source, size_t part) {

@@ -78,7 +78,7 @@ typedef struct gv_file_system_class {
      * that begin with `start`. */
     gv_status (*list_prefixed)(gv_file_system *system, gv_context *context, const char *folder,
                                const char *start, bool recursive, gv_arena *arena, gv_entries *entries);
-    /* Optional. Says that listed files will be opened soon, in this order. */
+    /* Optional. Says that files will be opened soon, in this order. A size of 0 is an unknown one. */
     void (*will_open)(gv_file_system *system, const gv_entry *entries, size_t count);
 } gv_file_system_class;
 

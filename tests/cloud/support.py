@@ -86,7 +86,7 @@ class Bucket:
     def get(self, key):
         return self.server.request("GET", f"/{self.name}/{key}")
 
-    def keys(self):
+    def listing(self):
         query = "restype=container&comp=list" if self.scheme == "az" else "list-type=2"
         listing = self.server.request("GET", f"/{self.name}", query=query).decode()
         return re.findall("<Blob><Name>(.*?)<" if self.scheme == "az" else "<Key>(.*?)<", listing)

@@ -57,7 +57,7 @@ def test_an_error_inside_a_good_status_is_retried(s3):
 def test_endless_throttling_is_an_error_and_leaves_nothing(s3, query):
     s3.proxy.rule = lambda request: refusal(503, "SlowDown") if request.method == "PUT" else None
     assert "after 2 attempts" in str(failure(s3.export, query, "t.csv", MAX_RETRIES=1))
-    assert (s3.keys(), s3.unfinished_uploads()) == ([], 0)
+    assert (s3.listing(), s3.unfinished_uploads()) == ([], 0)
 
 
 def test_a_failed_statement_leaves_the_old_object(bucket):
@@ -77,14 +77,14 @@ def test_an_interrupted_upload_is_aborted(s3):
 
     s3.proxy.rule = interrupt
     assert failure(s3.export, LARGE, "t.csv").detail == "Interrupted"
-    assert (s3.keys(), s3.unfinished_uploads()) == ([], 0)
+    assert (s3.listing(), s3.unfinished_uploads()) == ([], 0)
 
 
 def test_a_partitioned_export(bucket):
     query = "UNWIND range(1, 6) AS x RETURN x, x % 2 AS k"
     options = {"partition_by": "k", "format": "parquet"}
     bucket.export(query, "t", **options)
-    assert [key.split("/")[1] for key in bucket.keys()] == ["k=0", "k=1"]
+    assert [key.split("/")[1] for key in bucket.listing()] == ["k=0", "k=1"]
     assert bucket.load("t", "WHERE k = 1 RETURN x") == [[1], [3], [5]]
     assert "not empty" in str(failure(bucket.export, query, "t", **options))
     bucket.export("RETURN 7 AS x, 2 AS k", "t", overwrite=True, **options)
@@ -95,4 +95,4 @@ def test_a_failed_folder_export_takes_its_files_back(s3):
     s3.proxy.rule = lambda r: refusal(403, "AccessDenied") if "k%3D3" in r.target else None
     query = "UNWIND range(1, 4) AS x RETURN x, x AS k"
     assert failure(s3.export, query, "t", partition_by="k", format="csv").detail == "AccessDenied"
-    assert s3.keys() == []
+    assert s3.listing() == []

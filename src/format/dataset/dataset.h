@@ -22,6 +22,8 @@ typedef struct gv_dataset_file {
     size_t first_part;
     size_t part_count;
     _Atomic size_t unread_parts;
+    atomic_bool is_prefetched;
+    _Atomic uint64_t prefetched_size;
 } gv_dataset_file;
 
 typedef struct gv_dataset {

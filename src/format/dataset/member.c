@@ -4,6 +4,7 @@
 
 #include "format/registry.h"
 #include "format/text/decode.h"
+#include "format/text/window.h"
 
 static gv_status decode(gv_member *self, gv_context *context, gv_file **file) {
     bool may_be_text = !self->format || self->format->is_text;
@@ -77,6 +78,24 @@ static void prefetch(gv_file *file, const gv_range *ranges, size_t count) {
 }
 
 static const gv_file_class stand_in_class = {.read = read_ranges, .prefetch = prefetch};
+
+uint64_t gv_member_prefetch(gv_member *member, const gv_context *context) {
+    if (!member->file.remote || member->is_compressed) {
+        return 0;
+    }
+    gv_context quiet = *context; /* A failure will recur, and be reported, when the file is read. */
+    uint64_t size = 0;
+    if (acquire(member, &quiet) == GV_OK) {
+        if (member->source->class->prefetch) {
+            size = member->source->class->prefetch(member->source);
+        } else if (member->format->is_text) {
+            size = GV_MIN(member->file.size, GV_TEXT_PART_SIZE);
+            prefetch(&member->file, &(gv_range){0, size}, 1);
+        }
+    }
+    gv_member_release(member, 1);
+    return size;
+}
 
 static gv_status open_source(gv_member *self, gv_context *context, gv_options *options,
                              const gv_schema *expected) {

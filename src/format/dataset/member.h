@@ -33,6 +33,9 @@ gv_status gv_member_open(gv_member *member, gv_context *context, gv_options *opt
                          const gv_schema *expected);
 void gv_member_close(gv_member *member);
 
+/* After the source's `start`, begins to fetch what it will read first, and says how many bytes. */
+uint64_t gv_member_prefetch(gv_member *member, const gv_context *context);
+
 /* Once the file is next opened, it stays so until there has been a release for each reservation. */
 void gv_member_reserve(gv_member *member, size_t count);
 void gv_member_release(gv_member *member, size_t count);

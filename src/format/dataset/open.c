@@ -34,17 +34,30 @@ static size_t authority_length(const char *location) {
     return mark ? (size_t)(mark - location) + strlen("://") + strcspn(mark + strlen("://"), "/") : 0;
 }
 
+static bool share_authority(const char *first, const char *second) {
+    size_t length = authority_length(first);
+    return length == authority_length(second) && strncmp(first, second, length) == 0;
+}
+
+/* Tells a file system of the locations that it will be asked about in turn, so that it can overlap them. */
+static void announce(gv_file_system *system, const char *const *locations, size_t count) {
+    for (size_t i = 0; system->class->will_open && i < count && share_authority(locations[0], locations[i]); i++) {
+        if (!strchr(locations[i], '*') && strrchr(locations[i], '/')[1] != '\0') {
+            system->class->will_open(system, &(gv_entry){locations[i]}, 1);
+        }
+    }
+}
+
 static gv_status add_files(gv_dataset *self, gv_context *context, const gv_plugins *plugins,
                            const char *const *locations, size_t count, gv_options *options) {
     gv_file_system *system = NULL;
     for (size_t i = 0; i < count; i++) {
-        size_t length = authority_length(locations[i]);
-        if (i == 0 || length != authority_length(locations[i - 1]) ||
-            strncmp(locations[i], locations[i - 1], length) != 0) {
+        if (i == 0 || !share_authority(locations[i], locations[i - 1])) {
             GV_TRY(gv_push(&self->arena, &self->systems, NULL));
             GV_TRY(gv_file_system_for(context, plugins ? plugins->schemes : NULL, locations[i], options,
                                       &system));
             self->systems.items[self->systems.count - 1] = system;
+            announce(system, locations + i, count - i);
         }
         gv_entries entries = {0};
         GV_TRY(gv_file_system_expand(system, context, locations[i], &self->arena, &entries));

@@ -3,6 +3,12 @@
 #include "format/dataset/dataset.h"
 #include "format/names.h"
 
+enum {
+    PREFETCH_FILES = 128,
+    PREFETCH_SIZE = 64 * GV_MIB,
+    LAST_PARTS = 4, /* Until these of a file, its own source keeps the network busy. */
+};
+
 typedef struct relay {
     const gv_dataset *dataset;
     const gv_dataset_file *file;
@@ -74,6 +80,7 @@ static gv_status start(gv_source *source, gv_context *context, const gv_request 
         gv_member_release(&file->member, atomic_exchange(&file->unread_parts, 0));
         file->first_part = source->part_count;
         file->part_count = 0;
+        file->is_prefetched = false;
         GV_TRY(is_ruled_out(file, request) ? GV_OK : start_file(self, context, file));
         source->part_count += file->part_count;
         if (!self->settings.keeps_files_open) {
@@ -133,6 +140,17 @@ static gv_status relay_batch(gv_context *context, void *state, const gv_batch *o
     return status;
 }
 
+static void prefetch_after(const gv_dataset *self, const gv_context *context, gv_dataset_file *file) {
+    size_t count = GV_MIN(PREFETCH_FILES, self->files.items + self->files.count - (file + 1));
+    uint64_t size = 0;
+    for (gv_dataset_file *next = file + 1; next <= file + count && size < PREFETCH_SIZE; next++) {
+        if (next->part_count > 0 && !next->is_prefetched && !atomic_exchange(&next->is_prefetched, true)) {
+            next->prefetched_size = gv_member_prefetch(&next->member, context);
+        }
+        size += next->prefetched_size;
+    }
+}
+
 static gv_status read_part(gv_source *source, gv_context *context, size_t part, gv_emit emit, void *state) {
     const gv_dataset *self = (gv_dataset *)source;
     if (part >= source->part_count) {
@@ -140,6 +158,10 @@ static gv_status read_part(gv_source *source, gv_context *context, size_t part, 
     }
     gv_dataset_file *file = file_of(self, part);
     gv_source *own = file->member.source;
+    if (file->member.file.remote && self->request->row_limit == 0 &&
+        file->part_count - (part - file->first_part) <= LAST_PARTS) {
+        prefetch_after(self, context, file);
+    }
     relay through = {self, file, gv_arena_make(context->memory), emit, state};
     gv_status status = own->class->read(own, context, part - file->first_part, relay_batch, &through);
     if (own->part_count != file->part_count) {

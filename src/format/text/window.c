@@ -5,6 +5,7 @@
 #define LOCAL_STEP (256 * GV_KIB)
 #define LEAST_STEP (16 * GV_KIB)
 #define FIRST_STEP (64 * GV_KIB)
+#define READ_AHEAD (32 * GV_MIB)
 #define GREATEST_ROW_LIMIT GV_GIB
 
 static size_t step_size(const gv_window *window) {
@@ -13,6 +14,15 @@ static size_t step_size(const gv_window *window) {
     wanted = GV_MIN(wanted, window->file->remote ? 2 * GV_TEXT_PART_SIZE : LOCAL_STEP);
     wanted = GV_MAX(wanted, GV_MAX(LEAST_STEP, window->size));
     return GV_MIN(wanted, window->end - position);
+}
+
+/* A large step is part of a pass over the whole file, which this or another window will carry on. */
+static void read_ahead(const gv_window *window, size_t step) {
+    gv_file *file = window->file;
+    uint64_t position = window->offset + window->size;
+    if (file->remote && file->class->prefetch && step >= GV_TEXT_PART_SIZE / 2) {
+        file->class->prefetch(file, &(gv_range){position, GV_MIN(READ_AHEAD, file->size - position)}, 1);
+    }
 }
 
 gv_status gv_window_extend(gv_window *window, gv_context *context) {
@@ -30,6 +40,7 @@ gv_status gv_window_extend(gv_window *window, gv_context *context) {
     }
     window->text = window->buffer + GV_PADDING;
     if (step > 0) {
+        read_ahead(window, step);
         GV_TRY(gv_file_read(window->file, context, window->offset + window->size, step,
                             window->text + window->size));
     }

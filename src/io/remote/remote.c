@@ -46,7 +46,14 @@ static gv_status open_file(gv_file_system *system, gv_context *context, const ch
 }
 
 static void will_open(gv_file_system *system, const gv_entry *entries, size_t count) {
-    gv_objects_expect(&((remote_system *)system)->cache, entries, count);
+    remote_system *self = (remote_system *)system;
+    gv_context quiet = {.memory = self->service->memory};
+    for (size_t i = 0; i < count; i++) {
+        if (check_path(self, &quiet, entries[i].path, true) != GV_OK) {
+            return;
+        }
+    }
+    gv_objects_expect(&self->cache, entries, count);
 }
 
 static gv_status prepare_change(remote_system *self, gv_context *context, const char *path) {
@@ -211,7 +218,7 @@ static void close_system(gv_file_system *system) {
 static gv_status open_system(__typeof__(gv_web_service_open) *open_service, gv_context *context,
                              const char *location, gv_options *options, gv_file_system **system) {
     static const gv_file_system_class web_class = {open_file,   create_file, inspect,     list_folder,
-                                                   make_folder, remove_file, close_system};
+                                                   make_folder, remove_file, close_system, NULL, will_open};
     static const gv_file_system_class store_class = {open_file,    create_file,   inspect,
                                                      list_folder,  make_folder,   remove_file,
                                                      close_system, list_prefixed, will_open};

@@ -83,8 +83,12 @@ static gv_status await(gv_cache *cache, gv_context *context, gv_block *block) {
     return block->fetch && block->use != GV_BLOCK_DROPPED ? see_through(cache, context, block) : GV_OK;
 }
 
+static size_t first_size(const gv_object *object) {
+    return object->first_size > 0 ? object->first_size : TAIL_SIZE;
+}
+
 static gv_status start_opening(gv_cache *cache, gv_context *context, gv_object *object) {
-    size_t size = object->first_size > 0 ? object->first_size : TAIL_SIZE;
+    size_t size = first_size(object);
     gv_block *block = gv_block_create(cache, object, 0, size);
     GV_NEED(block);
     object->opening = block;
@@ -101,7 +105,7 @@ static void open_ahead(gv_cache *cache) {
     while (cache->next_expected < cache->expected.count && cache->opening_count < MOST_OPENING) {
         gv_object *object = cache->expected.items[cache->next_expected];
         if (!object->is_open && !object->opening &&
-            (!gv_cache_make_room(cache, object->first_size) ||
+            (!gv_cache_make_room(cache, first_size(object)) ||
              start_opening(cache, &quiet, object) != GV_OK)) {
             return;
         }
