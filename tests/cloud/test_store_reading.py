@@ -88,6 +88,25 @@ def test_many_small_files_are_in_flight_together(s3):
     assert s3.load("t/*.parquet", MAX_RETRIES=0) == [[number] for number in range(100)]
 
 
+@pytest.mark.parametrize("name", ["csv", "parquet"])
+def test_the_next_files_are_fetched_while_one_is_read(s3, name):
+    table = noise(150_000)
+    text = "".join(f"{line}\n" for line in ["c0", *table["c0"]]).encode()
+    content = text if name == "csv" else parquet(table, use_dictionary=False)
+    for number in range(8):
+        s3.put(f"t/{number}.{name}", content)
+    together = threading.Barrier(8, timeout=30)
+
+    def hold_back_data(request):
+        if name == "parquet" and request.headers.get("range", "").startswith("bytes=4-"):
+            together.wait()
+
+    s3.proxy.rule = hold_back_data
+    found = s3.load("t", "RETURN count(*), max(c0)", MAX_RETRIES=0)
+    assert found == [[8 * 150_000, max(table["c0"])]]
+    assert s3.proxy.bytes_sent < 8.1 * len(content)
+
+
 def test_only_what_is_needed_is_moved(bucket, wide):
     table, content = wide
     bucket.put("t.parquet", content)

@@ -178,3 +178,16 @@ def test_libcurl_is_not_loaded_without_a_url():
     script = "import gravel; gravel.Database().connect().execute('RETURN 1')\n"
     script += "assert 'libcurl' not in open('/proc/self/maps').read()"
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_a_list_of_urls_is_opened_together(conn, web):
+    together = threading.Barrier(20, timeout=30)
+
+    def answer(request):
+        together.wait()
+        return serve(request, f"x\n{request.target[1:-4]}\n".encode())
+
+    web.rule = answer
+    urls = [f"{web.url}/{number}.csv" for number in range(20)]
+    result = conn.execute("LOAD FROM $urls (MAX_RETRIES=0) RETURN x", {"urls": urls})
+    assert list(result) == [[number] for number in range(20)]

@@ -10,7 +10,7 @@
 #define LEAST_TAIL_SIZE (64 * GV_KIB)
 #define SMALL_FILE_SIZE GV_MIB
 #define LONGEST_GAP (32 * GV_KIB)
-#define LONGEST_BLOCK (4 * GV_MIB)
+#define LONGEST_BLOCK (8 * GV_MIB)
 
 enum {
     MOST_OPENING = 256,
