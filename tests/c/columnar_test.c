@@ -14,7 +14,7 @@ typedef struct memory_file {
     gv_output output;
     gv_buffer bytes;
     uint64_t bytes_read;
-    uint64_t requests;
+    uint64_t calls;
 } memory_file;
 
 static gv_status read_ranges(gv_file *file, gv_context *caller, const gv_range *ranges, size_t count) {
@@ -25,7 +25,7 @@ static gv_status read_ranges(gv_file *file, gv_context *caller, const gv_range *
         memcpy(ranges[i].into, self->bytes.data + ranges[i].offset, ranges[i].size);
         self->bytes_read += ranges[i].size;
     }
-    self->requests += count;
+    self->calls++;
     return GV_OK;
 }
 
@@ -233,7 +233,7 @@ static uint64_t share_moved(memory_file *file, const table *rows, gv_request req
     gv_source *source;
     comparison with = {rows, request.columns, first_row, request.row_limit};
     file->bytes_read = 0;
-    file->requests = 0;
+    file->calls = 0;
     assert_ok(gv_parquet_source_open(NULL, &context, &file->file, NULL, NULL, &source));
     assert_ok(compare_source(&context, source, &request, &with));
     assert_true(with.row > first_row);
@@ -249,7 +249,7 @@ static void only_what_is_wanted_is_fetched(void **state) {
     assert_ok(write_parquet(&context, &rows, false, &file));
     assert_in_range(share_moved(&file, &rows, (gv_request){columns, 1}, 0), 120, 130);
     assert_in_range(share_moved(&file, &rows, (gv_request){columns, 9}, 0), 990, 1005);
-    assert_in_range(file.requests, 1, 16);
+    assert_in_range(file.calls, 1, 16);
     assert_in_range(share_moved(&file, &rows, (gv_request){columns, 9, .row_limit = 5}, 0), 1, 80);
     gv_bound bound = {0, GV_EQUAL, gv_integer(300000)};
     assert_in_range(share_moved(&file, &rows, (gv_request){columns, 9, &bound, 1}, 9 * 32768), 1, 80);

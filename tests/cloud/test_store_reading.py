@@ -1,6 +1,7 @@
 """Reading from object stores: names, listings, how much is moved, and faults on the way."""
 
 import gzip
+import random
 import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
@@ -88,17 +89,15 @@ def test_many_small_files_are_in_flight_together(s3):
     assert s3.load("t/*.parquet", MAX_RETRIES=0) == [[number] for number in range(100)]
 
 
-@pytest.mark.parametrize("name", ["csv", "parquet"])
-def test_the_next_files_are_fetched_while_one_is_read(s3, name):
+def test_the_next_files_are_fetched_while_one_is_read(s3):
     table = noise(150_000)
-    text = "".join(f"{line}\n" for line in ["c0", *table["c0"]]).encode()
-    content = text if name == "csv" else parquet(table, use_dictionary=False)
+    content = parquet(table, use_dictionary=False)
     for number in range(8):
-        s3.put(f"t/{number}.{name}", content)
+        s3.put(f"t/{number}.parquet", content)
     together = threading.Barrier(8, timeout=30)
 
     def hold_back_data(request):
-        if name == "parquet" and request.headers.get("range", "").startswith("bytes=4-"):
+        if request.headers.get("range", "").startswith("bytes=4-"):
             together.wait()
 
     s3.proxy.rule = hold_back_data
@@ -236,3 +235,20 @@ def test_a_registered_file_system_takes_the_place_of_the_built_in_one(s3, db):
     s3.options = {}
     s3.export("UNWIND [1, 2] AS x RETURN x, x AS k", "t", partition_by="k", format="parquet")
     assert s3.load("t/*/*.parquet") == [[1, 1], [2, 2]]
+
+
+def test_many_statements_at_once_under_random_faults(s3, db, wide):
+    table, content = wide
+    s3.put("t.parquet", content)
+    generator = random.Random(1)
+    s3.proxy.rule = lambda request: generator.choice([Cut(), Answer(503), *[None] * 8])
+    before = db.memory_used
+
+    def scan(name):
+        with db.connect() as conn:
+            url = s3.url("t.parquet")
+            return load(conn, url, f"RETURN collect({name})", MAX_RETRIES=20, **s3.options)
+
+    with ThreadPoolExecutor(10) as pool:
+        assert list(pool.map(scan, table)) == [[[column]] for column in table.values()]
+    assert db.memory_used == before

@@ -1,6 +1,7 @@
 """Globs, folders, lists of files and Hive partitions as one source."""
 
 import gzip
+import os
 import resource
 
 import pyarrow as pa
@@ -99,7 +100,7 @@ def test_more_files_than_may_be_open(query, write):
     for number in range(600):
         write(f"t/{number:04}.csv.gz", gzip.compress(f"id\n{number}\n".encode()))
     limits = resource.getrlimit(resource.RLIMIT_NOFILE)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (200, limits[1]))
+    resource.setrlimit(resource.RLIMIT_NOFILE, (len(os.listdir("/proc/self/fd")) + 190, limits[1]))
     try:
         assert query("LOAD FROM 't' RETURN id") == [[number] for number in range(600)]
     finally:

@@ -1,6 +1,9 @@
 /* A file system that a program registers, behind the engine's interface. */
 #include "api/database.h"
 #include "api/error.h"
+#include "io/ranges.h"
+
+#define JOINED_SIZE (4 * GV_MIB)
 
 typedef struct plugin_system {
     gv_file_system system;
@@ -45,14 +48,37 @@ static plugin_file *new_file(gv_file_system *system, gv_context *context, const 
     return file;
 }
 
-static gv_status read_file(gv_file *file, gv_context *context, const gv_range *ranges, size_t count) {
-    const plugin_file *self = (plugin_file *)file;
-    for (const gv_range *range = ranges; range < ranges + count; range++) {
-        GV_TRY(gv_check_interrupt(context));
-        GV_TRY(outcome(context, self->name,
-                       self->given->read(self->handle, range->offset, range->size, range->into)));
+static gv_status read_run(const plugin_file *self, gv_context *context, const gv_range *ranges, size_t count,
+                          uint64_t end) {
+    GV_TRY(gv_check_interrupt(context));
+    uint64_t start = ranges[0].offset;
+    char *joined = NULL;
+    if (count > 1) {
+        GV_NEED(joined = gv_allocate(context->memory, end - start));
     }
-    return GV_OK;
+    gv_status status =
+        outcome(context, self->name,
+                self->given->read(self->handle, start, end - start, joined ? joined : ranges[0].into));
+    for (size_t i = 0; joined && status == GV_OK && i < count; i++) {
+        memcpy(ranges[i].into, joined + (ranges[i].offset - start), ranges[i].size);
+    }
+    gv_free(joined);
+    return status;
+}
+
+/* Each call may be a request, so neighbours are read in one. */
+static gv_status read_file(gv_file *file, gv_context *context, const gv_range *ranges, size_t count) {
+    gv_range *sorted = gv_ranges_sort(context->memory, ranges, count);
+    GV_NEED(sorted);
+    gv_status status = GV_OK;
+    for (size_t first = 0; status == GV_OK && first < count;) {
+        uint64_t end;
+        size_t joined = gv_ranges_join(sorted + first, count - first, JOINED_SIZE, &end);
+        status = read_run((plugin_file *)file, context, sorted + first, joined, end);
+        first += joined;
+    }
+    gv_free(sorted);
+    return status;
 }
 
 static void close_file(gv_file *file) {

@@ -41,7 +41,8 @@ static bool share_authority(const char *first, const char *second) {
 
 /* Tells a file system of the locations that it will be asked about in turn, so that it can overlap them. */
 static void announce(gv_file_system *system, const char *const *locations, size_t count) {
-    for (size_t i = 0; system->class->will_open && i < count && share_authority(locations[0], locations[i]); i++) {
+    for (size_t i = 0; system->class->will_open && i < count && share_authority(locations[0], locations[i]);
+         i++) {
         if (!strchr(locations[i], '*') && strrchr(locations[i], '/')[1] != '\0') {
             system->class->will_open(system, &(gv_entry){locations[i]}, 1);
         }

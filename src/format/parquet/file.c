@@ -1,7 +1,5 @@
-/* Finding the footer, and reading ranges in few requests. */
+/* Finding the footer, and reading ranges. */
 #include "format/parquet/file.h"
-
-#include <stdlib.h>
 
 enum {
     TRAILER_SIZE = sizeof(uint32_t) + GV_PARQUET_MAGIC_SIZE,
@@ -10,9 +8,6 @@ enum {
     /* A remote file up to this size costs less to fetch whole than to ask for twice. */
     SMALL_REMOTE_FILE = 256 * GV_KIB,
     TAIL_SHARE = 8,
-    /* Remote ranges are joined across a gap up to this size, until the request is this large. */
-    GAP_LIMIT = 8 * GV_KIB,
-    REQUEST_LIMIT = 4 * GV_MIB,
 };
 
 /* Makes the tail the file's last `size` bytes, reading those that it lacks. */
@@ -117,53 +112,6 @@ void gv_parquet_close(gv_parquet_file *parquet) {
     gv_free(parquet);
 }
 
-static int by_offset(const void *left, const void *right) {
-    const gv_range *a = left;
-    const gv_range *b = right;
-    return (a->offset > b->offset) - (a->offset < b->offset);
-}
-
-/* How many of the sorted ranges make one request, and that request. */
-static size_t join_ranges(const gv_range *ranges, size_t count, gv_range *request) {
-    *request = ranges[0];
-    size_t joined = 1;
-    for (; joined < count; joined++) {
-        const gv_range *next = &ranges[joined];
-        size_t size = GV_MAX(request->size, next->offset + next->size - request->offset);
-        if (next->offset > request->offset + request->size + GAP_LIMIT || size > REQUEST_LIMIT) {
-            break;
-        }
-        request->size = size;
-    }
-    return joined;
-}
-
-static gv_status fetch_joined(gv_file *file, gv_context *context, gv_range *ranges, size_t count) {
-    gv_arena arena = gv_arena_make(context->memory);
-    gv_range *requests = gv_arena_array(&arena, gv_range, count);
-    size_t *joined = gv_arena_array(&arena, size_t, count);
-    size_t request_count = 0;
-    gv_status status;
-    GV_NEED_DONE(requests && joined);
-    qsort(ranges, count, sizeof *ranges, by_offset);
-    for (size_t first = 0; first < count; first += joined[request_count++]) {
-        gv_range *request = &requests[request_count];
-        joined[request_count] = join_ranges(ranges + first, count - first, request);
-        request->into = joined[request_count] > 1 ? gv_arena_allocate(&arena, request->size) : request->into;
-        GV_NEED_DONE(request->into);
-    }
-    GV_TRY_DONE(file->class->read(file, context, requests, request_count));
-    for (size_t i = 0; i < request_count; ranges += joined[i++]) {
-        for (size_t j = 0; joined[i] > 1 && j < joined[i]; j++) {
-            memcpy(ranges[j].into, (char *)requests[i].into + (ranges[j].offset - requests[i].offset),
-                   ranges[j].size);
-        }
-    }
-done:
-    gv_arena_free(&arena);
-    return status;
-}
-
 gv_status gv_parquet_fetch(const gv_parquet_file *parquet, gv_context *context, gv_range *ranges,
                            size_t count) {
     size_t kept = 0;
@@ -181,9 +129,6 @@ gv_status gv_parquet_fetch(const gv_parquet_file *parquet, gv_context *context, 
         }
     }
     gv_file *file = parquet->file;
-    if (file->remote && kept > 1) {
-        return fetch_joined(file, context, ranges, kept);
-    }
     return kept > 0 ? file->class->read(file, context, ranges, kept) : GV_OK;
 }
 

@@ -59,8 +59,7 @@ static inline const gv_parquet_node *gv_parquet_column(const gv_parquet_file *pa
     return &parquet->schema.root.children.items[column];
 }
 
-/* Reads ranges of the file. From a remote one they go out together, with neighbours joined into one request.
- * Reorders `ranges`. */
+/* Reads ranges of the file in one call, so that a remote one can fetch them together. Overwrites `ranges`. */
 gv_status gv_parquet_fetch(const gv_parquet_file *parquet, gv_context *context, gv_range *ranges,
                            size_t count);
 /* The bytes of a span, in the arena. */

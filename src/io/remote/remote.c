@@ -217,8 +217,9 @@ static void close_system(gv_file_system *system) {
 
 static gv_status open_system(__typeof__(gv_web_service_open) *open_service, gv_context *context,
                              const char *location, gv_options *options, gv_file_system **system) {
-    static const gv_file_system_class web_class = {open_file,   create_file, inspect,     list_folder,
-                                                   make_folder, remove_file, close_system, NULL, will_open};
+    static const gv_file_system_class web_class = {open_file,    create_file, inspect,
+                                                   list_folder,  make_folder, remove_file,
+                                                   close_system, NULL,        will_open};
     static const gv_file_system_class store_class = {open_file,    create_file,   inspect,
                                                      list_folder,  make_folder,   remove_file,
                                                      close_system, list_prefixed, will_open};

@@ -124,13 +124,19 @@ static uint64_t prefetch_part(const parquet_source *source, const part *wanted, 
 }
 
 /* Keeps the network busy with the parts that follow, while this one is decoded. */
-static void prefetch_from(parquet_source *source, size_t index) {
+static uint64_t prefetch_from(parquet_source *source, size_t index) {
     size_t end = GV_MIN(source->parts.count, index + PREFETCH_PARTS);
-    for (uint64_t size = 0; index < end && size < PREFETCH_SIZE; index++) {
+    uint64_t size = 0;
+    for (; index < end && size < PREFETCH_SIZE; index++) {
         const part *next = &source->parts.items[index];
         bool is_new = atomic_compare_exchange_strong(&source->prefetched, &(size_t){index}, index + 1);
         size += prefetch_part(source, next, is_new && is_read_whole(source, next));
     }
+    return size;
+}
+
+static uint64_t prefetch(gv_source *base) {
+    return prefetch_from((parquet_source *)base, 0);
 }
 
 static gv_status read_part(gv_source *base, gv_context *context, size_t index, gv_emit emit, void *state) {
@@ -202,7 +208,7 @@ static gv_status take_tuning_options(gv_context *context, gv_options *options) {
 
 gv_status gv_parquet_source_open(const gv_format *format, gv_context *context, gv_file *file,
                                  gv_options *options, const gv_schema *expected, gv_source **source) {
-    static const gv_source_class class = {start, read_part, locate, close_source, count_rows};
+    static const gv_source_class class = {start, read_part, locate, close_source, count_rows, prefetch};
     (void)format;
     (void)expected;
     GV_TRY(take_tuning_options(context, options));

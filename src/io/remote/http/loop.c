@@ -114,7 +114,7 @@ static void *run(void *multi) {
 static gv_status start_thread(gv_context *context) {
     CURLM *multi = gv_network.curl_multi_init();
     GV_NEED(multi);
-    gv_network.curl_multi_setopt(multi, CURLMOPT_MAXCONNECTS, 2L * MOST_ACTIVE);
+    gv_network.curl_multi_setopt(multi, CURLMOPT_MAXCONNECTS, (long)MOST_ACTIVE);
     pthread_t thread;
     if (!gv_thread_start(&thread, run, multi)) {
         gv_network.curl_multi_cleanup(multi);

@@ -2,14 +2,12 @@
  * that lie close and splitting those that are long, and then copies from the blocks as they arrive. */
 #include "io/remote/read/object.h"
 
-#include <stdlib.h>
-
 #include "base/pool.h"
+#include "io/ranges.h"
 
 #define TAIL_SIZE (256 * GV_KIB)
 #define LEAST_TAIL_SIZE (64 * GV_KIB)
 #define SMALL_FILE_SIZE GV_MIB
-#define LONGEST_GAP (32 * GV_KIB)
 #define LONGEST_BLOCK (8 * GV_MIB)
 
 enum {
@@ -194,28 +192,17 @@ static bool ask_for_run(const object_file *self, const gv_range *ranges, size_t 
     return true;
 }
 
-static int compare_offsets(const void *first, const void *second) {
-    uint64_t one = ((const gv_range *)first)->offset;
-    uint64_t other = ((const gv_range *)second)->offset;
-    return (one > other) - (one < other);
-}
-
 static void prefetch(gv_file *file, const gv_range *ranges, size_t count) {
     const object_file *self = (object_file *)file;
-    gv_range *sorted = count > 0 ? gv_new_array(self->cache->service->memory, gv_range, count) : NULL;
-    if (!sorted) {
-        return;
-    }
-    qsort(memcpy(sorted, ranges, count * sizeof *ranges), count, sizeof *ranges, compare_offsets);
+    gv_range *sorted = gv_ranges_sort(self->cache->service->memory, ranges, count);
     pthread_mutex_lock(&self->cache->lock);
-    for (size_t first = 0, next = 0; first < count; first = next) {
-        uint64_t end = sorted[first].offset;
-        for (; next < count && sorted[next].offset <= end + LONGEST_GAP; next++) {
-            end = GV_MAX(end, end_of(&sorted[next]));
-        }
-        if (!ask_for_run(self, sorted + first, next - first, GV_MIN(end, file->size))) {
+    for (size_t first = 0; sorted && first < count;) {
+        uint64_t end;
+        size_t joined = gv_ranges_join(sorted + first, count - first, UINT64_MAX, &end);
+        if (!ask_for_run(self, sorted + first, joined, GV_MIN(end, file->size))) {
             break;
         }
+        first += joined;
     }
     pthread_mutex_unlock(&self->cache->lock);
     gv_free(sorted);
