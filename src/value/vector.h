@@ -18,7 +18,14 @@ typedef struct gv_dictionary {
     uint64_t id; /* From gv_dictionary_id: equal ids mean equal entries. */
     const gv_string *entries;
     uint32_t count;
+    /* If not 0, the dictionaries of one lineage agree on all the codes that they share: each is the start of
+     * a later one. */
+    uint64_t lineage;
 } gv_dictionary;
+
+static inline uint64_t gv_dictionary_lineage(const gv_dictionary *dictionary) {
+    return dictionary->lineage != 0 ? dictionary->lineage : dictionary->id;
+}
 
 typedef struct gv_vector {
     const gv_type *type;
@@ -133,6 +140,8 @@ void gv_vector_scatter(const gv_vector *vector, const uint32_t *rows, uint32_t c
 gv_status gv_vector_merge(gv_context *context, gv_arena *arena, const gv_vector *vector, const uint32_t *rows,
                           uint32_t count, uint32_t total, gv_vector *target);
 gv_status gv_vector_finish_merge(gv_arena *arena, gv_vector *target, uint32_t total);
+/* Makes the views borrow from `arena` instead. */
+gv_status gv_strings_keep(gv_arena *arena, gv_string *strings, uint32_t count);
 /* A copy that borrows only from `arena`, and has no dictionary. The type is not copied. */
 gv_status gv_vector_copy(gv_arena *arena, const gv_vector *vector, uint32_t count, gv_vector *result);
 /* The same values in `type`, which holds them unchanged (as one from gv_type_unite does) or it is a type

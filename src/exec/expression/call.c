@@ -3,9 +3,10 @@
 #include "exec/expression/rows.h"
 #include "value/cast.h"
 
-/* A function's results for the entries of the latest dictionary. */
+/* A function's results for the first entries of the latest lineage of dictionaries. */
 typedef struct gv_entry_results {
-    uint64_t dictionary;
+    uint64_t lineage;
+    uint32_t count;
     uint64_t rows_seen;
     gv_vector results; /* Without a type until they are worth having. */
     bool useless;      /* An entry failed, or the results borrow memory. */
@@ -53,6 +54,8 @@ static gv_status remember(gv_term *term, gv_entry_results *known, const gv_vecto
         (gv_vector){.type = results->type,
                     .data = memcpy(known->room, results->data, size),
                     .nulls = results->nulls ? memcpy(known->room + size, results->nulls, count) : NULL};
+    known->count = count;
+    known->rows_seen = 0;
     known->useless = false;
     return GV_OK;
 }
@@ -66,10 +69,11 @@ static gv_status entry_results(gv_term *term, const gv_call *call, gv_operand *o
         GV_NEED(term->entry_results = gv_arena_new(term->arena, gv_entry_results));
     }
     gv_entry_results *known = term->entry_results;
-    if (known->dictionary != dictionary->id) {
-        *known = (gv_entry_results){dictionary->id, .room = known->room, .capacity = known->capacity};
+    if (known->lineage != gv_dictionary_lineage(dictionary)) {
+        *known = (gv_entry_results){gv_dictionary_lineage(dictionary), .room = known->room,
+                                    .capacity = known->capacity};
     }
-    if (known->results.type) {
+    if (known->results.type && known->count >= dictionary->count) {
         *results = known->results;
         return GV_OK;
     }

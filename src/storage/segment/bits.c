@@ -9,7 +9,8 @@
 #endif
 
 enum {
-    OCTET = 8
+    OCTET = 8,
+    WIDEST_PERMUTED = 48, /* So that a number lies in four 16-bit words. */
 };
 
 void gv_bits_pack(const uint64_t *numbers, size_t count, unsigned width, uint8_t *bytes) {
@@ -65,22 +66,96 @@ GV_TARGET_AVX2 static void unpack_octets_avx2(const uint8_t *bytes, size_t octet
         }
     }
 }
+
+/* Each lane takes the 16-bit words in which its number lies. */
+GV_TARGET_AVX512 static void unpack_octets_avx512(const uint8_t *bytes, size_t octets, unsigned width,
+                                                  uint64_t base, uint64_t factor, uint64_t *numbers) {
+    __m512i starts = _mm512_mullo_epi64(_mm512_setr_epi64(0, 1, 2, 3, 4, 5, 6, 7), _mm512_set1_epi64(width));
+    __m512i pattern = _mm512_add_epi64(
+        _mm512_mullo_epi64(_mm512_srli_epi64(starts, 4), _mm512_set1_epi64(0x0001000100010001)),
+        _mm512_set1_epi64(0x0003000200010000));
+    __m512i shifts = _mm512_and_si512(starts, _mm512_set1_epi64(15));
+    __m512i mask = _mm512_set1_epi64((int64_t)gv_bits_mask(width));
+    __m512i bases = _mm512_set1_epi64((int64_t)base);
+    __m512i factors = _mm512_set1_epi64((int64_t)factor);
+#pragma GCC unroll 2
+    for (size_t octet = 0; octet < octets; octet++, bytes += width, numbers += OCTET) {
+        __m512i words = _mm512_permutexvar_epi16(pattern, _mm512_loadu_si512(bytes));
+        words = _mm512_and_si512(_mm512_srlv_epi64(words, shifts), mask);
+        words = factor == 1 ? words : _mm512_mullo_epi64(words, factors);
+        _mm512_storeu_si512(numbers, _mm512_add_epi64(words, bases));
+    }
+}
+
+GV_TARGET_AVX512 static void unpack_narrow_avx512(const uint8_t *bytes, size_t pairs, unsigned width,
+                                                  uint32_t base, uint32_t *numbers) {
+    __m512i starts =
+        _mm512_mullo_epi32(_mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15),
+                           _mm512_set1_epi32((int)width));
+    __m512i pattern =
+        _mm512_add_epi32(_mm512_mullo_epi32(_mm512_srli_epi32(starts, 4), _mm512_set1_epi32(0x00010001)),
+                         _mm512_set1_epi32(0x00010000));
+    __m512i shifts = _mm512_and_si512(starts, _mm512_set1_epi32(15));
+    __m512i mask = _mm512_set1_epi32((int)gv_bits_mask(width));
+    __m512i bases = _mm512_set1_epi32((int)base);
+    for (size_t pair = 0; pair < pairs; pair++, bytes += 2 * width, numbers += 2 * OCTET) {
+        __m512i words = _mm512_permutexvar_epi16(pattern, _mm512_loadu_si512(bytes));
+        words = _mm512_and_si512(_mm512_srlv_epi32(words, shifts), mask);
+        _mm512_storeu_si512(numbers, _mm512_add_epi32(words, bases));
+    }
+}
+
+GV_TARGET_AVX2 static void scale_avx2(uint64_t *numbers, size_t count, uint64_t base, uint64_t factor) {
+    for (size_t i = 0; i < count; i++) {
+        numbers[i] = base + factor * numbers[i];
+    }
+}
+
+static void unpack_octets(const uint8_t *bytes, size_t octets, unsigned width, uint64_t base, uint64_t factor,
+                          uint64_t *numbers) {
+    if (gv_simd_level() == GV_SIMD_AVX512 && width <= WIDEST_PERMUTED) {
+        unpack_octets_avx512(bytes, octets, width, base, factor, numbers);
+    } else if (factor == 1) {
+        unpack_octets_avx2(bytes, octets, width, base, numbers);
+    } else {
+        unpack_octets_avx2(bytes, octets, width, 0, numbers);
+        scale_avx2(numbers, octets * OCTET, base, factor);
+    }
+}
 #endif
 
 void gv_bits_unpack(const uint8_t *bytes, size_t first, size_t count, unsigned width, uint64_t base,
-                    uint64_t *numbers) {
+                    uint64_t factor, uint64_t *numbers) {
     size_t i = 0;
 #if GV_X86
     if (count >= 4 * OCTET && gv_simd_level() >= GV_SIMD_AVX2) {
         for (; (first + i) % OCTET != 0; i++) {
-            numbers[i] = base + gv_bits_get(bytes, first + i, width);
+            numbers[i] = base + factor * gv_bits_get(bytes, first + i, width);
         }
         size_t octets = (count - i) / OCTET;
-        unpack_octets_avx2(bytes + (first + i) / OCTET * width, octets, width, base, numbers + i);
+        unpack_octets(bytes + (first + i) / OCTET * width, octets, width, base, factor, numbers + i);
         i += octets * OCTET;
     }
 #endif
     for (; i < count; i++) {
-        numbers[i] = base + gv_bits_get(bytes, first + i, width);
+        numbers[i] = base + factor * gv_bits_get(bytes, first + i, width);
+    }
+}
+
+void gv_bits_unpack_narrow(const uint8_t *bytes, size_t first, size_t count, unsigned width, uint32_t base,
+                           uint32_t *numbers) {
+    size_t i = 0;
+#if GV_X86
+    if (count >= 4 * OCTET && gv_simd_level() == GV_SIMD_AVX512) {
+        for (; (first + i) % OCTET != 0; i++) {
+            numbers[i] = base + (uint32_t)gv_bits_get(bytes, first + i, width);
+        }
+        size_t pairs = (count - i) / (2 * OCTET);
+        unpack_narrow_avx512(bytes + (first + i) / OCTET * width, pairs, width, base, numbers + i);
+        i += pairs * 2 * OCTET;
+    }
+#endif
+    for (; i < count; i++) {
+        numbers[i] = base + (uint32_t)gv_bits_get(bytes, first + i, width);
     }
 }

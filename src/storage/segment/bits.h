@@ -54,6 +54,14 @@ static inline void gv_bits_put(gv_bit_writer *writer, uint64_t number, unsigned 
 /* Fills gv_bits_size bytes. */
 void gv_bits_pack(const uint64_t *numbers, size_t count, unsigned width, uint8_t *bytes);
 
-/* numbers[i] is `base` plus the number at first + i. */
+/* numbers[i] is `base` plus `factor` times the number at first + i. */
 void gv_bits_unpack(const uint8_t *bytes, size_t first, size_t count, unsigned width, uint64_t base,
-                    uint64_t *numbers);
+                    uint64_t factor, uint64_t *numbers);
+
+enum {
+    GV_BITS_NARROW = 16
+};
+
+/* The same with no factor, for widths up to GV_BITS_NARROW. */
+void gv_bits_unpack_narrow(const uint8_t *bytes, size_t first, size_t count, unsigned width, uint32_t base,
+                           uint32_t *numbers);

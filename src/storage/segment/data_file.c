@@ -10,7 +10,7 @@
 
 enum {
     EXTENT_ALIGNMENT = 8,
-    DERIVED_BUCKETS = 256,
+
     MOST_MAPPINGS = 24, /* Each but the last is at least four times the one before. */
 };
 #define FIRST_MAPPING_SIZE (256 * GV_MIB)
@@ -30,12 +30,12 @@ struct gv_data_file {
     gv_folder *folder;
     gv_folder_file *appending; /* NULL once sealed. */
     _Atomic uint64_t size;
+    gv_derived derived;
     pthread_mutex_t lock; /* Guards all that follows. */
     mapping mappings[MOST_MAPPINGS];
     unsigned mapping_count;
     gv_arena arena;
     GV_ARRAY(uint8_t *) blocks; /* In memory, where an extent's offset is its index here. */
-    gv_derived *derived[DERIVED_BUCKETS];
 };
 
 static gv_data_file *new_file(gv_context *context, gv_folder *folder, const char *name, uint64_t id) {
@@ -48,6 +48,7 @@ static gv_data_file *new_file(gv_context *context, gv_folder *folder, const char
     file->folder = folder;
     file->arena = gv_arena_make(context->memory);
     pthread_mutex_init(&file->lock, NULL);
+    file->derived = (gv_derived){PTHREAD_MUTEX_INITIALIZER, gv_arena_make(context->memory)};
     if (folder) {
         file->name = gv_arena_text(&file->arena, name, strlen(name));
         file->path = gv_arena_printf(&file->arena, "%s/%s", folder->path, name);
@@ -123,12 +124,7 @@ void gv_data_file_release(gv_data_file *file) {
     GV_EACH (block, file->blocks) {
         gv_free(*block);
     }
-    for (size_t i = 0; i < DERIVED_BUCKETS; i++) {
-        for (gv_derived *derived = file->derived[i], *next; derived; derived = next) {
-            next = derived->next;
-            gv_free(derived);
-        }
-    }
+    gv_arena_free(&file->derived.arena);
     gv_arena_free(&file->arena);
     pthread_mutex_destroy(&file->lock);
     gv_free(file);
@@ -201,27 +197,8 @@ gv_status gv_data_file_seal(gv_data_file *file, gv_context *context) {
     return GV_OK;
 }
 
-static gv_derived **derived_bucket(gv_data_file *file, const uint8_t *source, size_t size) {
-    return &file->derived[gv_hash_bytes(source, size) % DERIVED_BUCKETS];
-}
-
-const gv_derived *gv_data_file_find_derived(gv_data_file *file, const uint8_t *source, size_t size) {
-    gv_derived **bucket = derived_bucket(file, source, size);
-    pthread_mutex_lock(&file->lock);
-    const gv_derived *derived = *bucket;
-    pthread_mutex_unlock(&file->lock);
-    while (derived && (derived->source_size != size || memcmp(derived->source, source, size) != 0)) {
-        derived = derived->next;
-    }
-    return derived;
-}
-
-void gv_data_file_keep_derived(gv_data_file *file, gv_derived *derived) {
-    gv_derived **bucket = derived_bucket(file, derived->source, derived->source_size);
-    pthread_mutex_lock(&file->lock);
-    derived->next = *bucket;
-    *bucket = derived;
-    pthread_mutex_unlock(&file->lock);
+gv_derived *gv_data_file_derived(gv_data_file *file) {
+    return &file->derived;
 }
 
 gv_status gv_extent_damaged(const gv_extent *extent, gv_context *context, const char *reason) {

@@ -3,6 +3,9 @@
  * a damaged byte is never returned as data. All of this is thread-safe. */
 #pragma once
 
+#include <pthread.h>
+
+#include "base/arena.h"
 #include "io/folder.h"
 
 typedef struct gv_data_file gv_data_file;
@@ -38,18 +41,19 @@ gv_status gv_data_file_append(gv_data_file *file, gv_context *context, const voi
 /* Ends appending and makes the contents durable. The caller syncs the folder. */
 gv_status gv_data_file_seal(gv_data_file *file, gv_context *context);
 
-/* Something worked out from bytes of a file, such as a decoded dictionary. It heads a block from gv_allocate.
- */
+enum {
+    GV_DERIVED_BUCKETS = 256
+};
+
+/* What lexicon.c has worked out from a file's bytes. It is freed with the file. */
 typedef struct gv_derived {
-    struct gv_derived *next;
-    const uint8_t *source;
-    size_t source_size;
+    pthread_mutex_t lock;
+    gv_arena arena;
+    struct gv_lexicon *lexicons;
+    struct gv_decoded_dictionary *dictionaries[GV_DERIVED_BUCKETS];
 } gv_derived;
 
-/* What was derived from equal bytes, or NULL. */
-const gv_derived *gv_data_file_find_derived(gv_data_file *file, const uint8_t *source, size_t size);
-/* The file takes the block, and frees it with itself. */
-void gv_data_file_keep_derived(gv_data_file *file, gv_derived *derived);
+gv_derived *gv_data_file_derived(gv_data_file *file);
 
 /* Fails with GV_CORRUPTION_ERROR, naming the place. */
 gv_status gv_extent_damaged(const gv_extent *extent, gv_context *context, const char *reason);

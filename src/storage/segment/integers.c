@@ -221,18 +221,76 @@ GV_VECTORIZED(void, apply_formula,
               (const gv_integers *integers, size_t first, size_t count, uint64_t *numbers),
               (integers, first, count, numbers), apply_formula_loop)
 
+static const uint8_t *residuals_of(const gv_integers *integers) {
+    return (const uint8_t *)integers + integers->residuals_at;
+}
+
+static bool is_level(const gv_integers *integers) {
+    return integers->slope == 0 && integers->anchor_width == 0;
+}
+
 void gv_integers_read(const gv_integers *integers, uint32_t first, uint32_t count, int64_t *values) {
-    bool plain = integers->slope == 0 && integers->divisor == 1 && integers->anchor_width == 0;
-    gv_bits_unpack((const uint8_t *)integers + integers->residuals_at, first, count, integers->width,
-                   plain ? integers->base : 0, (uint64_t *)values);
-    if (!plain) {
+    bool level = is_level(integers);
+    gv_bits_unpack(residuals_of(integers), first, count, integers->width, level ? integers->base : 0,
+                   level ? integers->divisor : 1, (uint64_t *)values);
+    if (!level) {
         apply_formula(integers, first, count, (uint64_t *)values);
     }
 }
 
-void gv_integers_gather(const gv_integers *integers, const uint32_t *indexes, uint32_t count,
-                        int64_t *restrict values) {
-    for (uint32_t i = 0; i < count; i++) {
-        values[i] = gv_integers_get(integers, indexes[i]);
+bool gv_integers_read_narrow(const gv_integers *integers, uint32_t first, uint32_t count, uint32_t *values) {
+    bool plain = is_level(integers) && integers->divisor == 1 && integers->width <= GV_BITS_NARROW;
+    if (plain) {
+        gv_bits_unpack_narrow(residuals_of(integers), first, count, integers->width, (uint32_t)integers->base,
+                              values);
     }
+    return plain;
+}
+
+enum {
+    GATHER_CHUNK = 512,
+    MOST_SWEPT = 4 * GATHER_CHUNK, /* Reading four consecutive values costs less than gathering one. */
+    LEAST_SWEPT = 32,
+};
+
+/* Reads all the values from the least index to the greatest, unless those are far apart. */
+GV_INLINE bool sweep_indexes(const gv_integers *integers, const uint32_t *indexes, size_t count,
+                             int64_t *restrict values) {
+    uint32_t least = UINT32_MAX;
+    uint32_t greatest = 0;
+    for (size_t i = 0; i < count; i++) {
+        least = GV_MIN(least, indexes[i]);
+        greatest = GV_MAX(greatest, indexes[i]);
+    }
+    if (greatest - least >= count * (MOST_SWEPT / GATHER_CHUNK)) {
+        return false;
+    }
+    int64_t swept[MOST_SWEPT];
+    gv_integers_read(integers, least, greatest - least + 1, swept);
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        values[i] = swept[indexes[i] - least];
+    }
+    return true;
+}
+
+GV_INLINE void gather_loop(const gv_integers *integers, const uint32_t *indexes, size_t count,
+                           int64_t *restrict values) {
+    for (size_t first = 0, end; first < count; first = end) {
+        end = GV_MIN(first + GATHER_CHUNK, count);
+        if (end - first < LEAST_SWEPT ||
+            !sweep_indexes(integers, indexes + first, end - first, values + first)) {
+            for (size_t i = first; i < end; i++) {
+                values[i] = gv_integers_get(integers, indexes[i]);
+            }
+        }
+    }
+}
+GV_VECTORIZED(void, gather,
+              (const gv_integers *integers, const uint32_t *indexes, size_t count, int64_t *values),
+              (integers, indexes, count, values), gather_loop)
+
+void gv_integers_gather(const gv_integers *integers, const uint32_t *indexes, uint32_t count,
+                        int64_t *values) {
+    gather(integers, indexes, count, values);
 }

@@ -54,5 +54,7 @@ GV_INLINE void gv_integers_prefetch(const gv_integers *integers, uint32_t index)
 }
 
 void gv_integers_read(const gv_integers *integers, uint32_t first, uint32_t count, int64_t *values);
+/* The same for small numbers. False, with nothing read, unless they are stored plainly. */
+bool gv_integers_read_narrow(const gv_integers *integers, uint32_t first, uint32_t count, uint32_t *values);
 void gv_integers_gather(const gv_integers *integers, const uint32_t *indexes, uint32_t count,
                         int64_t *values);

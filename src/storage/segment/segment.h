@@ -24,7 +24,8 @@ typedef struct gv_segment_summary {
 typedef struct gv_segment {
     gv_extent extent;
     gv_segment_summary summary;
-    _Atomic(const gv_dictionary *) dictionary; /* A cache that lives in the file: clear it on a move. */
+    /* A cache that lives in the file: clear it on a move. */
+    _Atomic(const struct gv_decoded_dictionary *) dictionary;
 } gv_segment;
 
 /* Encodes and appends. `arena` is scratch, and is left as it was. An ANY vector whose values are of one kind

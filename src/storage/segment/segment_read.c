@@ -2,10 +2,12 @@
  * at the start of the result, and then spreads them out to their rows. */
 #include "base/cpu.h"
 #include "storage/segment/encoding.h"
+#include "storage/segment/lexicon.h"
 #include "value/serial.h"
 
 enum {
-    MOST_SHARED_ENTRIES = 1024, /* Larger dictionaries are not kept decoded. */
+    ENTRIES_PER_ROW = 64, /* A dictionary is decoded for a read that has a row for this many entries. */
+    FEW_ENTRIES = 1024,   /* Or for any read, if it has no more. */
     CHUNK = 256,
 };
 
@@ -67,25 +69,33 @@ static selection chunk_of(const selection *wanted, uint32_t done) {
                        GV_MIN(wanted->count - done, CHUNK)};
 }
 
-/* Into bytes or, if those are NULL, into codes. */
-GV_INLINE void select_narrow_loop(const gv_integers *integers, const selection *wanted, uint8_t *bytes,
-                                  uint32_t *codes) {
+static void select_codes(const gv_integers *integers, const selection *wanted, uint32_t *codes) {
+    if (!wanted->indexes && gv_integers_read_narrow(integers, wanted->first, wanted->count, codes)) {
+        return;
+    }
     for (size_t done = 0; done < wanted->count; done += CHUNK) {
         int64_t values[CHUNK];
         selection chunk = chunk_of(wanted, (uint32_t)done);
         select_integers(integers, &chunk, values);
-        size_t count = chunk.count;
-        for (size_t i = 0; bytes && i < count; i++) {
-            bytes[done + i] = (uint8_t)values[i];
-        }
-        for (size_t i = 0; !bytes && i < count; i++) {
+        for (size_t i = 0; i < chunk.count; i++) {
             codes[done + i] = (uint32_t)values[i];
         }
     }
 }
-GV_VECTORIZED(void, select_narrow,
-              (const gv_integers *integers, const selection *wanted, uint8_t *bytes, uint32_t *codes),
-              (integers, wanted, bytes, codes), select_narrow_loop)
+
+GV_INLINE void select_booleans_loop(const gv_integers *integers, const selection *wanted,
+                                    uint8_t *restrict bytes) {
+    for (size_t done = 0; done < wanted->count; done += CHUNK) {
+        uint32_t codes[CHUNK];
+        selection chunk = chunk_of(wanted, (uint32_t)done);
+        select_codes(integers, &chunk, codes);
+        for (size_t i = 0, count = chunk.count; i < count; i++) {
+            bytes[done + i] = (uint8_t)codes[i];
+        }
+    }
+}
+GV_VECTORIZED(void, select_booleans, (const gv_integers *integers, const selection *wanted, uint8_t *bytes),
+              (integers, wanted, bytes), select_booleans_loop)
 
 GV_INLINE void decimals_to_floats_loop(int64_t *values, size_t count, double factor) {
     for (size_t i = 0; i < count; i++) {
@@ -95,53 +105,31 @@ GV_INLINE void decimals_to_floats_loop(int64_t *values, size_t count, double fac
 GV_VECTORIZED(void, decimals_to_floats, (int64_t * values, size_t count, double factor),
               (values, count, factor), decimals_to_floats_loop)
 
-typedef struct shared_dictionary {
-    gv_derived derived;
-    gv_dictionary dictionary;
-    gv_string entries[];
-} shared_dictionary;
-
-static shared_dictionary *decode_dictionary(const gv_texts *texts, gv_memory *memory) {
-    size_t room_size = 0;
-    for (uint32_t i = 0; texts->compression && i < texts->count; i++) {
-        room_size += gv_texts_room(texts, gv_texts_find(texts, i));
+/* NULL if the strings of these `rows` must be read one by one. */
+static inline const gv_decoded_dictionary *dictionary_of(const gv_segment *segment, gv_context *context,
+                                                         const gv_texts *texts, uint32_t rows) {
+    _Atomic(const gv_decoded_dictionary *) *cache = &((gv_segment *)segment)->dictionary;
+    const gv_decoded_dictionary *decoded = atomic_load_explicit(cache, memory_order_acquire);
+    if (!decoded && (texts->count <= FEW_ENTRIES || texts->count / ENTRIES_PER_ROW <= rows)) {
+        decoded = gv_lexicon_decode(&segment->extent, context->memory, texts);
+        atomic_store_explicit(cache, decoded, memory_order_release);
     }
-    size_t size = sizeof(shared_dictionary) + texts->count * sizeof(gv_string) + room_size;
-    /* It stays as long as the file, so it is made only while memory is plentiful. */
-    bool affordable = gv_memory_available(memory) > size + gv_memory_limit(memory) / 4 * 3;
-    shared_dictionary *shared = affordable ? gv_allocate(memory, size) : NULL;
-    if (shared) {
-        shared->derived = (gv_derived){NULL, (const uint8_t *)texts, texts->size};
-        shared->dictionary = (gv_dictionary){gv_dictionary_id(), shared->entries, texts->count};
-        char *room = (char *)(shared->entries + texts->count);
-        for (uint32_t i = 0; i < texts->count; i++) {
-            shared->entries[i] = gv_texts_open(texts, gv_texts_find(texts, i), &room);
-        }
-    }
-    return shared;
+    return decoded && decoded->dictionary.entries ? decoded : NULL;
 }
 
-/* NULL if the strings must be read one by one. */
-static const gv_dictionary *dictionary_of(const gv_segment *segment, gv_context *context,
-                                          const gv_texts *texts) {
-    const gv_dictionary *dictionary =
-        atomic_load_explicit(&((gv_segment *)segment)->dictionary, memory_order_acquire);
-    if (dictionary || texts->count > MOST_SHARED_ENTRIES) {
-        return dictionary;
+/* Turns the segment's codes into the dictionary's, and gives their strings. */
+static void look_up_codes(const gv_decoded_dictionary *decoded, uint32_t *restrict codes, size_t count,
+                          gv_string *restrict strings) {
+    const gv_string *entries = decoded->dictionary.entries;
+    const uint16_t *translation = decoded->translation;
+#pragma GCC unroll 4
+    for (size_t i = 0; translation && i < count; i++) {
+        codes[i] = translation[codes[i]];
     }
-    gv_data_file *file = segment->extent.file;
-    const shared_dictionary *shared =
-        (const shared_dictionary *)gv_data_file_find_derived(file, (const uint8_t *)texts, texts->size);
-    if (!shared) {
-        shared_dictionary *decoded = decode_dictionary(texts, context->memory);
-        if (!decoded) {
-            return NULL;
-        }
-        gv_data_file_keep_derived(file, &decoded->derived);
-        shared = decoded;
+#pragma GCC unroll 4
+    for (size_t i = 0; i < count; i++) {
+        strings[i] = entries[codes[i]];
     }
-    atomic_store_explicit(&((gv_segment *)segment)->dictionary, &shared->dictionary, memory_order_release);
-    return &shared->dictionary;
 }
 
 /* `capacity` is the length of the result. */
@@ -156,23 +144,22 @@ static gv_status select_strings(const gv_segment *segment, gv_context *context, 
     }
     uint32_t *codes = gv_arena_array(arena, uint32_t, capacity);
     GV_NEED(codes);
-    select_narrow((const void *)(extent + gv_presence_size(&segment->summary)), wanted, NULL, codes);
-    result->dictionary = dictionary_of(segment, context, texts);
-    result->codes = result->dictionary ? codes : NULL;
-    if (!result->dictionary && wanted->count < texts->count / 2) {
+    select_codes((const void *)(extent + gv_presence_size(&segment->summary)), wanted, codes);
+    const gv_decoded_dictionary *decoded = dictionary_of(segment, context, texts, wanted->count);
+    if (decoded) {
+        result->dictionary = &decoded->dictionary;
+        result->codes = codes;
+        look_up_codes(decoded, codes, wanted->count, result->strings);
+        return GV_OK;
+    }
+    if (wanted->count < texts->count / 2) {
         return gv_texts_gather(texts, arena, codes, wanted->count, result->strings);
     }
-    const gv_string *entries = result->dictionary ? result->dictionary->entries : NULL;
-    if (!entries) {
-        gv_string *decoded = gv_arena_array(arena, gv_string, texts->count);
-        GV_NEED(decoded);
-        GV_TRY(gv_texts_read(texts, arena, 0, texts->count, decoded));
-        entries = decoded;
-    }
-    gv_string *strings = result->strings;
-    for (size_t i = 0, count = wanted->count; i < count; i++) {
-        strings[i] = entries[codes[i]];
-    }
+    gv_string *entries = gv_arena_array(arena, gv_string, texts->count);
+    GV_NEED(entries);
+    GV_TRY(gv_texts_read(texts, arena, 0, texts->count, entries));
+    look_up_codes(&(gv_decoded_dictionary){.dictionary.entries = entries}, codes, wanted->count,
+                  result->strings);
     return GV_OK;
 }
 
@@ -193,7 +180,7 @@ static gv_status select_values(const gv_segment *segment, gv_context *context, g
     const gv_integers *integers = (const void *)(extent + gv_presence_size(summary));
     switch (gv_type_layout(result->type)) {
     case GV_LAYOUT_BYTE:
-        select_narrow(integers, wanted, result->bytes, NULL);
+        select_booleans(integers, wanted, result->bytes);
         return GV_OK;
     case GV_LAYOUT_INTEGER:
     case GV_LAYOUT_FLOAT:
@@ -374,9 +361,11 @@ static gv_status pick_strings(gv_context *context, gv_arena *arena, pick *picks,
         if (next->segment->summary.encoding == GV_ENCODING_DICTIONARY) {
             next->index = (uint32_t)gv_integers_get(next->values, next->index);
             next->values = gv_integers_end(next->values);
-            const gv_dictionary *dictionary = dictionary_of(next->segment, context, next->values);
-            if (dictionary) {
-                strings[i] = dictionary->entries[next->index];
+            const gv_decoded_dictionary *decoded = dictionary_of(next->segment, context, next->values, 1);
+            if (decoded) {
+                strings[i] =
+                    decoded->dictionary
+                        .entries[decoded->translation ? decoded->translation[next->index] : next->index];
                 next->values = NULL;
                 continue;
             }

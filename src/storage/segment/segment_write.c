@@ -11,6 +11,7 @@ enum {
     DICTIONARY_TRIAL_LIMIT = 990, /* More distinct strings than this in the trial, and there is no hope. */
     MOST_SORTED_ENTRIES = 256,
     DECIMAL_BLOCK = 256,
+    DISTINCT_SAMPLES = 1024,
 };
 
 const double gv_decimal_factors[GV_MOST_DECIMAL_PLACES + 1] = {1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
@@ -29,9 +30,40 @@ static void set_bounds(writer *out, const void *least, const void *greatest, siz
     out->summary.flags |= GV_SEGMENT_HAS_LEAST | GV_SEGMENT_HAS_GREATEST;
 }
 
+/* From how many values occur once and how many twice in a sample, by Chao's estimator (1984). Values are told
+ * apart by their hashes alone. */
+static uint32_t estimate_distinct(const int64_t *values, uint32_t count) {
+    enum {
+        SLOTS = 4 * DISTINCT_SAMPLES
+    };
+    uint32_t tags[SLOTS] = {0};
+    uint8_t times[SLOTS] = {0};
+    uint32_t reached[4] = {0}; /* How many values occurred at least once, twice and three times. */
+    uint32_t stride = (uint32_t)gv_divide_up(count, DISTINCT_SAMPLES);
+    for (uint32_t i = 0; i < count; i += stride) {
+        uint64_t hash = gv_hash_word((uint64_t)values[i]);
+        uint32_t tag = (uint32_t)(hash >> 32) | 1;
+        uint32_t slot = (tag >> 1) % SLOTS;
+        while (tags[slot] != tag && tags[slot] != 0) {
+            slot = (slot + 1) % SLOTS;
+        }
+        tags[slot] = tag;
+        reached[times[slot]]++;
+        times[slot] += times[slot] < 3;
+    }
+    double once = reached[0] - reached[1];
+    double twice = reached[1] - reached[2];
+    double population = reached[0] + once * (once - 1) / (2 * (twice + 1));
+    return stride == 1 ? reached[0]
+           : twice < 2 && once > reached[1]
+               ? count
+               : (uint32_t)GV_MAX(population * (1 - exp(-(double)count / population)), reached[0]);
+}
+
 static gv_status write_packed(writer *out, const int64_t *values, uint32_t count, gv_integer_range *range) {
     GV_TRY(gv_integers_write(&out->bytes, out->arena, values, count, range));
-    out->summary.distinct = (uint32_t)GV_MIN(range->steps, count - 1) + 1;
+    uint32_t estimate = range->steps < DISTINCT_SAMPLES ? count : estimate_distinct(values, count);
+    out->summary.distinct = (uint32_t)GV_MIN(range->steps, estimate - 1) + 1;
     return GV_OK;
 }
 
