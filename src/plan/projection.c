@@ -78,6 +78,20 @@ static gv_status find_early_items(gv_planner *planner, const gv_projection *proj
     return GV_OK;
 }
 
+/* Lets the DISTINCT that was just planned stop once it has the rows that the window wants. */
+static void limit_distinct(const gv_planner *planner, gv_plan *plan, const gv_projection *projection) {
+    if (!planner->optimize || planner->blueprint->writes || !plan->is_outermost ||
+        projection->order.count > 0) {
+        return;
+    }
+    uint32_t last = plan->steps.count - 1;
+    while (plan->steps.items[last]->kind != GV_STEP_AGGREGATE) {
+        last--;
+    }
+    plan->steps.items[last]->skip = projection->skip;
+    plan->steps.items[last]->limit = projection->limit;
+}
+
 gv_status gv_plan_projection(gv_planner *planner, gv_plan *plan, const gv_projection *projection) {
     if (projection->aggregates.count > 0) {
         GV_TRY(gv_plan_grouping(planner, plan, &projection->keys, &projection->aggregates));
@@ -86,6 +100,7 @@ gv_status gv_plan_projection(gv_planner *planner, gv_plan *plan, const gv_projec
     GV_TRY(find_early_items(planner, projection, &early));
     if (projection->distinct) {
         GV_TRY(gv_plan_grouping(planner, plan, &projection->items, &(gv_items){0}));
+        limit_distinct(planner, plan, projection);
     } else {
         GV_TRY(compute_items(planner, plan, &projection->items, &early, true));
     }

@@ -78,10 +78,13 @@ static inline int gv_string_compare(const gv_string *a, const gv_string *b) {
     return order != 0 ? order : (a->length > b->length) - (a->length < b->length);
 }
 
+static inline uint64_t gv_inline_string_hash(const gv_string *string) {
+    return gv_hash_combine(gv_hash_word(string->words[0]), string->words[1]);
+}
+
 static inline uint64_t gv_string_hash(const gv_string *string) {
-    return string->length > GV_STRING_INLINE
-               ? gv_hash_bytes(string->pointer, string->length)
-               : gv_hash_combine(gv_hash_word(string->words[0]), string->words[1]);
+    return string->length > GV_STRING_INLINE ? gv_hash_bytes(string->pointer, string->length)
+                                             : gv_inline_string_hash(string);
 }
 
 /* Makes the view borrow from `arena` instead. */

@@ -211,6 +211,7 @@ gv_vector gv_vector_from(const gv_vector *vector, uint32_t row) {
 
 GV_INLINE void move_rows_of(size_t width, bool scatter, const char *restrict source,
                             const uint32_t *restrict rows, uint32_t count, char *restrict target) {
+#pragma GCC unroll 4
     for (size_t i = 0; i < count; i++) {
         memcpy(target + (scatter ? rows[i] : i) * width, source + (scatter ? i : rows[i]) * width, width);
     }
@@ -297,18 +298,30 @@ gv_status gv_vector_finish_merge(gv_arena *arena, gv_vector *target, uint32_t to
     return GV_OK;
 }
 
-/* Moves the long strings into one allocation. */
-static gv_status keep_strings(gv_arena *arena, gv_string *strings, uint32_t count) {
-    size_t total = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        total += strings[i].length > GV_STRING_INLINE ? strings[i].length : 0;
+/* Which strings are long cannot be predicted, so loops that treat them apart go by this list. */
+static uint32_t list_long_strings(const gv_string *strings, uint32_t count, uint32_t *rows) {
+    uint32_t listed = 0;
+    for (uint32_t row = 0; row < count; row++) {
+        rows[listed] = row;
+        listed += strings[row].length > GV_STRING_INLINE;
     }
-    char *next = gv_arena_allocate(arena, total);
-    GV_NEED(next);
-    for (uint32_t i = 0; total > 0 && i < count; i++) {
-        if (strings[i].length > GV_STRING_INLINE) {
-            strings[i].pointer = memcpy(next, strings[i].pointer, strings[i].length);
-            next += strings[i].length;
+    return listed;
+}
+
+gv_status gv_strings_keep(gv_arena *arena, gv_string *strings, uint32_t count) {
+    for (uint32_t first = 0; first < count; first += GV_BATCH_ROWS) {
+        uint32_t rows[GV_BATCH_ROWS];
+        uint32_t long_count = list_long_strings(strings + first, GV_MIN(count - first, GV_BATCH_ROWS), rows);
+        size_t size = 0;
+        for (uint32_t i = 0; i < long_count; i++) {
+            size += strings[first + rows[i]].length;
+        }
+        char *next = size > 0 ? gv_arena_allocate(arena, size) : NULL;
+        GV_NEED(next || size == 0);
+        for (uint32_t i = 0; next && i < long_count; i++) {
+            gv_string *string = &strings[first + rows[i]];
+            string->pointer = memcpy(next, string->pointer, string->length);
+            next += string->length;
         }
     }
     return GV_OK;
@@ -322,7 +335,7 @@ gv_status gv_vector_copy(gv_arena *arena, const gv_vector *vector, uint32_t coun
     }
     gv_layout layout = gv_type_layout(copy.type);
     if (layout == GV_LAYOUT_STRING) {
-        GV_TRY(keep_strings(arena, copy.strings, count));
+        GV_TRY(gv_strings_keep(arena, copy.strings, count));
     }
     for (uint32_t i = 0; layout == GV_LAYOUT_VALUE && i < count; i++) {
         GV_TRY(gv_value_keep(arena, &copy.values[i]));
@@ -370,41 +383,49 @@ gv_status gv_vector_widen(gv_context *context, gv_arena *arena, const gv_vector 
     return GV_OK;
 }
 
-typedef enum hash_method {
-    HASH_WORDS,
-    HASH_STRINGS,
-    HASH_VALUES
-} hash_method;
-
-GV_INLINE void hash_rows(hash_method method, const gv_vector *vector, uint32_t count, bool combine,
-                         uint64_t *restrict hashes) {
-    const gv_value null = gv_null();
-    const uint64_t null_hash = gv_value_hash(&null);
-    const gv_vector source = *vector;
+static void hash_strings(const gv_string *strings, uint32_t count, uint64_t *restrict hashes) {
     for (uint32_t i = 0; i < count; i++) {
-        uint64_t hash;
-        if (method == HASH_WORDS) {
-            hash = gv_hash_word((uint64_t)source.integers[i]);
-        } else if (method == HASH_STRINGS) {
-            hash = gv_string_hash(&source.strings[i]);
-        } else {
-            gv_value value = gv_vector_get(vector, i);
-            hash = gv_value_hash(&value);
+        hashes[i] = gv_inline_string_hash(&strings[i]);
+    }
+    uint32_t rows[GV_BATCH_ROWS];
+    for (uint32_t i = 0, long_count = list_long_strings(strings, count, rows); i < long_count; i++) {
+        hashes[rows[i]] = gv_hash_bytes(strings[rows[i]].pointer, strings[rows[i]].length);
+    }
+}
+
+/* For up to a batch of rows. */
+static void hash_rows(const gv_vector vector, uint32_t count, uint64_t *restrict hashes) {
+    const gv_type *type = vector.type;
+    if (gv_type_is_integer(type) || type->id == GV_TYPE_NODE || type->id == GV_TYPE_DATE ||
+        type->id == GV_TYPE_LOCAL_TIME) {
+        for (uint32_t i = 0; i < count; i++) {
+            hashes[i] = gv_hash_word((uint64_t)vector.integers[i]);
         }
-        hash = gv_vector_is_null(&source, i) ? null_hash : hash;
-        hashes[i] = combine ? gv_hash_combine(hashes[i], hash) : hash;
+    } else if (gv_type_layout(type) == GV_LAYOUT_STRING) {
+        hash_strings(vector.strings, count, hashes);
+    } else {
+        for (uint32_t i = 0; i < count; i++) {
+            gv_value value = gv_vector_get(&vector, i);
+            hashes[i] = gv_value_hash(&value);
+        }
+    }
+    if (vector.nulls) {
+        const gv_value null = gv_null();
+        const uint64_t null_hash = gv_value_hash(&null);
+        for (uint32_t i = 0; i < count; i++) {
+            hashes[i] = vector.nulls[i] ? null_hash : hashes[i];
+        }
     }
 }
 
 void gv_vector_hash(const gv_vector *vector, uint32_t count, bool combine, uint64_t *hashes) {
-    const gv_type *type = vector->type;
-    if (gv_type_is_integer(type) || type->id == GV_TYPE_NODE || type->id == GV_TYPE_DATE ||
-        type->id == GV_TYPE_LOCAL_TIME) {
-        hash_rows(HASH_WORDS, vector, count, combine, hashes);
-    } else if (gv_type_layout(type) == GV_LAYOUT_STRING) {
-        hash_rows(HASH_STRINGS, vector, count, combine, hashes);
-    } else {
-        hash_rows(HASH_VALUES, vector, count, combine, hashes);
+    for (uint32_t first = 0; first < count; first += GV_BATCH_ROWS) {
+        uint64_t own[GV_BATCH_ROWS];
+        uint32_t span = GV_MIN(count - first, GV_BATCH_ROWS);
+        hash_rows(gv_vector_from(vector, first), span, combine ? own : hashes + first);
+        for (uint32_t i = 0; combine && i < span; i++) {
+            hashes[first + i] = gv_hash_combine(hashes[first + i], own[i]);
+        }
     }
 }
 

@@ -12,6 +12,7 @@ typedef struct gv_contribution {
     const int64_t *weights; /* NULL if each row counts once. */
     const uint32_t *groups; /* NULL if all are in the first. */
     uint32_t count;
+    uint32_t group_count; /* In the whole table. */
 } gv_contribution;
 
 typedef struct gv_accumulator {
@@ -23,21 +24,38 @@ typedef struct gv_accumulator {
 typedef struct gv_accumulator_class {
     size_t size;
     gv_status (*update)(const gv_accumulator *self, void *states, const gv_contribution *rows);
-    /* Adds another state's rows. NULL if the function must see all of a group's rows itself. */
+    /* Adds another state's rows. The result may borrow what the other points to. */
     gv_status (*combine)(const gv_accumulator *self, gv_context *context, gv_arena *arena, void *state,
                          const void *other);
-    /* The result may borrow from the state and from `arena`. */
+    /* The result may borrow from the state and from `arena`. NULL if `finish_all` never declines. */
     gv_status (*finish)(const gv_accumulator *self, gv_context *context, gv_arena *arena, void *state,
                         gv_value *result);
+    /* Optional: the same for consecutive states. GV_STOP if they must be finished one by one. */
+    gv_status (*finish_all)(const gv_accumulator *self, gv_arena *arena, void *states, uint32_t count,
+                            gv_vector *results);
 } gv_accumulator_class;
 
 /* `argument` is NULL for count(*). */
 gv_accumulator gv_accumulator_for(gv_aggregate_kind kind, const gv_type *argument);
 
+/* totals.c: the typed ones are for words and floats. */
+extern const gv_accumulator_class gv_tally_class, gv_typed_sum_class, gv_typed_average_class,
+    gv_value_total_class;
+/* extremes.c */
+extern const gv_accumulator_class gv_typed_extreme_class, gv_value_extreme_class;
 /* statistics.c: the functions that need more than a running total. */
 extern const gv_accumulator_class gv_collect_class, gv_percentile_class, gv_deviation_class;
 
 gv_status gv_accumulator_reject(const gv_accumulator *self, gv_context *context, const gv_value *value);
+
+enum {
+    GV_FEW_GROUPS = 64
+};
+
+/* Whether the rows come back to each group so often that a loop would wait for its own stores. */
+static inline bool gv_groups_are_few(const gv_contribution *rows) {
+    return rows->group_count <= GV_FEW_GROUPS && rows->count >= 4 * GV_FEW_GROUPS;
+}
 
 static inline uint32_t gv_group_of(const gv_contribution *rows, uint32_t row) {
     return rows->groups ? rows->groups[row] : 0;

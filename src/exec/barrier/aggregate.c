@@ -1,8 +1,9 @@
 /* Grouping and DISTINCT. Each worker aggregates into a table of its own while that fits its cache. After that
- * it deals rows by their hash into partitions, which are aggregated a good many rows at a time, so that each
- * stays in the cache in its turn; and the workers' tables are merged into the partitions by whoever reads
- * them. */
+ * it puts its rows by in a backlog, by partition, and whoever reads a partition aggregates it whole, in a
+ * table that fits the cache again. A backlog that outgrows its memory is aggregated early, into tables that
+ * all workers share or, once those have used up theirs, is spilled. */
 #include "base/pool.h"
+#include "exec/barrier/backlog.h"
 #include "exec/barrier/barrier.h"
 #include "exec/barrier/groups.h"
 #include "exec/barrier/spill.h"
@@ -10,7 +11,8 @@
 enum {
     MOST_LOCAL_GROUPS = 1 << 16,
     FEW_GROUPS = 1 << 15, /* One thread merges so few. */
-    MOST_WAITING_BYTES = 1 << 20,
+    MOST_BACKLOG_BYTES = 1 << 28,
+    SPARE_SHARE = 16,
 };
 
 typedef struct partition {
@@ -18,15 +20,10 @@ typedef struct partition {
     gv_groups groups;
 } partition;
 
-/* Rows that a lane has dealt to a partition, and that are not yet aggregated. */
-typedef struct backlog {
-    gv_pile waiting;
-    gv_spill spilled;
-} backlog;
-
 typedef struct lane {
     gv_groups groups;
-    backlog *backlogs; /* By partition; NULL until the lane deals rows. */
+    gv_backlog backlog;
+    gv_spill *spilled; /* By partition; NULL until the lane spills. */
     gv_deal deal;      /* Of the lane's own groups. */
     gv_arena arena;
 } lane;
@@ -39,7 +36,8 @@ typedef struct aggregate {
     _Atomic(partition *) partitions; /* NULL while there is no need. */
     uint64_t most_local;
     _Atomic size_t partitions_size;
-    gv_groups *whole; /* All the groups, if they ended in one table. */
+    _Atomic uint32_t expected_groups; /* In a partition, going by the last that was read. */
+    gv_groups *whole;                 /* All the groups, if they ended in one table. */
     uint64_t span;
 } aggregate;
 
@@ -47,12 +45,15 @@ static gv_status aggregate_open(gv_barrier *base) {
     aggregate *self = (aggregate *)base;
     const gv_step *step = base->step;
     self->arena = gv_arena_make(base->memory);
-    GV_TRY(gv_grouping_init(&self->grouping, &self->arena, base->run->blueprint, step, base->types));
+    GV_TRY(gv_grouping_init(&self->grouping, &self->arena, step, base->types));
     self->lanes = gv_arena_array(&self->arena, lane, base->lanes);
     GV_NEED(self->lanes);
     for (uint32_t i = 0; i < base->lanes; i++) {
         self->lanes[i].groups = gv_groups_make(base->memory, &self->grouping);
-        self->lanes[i].backlogs = NULL;
+        self->lanes[i].groups.memo.arena = &self->lanes[i].groups.arena;
+        self->lanes[i].backlog = gv_backlog_make(base->memory, base->types, step->reads.count,
+                                                 step->group.key_count, step->group.dense);
+        self->lanes[i].spilled = NULL;
         self->lanes[i].arena = gv_arena_make(base->memory);
     }
     bool needs_one_table = step->group.in_order || (base->lanes == 1 && !self->grouping.can_combine);
@@ -78,62 +79,62 @@ static gv_status make_partitions(aggregate *self) {
     return GV_OK;
 }
 
-static gv_status add_waiting(gv_groups *groups, gv_context *context, gv_arena *scratch,
-                             const gv_pile *waiting) {
-    gv_arena_mark mark = gv_arena_position(scratch);
-    for (uint32_t first = 0; first < waiting->rows.count; first += GV_BATCH_ROWS) {
-        gv_batch rows;
-        GV_TRY(gv_columns_from(scratch, &waiting->rows, first,
-                               GV_MIN(waiting->rows.count - first, GV_BATCH_ROWS), &rows));
-        GV_TRY(gv_groups_add(groups, context, scratch, &rows));
-        gv_arena_rewind(scratch, mark);
+/* Where some rows that were put by are to go. */
+typedef struct replay {
+    gv_groups *groups;
+    gv_arena *scratch;
+} replay;
+
+static gv_status add_replayed(gv_context *context, void *opaque, const gv_batch *rows) {
+    const replay *state = opaque;
+    return gv_groups_add(state->groups, context, state->scratch, rows);
+}
+
+static gv_status add_backlog(gv_groups *groups, gv_context *context, gv_arena *scratch,
+                             const gv_backlog *backlog, uint32_t index) {
+    return gv_backlog_replay(backlog, context, scratch, index, add_replayed, &(replay){groups, scratch});
+}
+
+static gv_status spill_backlog(aggregate *self, gv_context *context, lane *own, uint32_t index) {
+    own->spilled = own->spilled ? own->spilled : gv_arena_zeros(&own->arena, gv_spill, GV_PARTITIONS);
+    GV_NEED(own->spilled);
+    GV_EACH (chunk, own->backlog.chunks) {
+        const uint32_t *starts = &(*chunk)->starts[index];
+        GV_TRY(gv_spill_write(self->base.run, context, &own->arena, &own->spilled[index], &(*chunk)->rows,
+                              NULL, starts[0], starts[1] - starts[0]));
     }
     return GV_OK;
 }
 
-/* Aggregates a backlog or, once the partitions have used up their memory, spills it. */
-static gv_status clear_backlog(aggregate *self, gv_context *context, lane *own, int index) {
-    gv_pile *waiting = &own->backlogs[index].waiting;
-    partition *shared = &self->partitions[index];
+static gv_status clear_partition(aggregate *self, gv_context *context, lane *own, uint32_t index) {
     if (self->partitions_size > self->base.run->quota && self->base.step->group.key_count > 0) {
-        GV_TRY(gv_spill_write(self->base.run, context, &own->arena, &own->backlogs[index].spilled,
-                              &waiting->rows, NULL, 0, waiting->rows.count));
-    } else {
-        pthread_mutex_lock(&shared->lock);
-        size_t before = gv_groups_size(&shared->groups);
-        gv_status status =
-            add_waiting(&shared->groups, context, gv_barrier_scratch(&self->base, context), waiting);
-        self->partitions_size += gv_groups_size(&shared->groups) - before;
-        pthread_mutex_unlock(&shared->lock);
-        GV_TRY(status);
+        return spill_backlog(self, context, own, index);
     }
-    gv_pile_clear(waiting);
-    return GV_OK;
+    partition *shared = &self->partitions[index];
+    pthread_mutex_lock(&shared->lock);
+    size_t before = gv_groups_size(&shared->groups);
+    gv_status status =
+        add_backlog(&shared->groups, context, gv_barrier_scratch(&self->base, context), &own->backlog, index);
+    self->partitions_size += gv_groups_size(&shared->groups) - before;
+    pthread_mutex_unlock(&shared->lock);
+    return status;
 }
 
-static gv_status deal_batch(aggregate *self, gv_context *context, lane *own, const gv_batch *batch) {
-    if (!own->backlogs) {
-        GV_TRY(make_partitions(self));
-        own->backlogs = gv_arena_array(&own->arena, backlog, GV_PARTITIONS);
-        GV_NEED(own->backlogs);
-        for (int i = 0; i < GV_PARTITIONS; i++) {
-            own->backlogs[i] =
-                (backlog){gv_pile_make(self->base.memory, self->base.types, batch->column_count)};
-        }
+static gv_status defer_batch(aggregate *self, gv_context *context, lane *own, const gv_batch *batch) {
+    gv_arena *scratch = gv_barrier_scratch(&self->base, context);
+    GV_TRY(make_partitions(self));
+    GV_TRY(gv_backlog_add(&own->backlog, context, scratch, batch));
+    if (gv_backlog_size(&own->backlog) <=
+        GV_MIN(self->base.run->quota / self->base.lanes, MOST_BACKLOG_BYTES)) {
+        return GV_OK;
     }
-    const gv_step *step = self->base.step;
-    size_t room = GV_MIN(self->base.run->quota / self->base.lanes / GV_PARTITIONS / 2, MOST_WAITING_BYTES);
-    gv_deal deal;
-    GV_TRY(gv_keys_deal(gv_barrier_scratch(&self->base, context), batch->columns, step->group.key_count,
-                        step->group.dense, batch->count, &deal));
-    for (int i = 0; i < GV_PARTITIONS; i++) {
-        gv_pile *waiting = &own->backlogs[i].waiting;
-        if (deal.starts[i + 1] > deal.starts[i]) {
-            GV_TRY(gv_pile_append(waiting, context, batch->columns, deal.rows + deal.starts[i],
-                                  deal.starts[i + 1] - deal.starts[i]));
-            GV_TRY(gv_pile_size(waiting) > room ? clear_backlog(self, context, own, i) : GV_OK);
-        }
+    GV_TRY(gv_backlog_seal(&own->backlog, scratch));
+    /* Lanes start at different partitions, so that they do not queue behind each other. */
+    uint32_t start = (uint32_t)(own - self->lanes) * GV_PARTITIONS / self->base.lanes;
+    for (uint32_t i = 0; i < GV_PARTITIONS; i++) {
+        GV_TRY(clear_partition(self, context, own, (start + i) % GV_PARTITIONS));
     }
+    gv_backlog_free(&own->backlog);
     return GV_OK;
 }
 
@@ -146,9 +147,12 @@ static gv_status aggregate_write(gv_sink *sink, gv_context *context, size_t part
                     gv_groups_size(&own->groups) <= self->base.run->quota / self->base.lanes;
     bool must_stay = self->most_local > 0 &&
                      (step->group.in_order || step->group.key_count == 0 || !self->grouping.can_combine);
-    return has_room || must_stay
-               ? gv_groups_add(&own->groups, context, gv_barrier_scratch(&self->base, context), batch)
-               : deal_batch(self, context, own, batch);
+    bool is_limited = self->base.limit != UINT64_MAX;
+    if (!has_room && !must_stay) {
+        return defer_batch(self, context, own, batch);
+    }
+    GV_TRY(gv_groups_add(&own->groups, context, gv_barrier_scratch(&self->base, context), batch));
+    return is_limited && own->groups.count >= gv_barrier_window_end(&self->base) ? GV_STOP : GV_OK;
 }
 
 /* NULL `numbers` means the first `count`. */
@@ -173,6 +177,7 @@ static gv_status deal_lane(gv_context *context, void *state, size_t index) {
     aggregate *self = state;
     lane *own = &self->lanes[index];
     const gv_step *step = self->base.step;
+    GV_TRY(gv_backlog_seal(&own->backlog, &own->arena));
     return gv_keys_deal(&own->arena, own->groups.keys.keys.rows.columns, step->group.key_count,
                         step->group.dense, own->groups.count, &own->deal);
 }
@@ -206,9 +211,7 @@ static gv_status aggregate_finish(gv_sink *sink, gv_context *context) {
 static void aggregate_close(gv_sink *sink) {
     aggregate *self = (aggregate *)sink;
     for (lane *own = self->lanes; own && own < self->lanes + self->base.lanes; own++) {
-        for (int i = 0; own->backlogs && i < GV_PARTITIONS; i++) {
-            gv_pile_free(&own->backlogs[i].waiting);
-        }
+        gv_backlog_free(&own->backlog);
         gv_groups_free(&own->groups);
         gv_arena_free(&own->arena);
     }
@@ -239,14 +242,25 @@ static gv_status emit_groups(const gv_groups *groups, gv_worker *worker, uint64_
     return GV_OK;
 }
 
-typedef struct replay {
-    gv_groups *groups;
-    gv_arena *scratch;
-} replay;
-
-static gv_status add_replayed(gv_context *context, void *opaque, const gv_batch *rows) {
-    const replay *state = opaque;
-    return gv_groups_add(state->groups, context, state->scratch, rows);
+static gv_status complete_partition(aggregate *self, gv_worker *worker, uint32_t index) {
+    gv_groups *groups = &self->partitions[index].groups;
+    gv_context *context = worker->context;
+    uint32_t expected = self->expected_groups;
+    GV_TRY(expected > 0 ? gv_key_table_reserve(&groups->keys, context, expected + expected / SPARE_SHARE)
+                        : GV_OK);
+    for (lane *own = self->lanes; own < self->lanes + self->base.lanes; own++) {
+        const uint32_t *starts = &own->deal.starts[index];
+        groups->keys.keys.borrows = true;
+        GV_TRY(combine(groups, context, worker->scratch, &own->groups, own->deal.rows + starts[0],
+                       starts[1] - starts[0]));
+        GV_TRY(add_backlog(groups, context, worker->scratch, &own->backlog, index));
+        groups->keys.keys.borrows = false;
+        GV_TRY(own->spilled ? gv_spill_replay(worker, &own->spilled[index], add_replayed,
+                                              &(replay){groups, worker->scratch})
+                            : GV_OK);
+    }
+    self->expected_groups = self->base.step->group.key_count > 0 ? groups->count : 0;
+    return GV_OK;
 }
 
 static gv_status aggregate_read(gv_barrier *base, gv_worker *worker, size_t part, gv_emit emit, void *state) {
@@ -256,17 +270,7 @@ static gv_status aggregate_read(gv_barrier *base, gv_worker *worker, size_t part
                            GV_MIN((part + 1) * self->span, base->rows), emit, state);
     }
     gv_groups *groups = &self->partitions[part].groups;
-    for (lane *own = self->lanes; own < self->lanes + base->lanes; own++) {
-        const uint32_t *starts = &own->deal.starts[part];
-        GV_TRY(combine(groups, worker->context, worker->scratch, &own->groups, own->deal.rows + starts[0],
-                       starts[1] - starts[0]));
-        if (own->backlogs) {
-            GV_TRY(gv_spill_replay(worker, &own->backlogs[part].spilled, add_replayed,
-                                   &(replay){groups, worker->scratch}));
-            GV_TRY(add_waiting(groups, worker->context, worker->scratch, &own->backlogs[part].waiting));
-            gv_pile_free(&own->backlogs[part].waiting);
-        }
-    }
+    GV_TRY(complete_partition(self, worker, (uint32_t)part));
     gv_status status = emit_groups(groups, worker, 0, groups->count, emit, state);
     gv_groups_free(groups);
     return status;

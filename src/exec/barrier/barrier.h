@@ -13,7 +13,7 @@ typedef struct gv_barrier {
     const gv_step *step;
     gv_run *run;
     gv_memory *memory;
-    const gv_type **types; /* Of the columns that it takes. */
+    const gv_type **types; /* Of the columns that it takes, and then INT64 for one that it may add. */
     uint32_t lanes;        /* The workers that may write to it: 1, or the whole pool. */
     uint64_t skip;
     uint64_t limit;  /* UINT64_MAX for none. */
@@ -31,10 +31,18 @@ typedef struct gv_barrier_class {
     gv_status (*read)(gv_barrier *self, gv_worker *worker, size_t part, gv_emit emit, void *state);
 } gv_barrier_class;
 
-extern const gv_barrier_class gv_buffer_class, gv_sort_class, gv_aggregate_class;
+extern const gv_barrier_class gv_buffer_class, gv_sort_class, gv_aggregate_class, gv_distinct_class;
+
+/* Whether an aggregation is one for gv_distinct_class. */
+bool gv_distinct_suits(const gv_step *step);
 
 /* Whether or not this succeeds, a barrier that it gives is closed as a sink. */
 gv_status gv_barrier_create(gv_worker *worker, const gv_step *step, uint32_t lanes, gv_barrier **created);
+
+/* An aggregation that does part of another barrier's work, on columns of the given types. It is closed
+ * likewise. */
+gv_status gv_barrier_nest(const gv_barrier *outer, const gv_step *step, const gv_type *const *types,
+                          gv_barrier **created);
 
 /* The end of the rows that SKIP and LIMIT let through. */
 static inline uint64_t gv_barrier_window_end(const gv_barrier *self) {

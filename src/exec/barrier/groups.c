@@ -1,24 +1,21 @@
 /* Keeps the states of groups in step with their keys. */
 #include "exec/barrier/groups.h"
 
-gv_status gv_grouping_init(gv_grouping *grouping, gv_arena *arena, const gv_blueprint *blueprint,
-                           const gv_step *step, const gv_type *const *types) {
+gv_status gv_grouping_init(gv_grouping *grouping, gv_arena *arena, const gv_step *step,
+                           const gv_type *const *types) {
     uint32_t count = step->group.functions.count;
-    *grouping = (gv_grouping){step,
-                              types,
-                              gv_arena_array(arena, gv_accumulator, count),
-                              gv_arena_array(arena, const gv_type *, count),
-                              gv_arena_allocate(arena, count * sizeof *grouping->pairs),
-                              true};
-    GV_NEED(grouping->accumulators && grouping->results && grouping->pairs);
+    *grouping = (gv_grouping){step, types, gv_arena_array(arena, gv_accumulator, count),
+
+                              gv_arena_allocate(arena, count * sizeof *grouping->pairs), true};
+    GV_NEED(grouping->accumulators && grouping->pairs);
     for (uint32_t i = 0; i < count; i++) {
         const gv_aggregate *function = &step->group.functions.items[i];
         const gv_type *argument = function->argument == GV_NO_COLUMN ? NULL : types[function->argument];
         grouping->accumulators[i] = gv_accumulator_for(function->kind, argument);
-        grouping->results[i] = gv_slot_type(blueprint, step->binds.items[i]);
+
         grouping->pairs[i][0] = gv_type_plain(GV_TYPE_INT64);
         grouping->pairs[i][1] = argument;
-        grouping->can_combine &= !function->distinct && grouping->accumulators[i].class->combine;
+        grouping->can_combine &= !function->distinct;
     }
     return GV_OK;
 }
@@ -79,16 +76,31 @@ static gv_status extend_states(gv_groups *groups, uint32_t count) {
     return GV_OK;
 }
 
-/* `*numbers` is NULL if there are no keys. */
+typedef struct numbering {
+    gv_key_table *table;
+    gv_context *context;
+    gv_arena *scratch;
+} numbering;
+
+static gv_status number_keys(void *opaque, const gv_vector *keys, uint32_t count, uint32_t *numbers) {
+    const numbering *state = opaque;
+    return gv_key_table_number(state->table, state->context, state->scratch, keys, count, numbers);
+}
+
+/* `*numbers` is NULL if there are no keys. `hashes` may be NULL. */
 static gv_status find_groups(gv_groups *groups, gv_context *context, gv_arena *scratch, const gv_vector *keys,
-                             uint32_t count, uint32_t **numbers) {
+                             const uint64_t *hashes, uint32_t count, uint32_t **numbers) {
+    uint32_t key_count = groups->grouping->step->group.key_count;
     *numbers = NULL;
-    if (groups->grouping->step->group.key_count == 0) {
+    if (key_count == 0) {
         return extend_states(groups, 1);
     }
     *numbers = gv_arena_array(scratch, uint32_t, count);
     GV_NEED(*numbers);
-    GV_TRY(gv_key_table_number(&groups->keys, context, scratch, keys, count, *numbers));
+    GV_TRY(groups->memo.arena
+               ? gv_key_memo_answer(&groups->memo, scratch, keys, key_count, count, number_keys,
+                                    &(numbering){&groups->keys, context, scratch}, *numbers)
+               : gv_key_table_number_hashed(&groups->keys, context, scratch, keys, hashes, count, *numbers));
     return extend_states(groups, groups->keys.keys.rows.count);
 }
 
@@ -118,7 +130,7 @@ static gv_status keep_unseen(gv_key_table *seen, gv_arena *scratch, gv_contribut
     GV_TRY(rows->parameter ? gv_vector_gather(scratch, rows->parameter, numbers, count, &gathered[1])
                            : GV_OK);
     *rows = (gv_contribution){rows->context, rows->arena, &gathered[0], rows->parameter ? &gathered[1] : NULL,
-                              NULL,          groups,      count};
+                              NULL,          groups,      count,        rows->group_count};
     return GV_OK;
 }
 
@@ -129,7 +141,9 @@ static const gv_vector *column_at(const gv_batch *rows, uint32_t index) {
 gv_status gv_groups_add(gv_groups *groups, gv_context *context, gv_arena *scratch, const gv_batch *rows) {
     const gv_step *step = groups->grouping->step;
     uint32_t *numbers;
-    GV_TRY(find_groups(groups, context, scratch, rows->columns, rows->count, &numbers));
+    const uint64_t *hashes =
+        rows->column_count > step->reads.count ? rows->columns[step->reads.count].data : NULL;
+    GV_TRY(find_groups(groups, context, scratch, rows->columns, hashes, rows->count, &numbers));
     for (uint32_t i = 0; i < function_count(groups) && rows->count > 0; i++) {
         const gv_aggregate *function = &step->group.functions.items[i];
         const gv_accumulator *accumulator = &groups->grouping->accumulators[i];
@@ -140,7 +154,8 @@ gv_status gv_groups_add(gv_groups *groups, gv_context *context, gv_arena *scratc
                                         column_at(rows, function->parameter),
                                         weights ? weights->integers : NULL,
                                         numbers,
-                                        rows->count};
+                                        rows->count,
+                                        groups->count};
         gv_vector gathered[2];
         GV_TRY(function->distinct ? keep_unseen(&groups->functions[i].seen, scratch, &contribution, gathered)
                                   : GV_OK);
@@ -158,7 +173,7 @@ gv_status gv_groups_combine(gv_groups *groups, gv_context *context, gv_arena *sc
         GV_TRY(gv_vector_gather(scratch, &other->keys.keys.rows.columns[i], numbers, count, &keys[i]));
     }
     uint32_t *own;
-    GV_TRY(find_groups(groups, context, scratch, keys, count, &own));
+    GV_TRY(find_groups(groups, context, scratch, keys, NULL, count, &own));
     for (uint32_t i = 0; i < function_count(groups); i++) {
         const gv_accumulator *accumulator = &groups->grouping->accumulators[i];
         size_t size = accumulator->class->size;
@@ -175,9 +190,11 @@ static gv_status read_results(const gv_groups *groups, gv_context *context, gv_a
                               uint32_t first, uint32_t count, gv_vector *results) {
     const gv_accumulator *accumulator = &groups->grouping->accumulators[index];
     char *states = groups->functions[index].states + first * accumulator->class->size;
-    if (accumulator->kind == GV_AGGREGATE_COUNT) {
-        *results = (gv_vector){groups->grouping->results[index], .data = states};
-        return GV_OK;
+    gv_status status = accumulator->class->finish_all
+                           ? accumulator->class->finish_all(accumulator, scratch, states, count, results)
+                           : GV_STOP;
+    if (status != GV_STOP) {
+        return status;
     }
     gv_value *values = gv_arena_array(scratch, gv_value, count);
     GV_NEED(values);

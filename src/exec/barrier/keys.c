@@ -1,8 +1,6 @@
 /* An open-addressed table of keys that are kept in columns. */
 #include "exec/barrier/keys.h"
 
-#define TAG_MASK (~(uint64_t)UINT32_MAX)
-
 /* A table this small stays in the cache and needs no prefetching. */
 enum {
     CACHED_SLOTS = 1 << 14,
@@ -24,21 +22,19 @@ void gv_keys_hash(const gv_vector *keys, uint32_t key_count, uint32_t first, uin
     }
 }
 
-gv_status gv_keys_deal(gv_arena *arena, const gv_vector *keys, uint32_t key_count, bool dense, uint32_t count,
-                       gv_deal *deal) {
-    uint8_t *partitions = gv_arena_array(arena, uint8_t, count);
-    uint32_t *rows = gv_arena_array(arena, uint32_t, count);
-    GV_NEED(partitions && rows);
+static void find_partitions(const uint64_t *words, uint32_t count, uint8_t *restrict partitions) {
+    for (size_t i = 0; i < count; i++) {
+        partitions[i] = (uint8_t)gv_partition_of(words[i]);
+    }
+}
+
+static gv_status list_by_partition(gv_arena *arena, const uint8_t *partitions, uint32_t count,
+                                   gv_deal *deal) {
+    uint32_t *restrict rows = gv_arena_array(arena, uint32_t, count);
+    GV_NEED(rows);
     uint32_t places[GV_PARTITIONS] = {0};
-    uint64_t hashes[GV_BATCH_ROWS];
-    for (uint32_t first = 0; first < count; first += GV_BATCH_ROWS) {
-        uint32_t span = GV_MIN(count - first, GV_BATCH_ROWS);
-        const uint64_t *words = dense ? (const uint64_t *)keys->integers + first : hashes;
-        gv_keys_hash(keys, key_count, first, dense ? 0 : span, hashes);
-        for (uint32_t i = 0; i < span; i++) {
-            partitions[first + i] = (uint8_t)((words[i] >> GV_NODE_PAGE_SHIFT) % GV_PARTITIONS);
-            places[partitions[first + i]]++;
-        }
+    for (uint32_t row = 0; row < count; row++) {
+        places[partitions[row]]++;
     }
     *deal = (gv_deal){rows};
     for (int i = 0; i < GV_PARTITIONS; i++) {
@@ -49,6 +45,29 @@ gv_status gv_keys_deal(gv_arena *arena, const gv_vector *keys, uint32_t key_coun
         rows[places[partitions[row]]++] = row;
     }
     return GV_OK;
+}
+
+gv_status gv_words_deal(gv_arena *arena, const uint64_t *words, uint32_t count, gv_deal *deal) {
+    uint8_t *partitions = gv_arena_array(arena, uint8_t, count);
+    GV_NEED(partitions);
+    find_partitions(words, count, partitions);
+    return list_by_partition(arena, partitions, count, deal);
+}
+
+gv_status gv_keys_deal(gv_arena *arena, const gv_vector *keys, uint32_t key_count, bool dense, uint32_t count,
+                       gv_deal *deal) {
+    if (dense) {
+        return gv_words_deal(arena, count > 0 ? (const uint64_t *)keys->integers : NULL, count, deal);
+    }
+    uint8_t *partitions = gv_arena_array(arena, uint8_t, count);
+    GV_NEED(partitions);
+    for (uint32_t first = 0; first < count; first += GV_BATCH_ROWS) {
+        uint64_t hashes[GV_BATCH_ROWS];
+        uint32_t span = GV_MIN(count - first, GV_BATCH_ROWS);
+        gv_keys_hash(keys, key_count, first, span, hashes);
+        find_partitions(hashes, span, partitions + first);
+    }
+    return list_by_partition(arena, partitions, count, deal);
 }
 
 gv_key_table gv_key_table_make(gv_memory *memory, const gv_type *const *types, uint32_t key_count,
@@ -67,8 +86,8 @@ size_t gv_key_table_size(const gv_key_table *table) {
 }
 
 /* Keeps the table at most half full, even if all of `extra` keys are new. */
-static gv_status reserve_slots(gv_key_table *table, uint32_t extra) {
-    uint64_t needed = 2 * ((uint64_t)table->keys.rows.count + extra);
+static gv_status reserve_slots(gv_key_table *table, uint64_t extra) {
+    uint64_t needed = 2 * (table->keys.rows.count + extra);
     if (table->slots && needed <= table->mask + 1) {
         return GV_OK;
     }
@@ -87,6 +106,13 @@ static gv_status reserve_slots(gv_key_table *table, uint32_t extra) {
     table->slots = slots;
     table->mask = mask;
     return GV_OK;
+}
+
+gv_status gv_key_table_reserve(gv_key_table *table, gv_context *context, uint32_t count) {
+    uint32_t extra = count - GV_MIN(count, table->keys.rows.count);
+    GV_TRY(gv_pile_reserve(&table->keys, context, extra));
+    /* A sparser table has fewer collisions, each of which is a branch that cannot be predicted. */
+    return table->dense ? GV_OK : reserve_slots(table, extra + (uint64_t)extra / 2);
 }
 
 typedef enum key_form {
@@ -130,10 +156,10 @@ GV_INLINE uint32_t probe(gv_key_table *table, key_form form, const gv_vector *ke
             if (slot == 0) {
                 numbers[row] = known + added;
                 fresh[added++] = row;
-                slots[place] = (hashes[row] & TAG_MASK) | (known + added);
+                slots[place] = (hashes[row] & GV_TAG_MASK) | (known + added);
                 break;
             }
-            if (((slot ^ hashes[row]) & TAG_MASK) == 0 &&
+            if (((slot ^ hashes[row]) & GV_TAG_MASK) == 0 &&
                 (number < known ? equal_in_form(form, keys, row, kept, number, key_count)
                                 : equal_in_form(form, keys, row, keys, fresh[number - known], key_count))) {
                 numbers[row] = number;
@@ -159,12 +185,16 @@ static key_form form_of(const gv_key_table *table, const gv_vector *keys) {
     return all_words && key_count == 1 ? ONE_WORD : all_words && key_count == 2 ? TWO_WORDS : ANY_KEYS;
 }
 
-static gv_status number_by_hash(gv_key_table *table, gv_arena *scratch, const gv_vector *keys, uint32_t count,
-                                uint32_t *numbers, uint32_t *fresh, uint32_t *added) {
-    uint64_t *hashes = gv_arena_array(scratch, uint64_t, count);
-    GV_NEED(hashes);
+static gv_status number_by_hash(gv_key_table *table, gv_arena *scratch, const gv_vector *keys,
+                                const uint64_t *hashes, uint32_t count, uint32_t *numbers, uint32_t *fresh,
+                                uint32_t *added) {
+    if (!hashes) {
+        uint64_t *worked_out = gv_arena_array(scratch, uint64_t, count);
+        GV_NEED(worked_out);
+        gv_keys_hash(keys, table->keys.rows.column_count, 0, count, worked_out);
+        hashes = worked_out;
+    }
     GV_TRY(reserve_slots(table, count));
-    gv_keys_hash(keys, table->keys.rows.column_count, 0, count, hashes);
     switch (form_of(table, keys)) {
     case ONE_WORD:
         *added = probe(table, ONE_WORD, keys, hashes, count, numbers, fresh);
@@ -201,13 +231,19 @@ static gv_status number_nodes(gv_key_table *table, const gv_vector *key, uint32_
     return GV_OK;
 }
 
-gv_status gv_key_table_number(gv_key_table *table, gv_context *context, gv_arena *scratch,
-                              const gv_vector *keys, uint32_t count, uint32_t *numbers) {
+gv_status gv_key_table_number_hashed(gv_key_table *table, gv_context *context, gv_arena *scratch,
+                                     const gv_vector *keys, const uint64_t *hashes, uint32_t count,
+                                     uint32_t *numbers) {
     uint32_t *fresh = gv_arena_array(scratch, uint32_t, count);
     GV_NEED(fresh);
     GV_TRY(gv_pile_reserve(&table->keys, context, 0));
     uint32_t added = 0;
     GV_TRY(table->dense ? number_nodes(table, keys, count, numbers, fresh, &added)
-                        : number_by_hash(table, scratch, keys, count, numbers, fresh, &added));
-    return gv_pile_append(&table->keys, context, keys, fresh, added);
+                        : number_by_hash(table, scratch, keys, hashes, count, numbers, fresh, &added));
+    return gv_pile_append(&table->keys, context, keys, added == count ? NULL : fresh, added);
+}
+
+gv_status gv_key_table_number(gv_key_table *table, gv_context *context, gv_arena *scratch,
+                              const gv_vector *keys, uint32_t count, uint32_t *numbers) {
+    return gv_key_table_number_hashed(table, context, scratch, keys, NULL, count, numbers);
 }

@@ -9,6 +9,9 @@ enum {
     GV_PREFETCH_AHEAD = 16
 };
 
+/* The part of a hash that a slot holds. */
+#define GV_TAG_MASK (~(uint64_t)UINT32_MAX)
+
 void gv_keys_hash(const gv_vector *keys, uint32_t key_count, uint32_t first, uint32_t count,
                   uint64_t *hashes);
 
@@ -18,8 +21,12 @@ static inline uint64_t gv_hash_home(uint64_t hash, uint64_t mask) {
 }
 
 enum {
-    GV_PARTITIONS = 64
+    GV_PARTITIONS = 128
 };
+
+static inline uint32_t gv_partition_of(uint64_t hash) {
+    return (hash >> GV_NODE_PAGE_SHIFT) % GV_PARTITIONS;
+}
 
 /* Some rows, listed by partition. */
 typedef struct gv_deal {
@@ -31,6 +38,9 @@ typedef struct gv_deal {
  * same page. */
 gv_status gv_keys_deal(gv_arena *arena, const gv_vector *keys, uint32_t key_count, bool dense, uint32_t count,
                        gv_deal *deal);
+
+/* The same for rows whose hashes are known. */
+gv_status gv_words_deal(gv_arena *arena, const uint64_t *words, uint32_t count, gv_deal *deal);
 
 static inline bool gv_key_equal(const gv_vector *a, uint32_t a_row, const gv_vector *b, uint32_t b_row) {
     if (gv_vector_is_null(a, a_row) != gv_vector_is_null(b, b_row)) {
@@ -63,12 +73,6 @@ static inline bool gv_keys_equal(const gv_vector *a, uint32_t a_row, const gv_ve
     return true;
 }
 
-static inline void gv_keys_prefetch(const gv_vector *keys, uint32_t key_count, uint32_t row) {
-    for (uint32_t i = 0; i < key_count; i++) {
-        __builtin_prefetch(keys[i].bytes + row * gv_layout_width(gv_type_layout(keys[i].type)));
-    }
-}
-
 /* Numbers distinct keys from 0, in the order in which they first come. It must not move once it is used. */
 typedef struct gv_key_table {
     gv_pile keys;
@@ -85,6 +89,13 @@ gv_key_table gv_key_table_make(gv_memory *memory, const gv_type *const *types, u
 void gv_key_table_free(gv_key_table *table);
 size_t gv_key_table_size(const gv_key_table *table);
 
+/* Makes room for so many keys in all. */
+gv_status gv_key_table_reserve(gv_key_table *table, gv_context *context, uint32_t count);
+
 /* Finds or adds up to a batch of keys. */
 gv_status gv_key_table_number(gv_key_table *table, gv_context *context, gv_arena *scratch,
                               const gv_vector *keys, uint32_t count, uint32_t *numbers);
+/* The same, where `hashes` is from gv_keys_hash or is NULL. */
+gv_status gv_key_table_number_hashed(gv_key_table *table, gv_context *context, gv_arena *scratch,
+                                     const gv_vector *keys, const uint64_t *hashes, uint32_t count,
+                                     uint32_t *numbers);

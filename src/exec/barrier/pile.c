@@ -97,37 +97,51 @@ static gv_status keep_values(gv_arena *arena, gv_value *values, uint32_t count) 
     return GV_OK;
 }
 
+static void place_column(const gv_vector *into, const gv_vector *from, const uint32_t *rows, uint32_t count) {
+    if (from->nulls) {
+        copy_items((char *)into->nulls, (const char *)from->nulls, rows, count, 1);
+    } else if (into->nulls) {
+        memset(into->nulls, 0, count);
+    }
+    switch (gv_type_layout(into->type)) {
+    case GV_LAYOUT_BYTE:
+        copy_items(into->data, from->data, rows, count, 1);
+        break;
+    case GV_LAYOUT_INTEGER:
+    case GV_LAYOUT_FLOAT:
+        copy_items(into->data, from->data, rows, count, sizeof(int64_t));
+        break;
+    case GV_LAYOUT_REL:
+        copy_items(into->data, from->data, rows, count, sizeof(gv_rel));
+        break;
+    case GV_LAYOUT_STRING:
+        copy_items(into->data, from->data, rows, count, sizeof(gv_string));
+        break;
+    case GV_LAYOUT_VALUE:
+        copy_items(into->data, from->data, rows, count, sizeof(gv_value));
+        break;
+    }
+}
+
+void gv_pile_place(const gv_pile *pile, uint32_t first, const gv_vector *columns, const uint32_t *rows,
+                   uint32_t count) {
+    for (uint32_t i = 0; i < pile->rows.column_count; i++) {
+        gv_vector into = gv_vector_from(&pile->rows.columns[i], first);
+        place_column(&into, &columns[i], rows, count);
+    }
+}
+
 static gv_status append_column(gv_pile *pile, uint32_t index, const gv_vector *from, const uint32_t *rows,
                                uint32_t count) {
     GV_TRY(from->nulls ? gv_pile_allow_nulls(pile, index) : GV_OK);
     gv_vector into = gv_vector_from(&pile->rows.columns[index], pile->rows.count);
-    if (from->nulls) {
-        copy_items((char *)into.nulls, (const char *)from->nulls, rows, count, 1);
-    } else if (into.nulls) {
-        memset(into.nulls, 0, count);
+    place_column(&into, from, rows, count);
+    gv_layout layout = gv_type_layout(into.type);
+    if (pile->borrows || (layout != GV_LAYOUT_STRING && layout != GV_LAYOUT_VALUE)) {
+        return GV_OK;
     }
-    switch (gv_type_layout(into.type)) {
-    case GV_LAYOUT_BYTE:
-        copy_items(into.data, from->data, rows, count, 1);
-        break;
-    case GV_LAYOUT_INTEGER:
-    case GV_LAYOUT_FLOAT:
-        copy_items(into.data, from->data, rows, count, sizeof(int64_t));
-        break;
-    case GV_LAYOUT_REL:
-        copy_items(into.data, from->data, rows, count, sizeof(gv_rel));
-        break;
-    case GV_LAYOUT_STRING:
-        copy_items(into.data, from->data, rows, count, sizeof(gv_string));
-        for (uint32_t i = 0; i < count; i++) {
-            GV_TRY(gv_string_keep(&pile->bytes, &into.strings[i]));
-        }
-        break;
-    case GV_LAYOUT_VALUE:
-        copy_items(into.data, from->data, rows, count, sizeof(gv_value));
-        return keep_values(&pile->bytes, into.values, count);
-    }
-    return GV_OK;
+    return layout == GV_LAYOUT_STRING ? gv_strings_keep(&pile->bytes, into.strings, count)
+                                      : keep_values(&pile->bytes, into.values, count);
 }
 
 gv_status gv_pile_append(gv_pile *pile, gv_context *context, const gv_vector *columns, const uint32_t *rows,

@@ -9,6 +9,7 @@ typedef struct gv_pile {
     const gv_type *const *types;
     uint32_t capacity;
     gv_arena bytes;
+    bool borrows; /* While set, what appended rows point to outlasts the pile, and is not copied. */
 } gv_pile;
 
 static inline gv_pile gv_pile_make(gv_memory *memory, const gv_type *const *types, uint32_t column_count) {
@@ -30,6 +31,11 @@ gv_status gv_pile_allow_nulls(gv_pile *pile, uint32_t column);
 /* Appends the given rows of some columns in the pile's layouts, or their first `count` if `rows` is NULL. */
 gv_status gv_pile_append(gv_pile *pile, gv_context *context, const gv_vector *columns, const uint32_t *rows,
                          uint32_t count);
+
+/* Sets rows that are reserved, from `first` on, in the same manner but copying nothing that they point to. A
+ * column must allow nulls if it is given any. Threads may set different rows at once. */
+void gv_pile_place(const gv_pile *pile, uint32_t first, const gv_vector *columns, const uint32_t *rows,
+                   uint32_t count);
 
 /* Views of the columns from a row on. */
 gv_status gv_columns_from(gv_arena *arena, const gv_batch *rows, uint32_t first, uint32_t count,

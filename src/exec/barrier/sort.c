@@ -49,7 +49,7 @@ static gv_status sort_open(gv_barrier *base) {
     uint32_t column_count = base->step->reads.count;
     self->arena = gv_arena_make(base->memory);
     self->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
-    base->types[column_count] = gv_type_plain(GV_TYPE_INT64);
+
     if (gv_barrier_window_end(base) >
         GV_MIN(MOST_KEPT, base->run->quota / base->lanes / BYTES_PER_KEPT_ROW)) {
         return gv_row_store_init(&self->store, base->memory, base->types, column_count, base->lanes);

@@ -44,6 +44,19 @@ static gv_status collect_update(const gv_accumulator *self, void *states, const 
     return GV_OK;
 }
 
+static gv_status collect_combine(const gv_accumulator *self, gv_context *context, gv_arena *arena,
+                                 void *state, const void *other) {
+    (void)self;
+    (void)context;
+    collection *all = state;
+    const collection *more = other;
+    all->percentile = more->values.count > 0 ? more->percentile : all->percentile;
+    GV_EACH (value, more->values) {
+        GV_TRY(gv_push(arena, &all->values, *value));
+    }
+    return GV_OK;
+}
+
 static gv_status collect_finish(const gv_accumulator *self, gv_context *context, gv_arena *arena, void *state,
                                 gv_value *result) {
     (void)self;
@@ -54,7 +67,8 @@ static gv_status collect_finish(const gv_accumulator *self, gv_context *context,
     return GV_OK;
 }
 
-const gv_accumulator_class gv_collect_class = {sizeof(collection), collect_update, NULL, collect_finish};
+const gv_accumulator_class gv_collect_class = {sizeof(collection), collect_update, collect_combine,
+                                               collect_finish};
 
 static int compare_numbers(const void *left, const void *right) {
     return gv_number_order(left, right);
@@ -82,7 +96,7 @@ static gv_status percentile_finish(const gv_accumulator *self, gv_context *conte
     return GV_OK;
 }
 
-const gv_accumulator_class gv_percentile_class = {sizeof(collection), collect_update, NULL,
+const gv_accumulator_class gv_percentile_class = {sizeof(collection), collect_update, collect_combine,
                                                   percentile_finish};
 
 /* Kept about the mean, so that large values do not cancel. */

@@ -5,66 +5,6 @@
 #include "exec/barrier/barrier.h"
 #include "exec/runner.h"
 
-enum {
-    LINK_SPAN = 8 * GV_BATCH_ROWS
-};
-
-typedef struct linking {
-    gv_chains *chains;
-    uint32_t key_count;
-} linking;
-
-static bool has_null_key(const gv_vector *keys, uint32_t key_count, uint32_t row) {
-    for (uint32_t i = 0; i < key_count; i++) {
-        if (gv_vector_is_null(&keys[i], row)) {
-            return true;
-        }
-    }
-    return false;
-}
-
-/* Links one span of rows, from the last, so that on one thread a chain is in the child's order. */
-static gv_status link_span(gv_context *context, void *opaque, size_t index) {
-    (void)context;
-    const linking *state = opaque;
-    gv_chains *chains = state->chains;
-    uint64_t hashes[GV_BATCH_ROWS];
-    uint32_t end = chains->rows.count - (uint32_t)index * LINK_SPAN;
-    for (uint32_t stop = end - GV_MIN(end, LINK_SPAN), count; end > stop; end -= count) {
-        count = GV_MIN(end - stop, GV_BATCH_ROWS);
-        uint32_t first = end - count;
-        gv_keys_hash(chains->rows.columns, state->key_count, first, count, hashes);
-        for (uint32_t i = count; i-- > 0;) {
-            __builtin_prefetch(
-                (const void *)&chains
-                    ->heads[gv_hash_home(hashes[i - GV_MIN(i, GV_PREFETCH_AHEAD)], chains->mask)],
-                1);
-            if (!has_null_key(chains->rows.columns, state->key_count, first + i)) {
-                chains->next[first + i] =
-                    atomic_exchange_explicit(&chains->heads[gv_hash_home(hashes[i], chains->mask)],
-                                             first + i + 1, memory_order_relaxed);
-            }
-        }
-    }
-    return GV_OK;
-}
-
-gv_status gv_chains_link(gv_chains *chains, gv_context *context, uint32_t key_count) {
-    uint32_t count = chains->rows.count;
-    chains->mask = key_count > 0 ? gv_power_of_two(2 * (uint64_t)count) - 1 : 0;
-    chains->heads = gv_new_zeroed(context->memory, _Atomic uint32_t, chains->mask + 1);
-    chains->next = gv_new_array(context->memory, uint32_t, count);
-    GV_NEED(chains->heads && chains->next);
-    /* A product has one chain, whose order is the source's. */
-    return gv_parallel_for_if(key_count > 0, context, gv_divide_up(count, LINK_SPAN), link_span,
-                              &(linking){chains, key_count});
-}
-
-void gv_chains_free(gv_chains *chains) {
-    gv_free((void *)chains->heads);
-    gv_free(chains->next);
-}
-
 gv_status gv_join_spill(gv_join_table *table, gv_context *context, gv_join_lane *lane, gv_pile *pile,
                         gv_spill *partitions) {
     gv_arena scratch = gv_arena_make(context->memory);
@@ -115,7 +55,7 @@ static void table_close(void *state) {
         gv_arena_free(&table->lanes[i].arena);
     }
     gv_row_store_free(&table->store);
-    gv_chains_free(&table->chains);
+    gv_join_index_free(&table->index);
     gv_free(table->lanes);
     gv_free(table);
 }
@@ -161,8 +101,9 @@ static gv_status build(gv_worker *worker, gv_join_table *table) {
     if (table->has_spilled) {
         return gv_parallel_for(context, table->store.lane_count, spill_inner_rows, table);
     }
-    GV_TRY(gv_row_store_flatten(&table->store, context, &table->chains.rows));
-    return gv_chains_link(&table->chains, context, step->reads.count);
+    gv_batch rows;
+    GV_TRY(gv_row_store_flatten(&table->store, context, &rows));
+    return gv_join_index_build(&table->index, context, &rows, types, step->reads.count);
 }
 
 gv_status gv_join_table_find(gv_worker *worker, const gv_step *step, gv_join_table **found) {

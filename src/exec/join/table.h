@@ -1,23 +1,11 @@
-/* The inner side of a hash join: its child's rows, gathered once and chained by the hash of their keys. With
+/* The inner side of a hash join: its child's rows, gathered once and indexed by their keys. With
  * no keys the join is a product. If the rows outgrow their share of memory, both sides are dealt into
  * partitions on disk, and each pair of partitions is joined when the pipeline has no more input. */
 #pragma once
 
-#include "exec/barrier/keys.h"
 #include "exec/barrier/row_store.h"
+#include "exec/join/index.h"
 #include "format/sink.h"
-
-/* Rows are linked by their number plus one, so that 0 ends a chain. */
-typedef struct gv_chains {
-    gv_batch rows; /* The keys, then what the step binds. */
-    _Atomic uint32_t *heads;
-    uint32_t *next;
-    uint64_t mask;
-} gv_chains;
-
-/* Links the rows that the chains have been given. */
-gv_status gv_chains_link(gv_chains *chains, gv_context *context, uint32_t key_count);
-void gv_chains_free(gv_chains *chains);
 
 /* What one worker has put aside. */
 typedef struct gv_join_lane {
@@ -32,7 +20,7 @@ typedef struct gv_join_table {
     gv_run *run;
     const gv_step *step;
     gv_row_store store;
-    gv_chains chains;
+    gv_join_index index;
     gv_join_lane *lanes; /* NULL if it may not spill. */
     atomic_bool has_spilled;
     uint64_t writes;
