@@ -85,3 +85,12 @@ def test_many_columns_take_little_memory(tight, count):
     assert list(tight.execute("MATCH (w)-[e]->() RETURN sum(w.c149 + e.c149)")) == [
         [count * (count - 1)]
     ]
+
+
+def test_all_edges_may_end_at_a_few_nodes(tight, tmp_path):
+    at = np.arange(3_000_000)
+    path = save(tmp_path / "e.parquet", a=at // 10, b=at % 3)
+    tight.execute("COPY A FROM (UNWIND range(0, 299999) AS id RETURN id)")
+    tight.execute("COPY B FROM (UNWIND range(0, 2) AS id RETURN id)")
+    assert list(tight.execute(f"COPY E FROM '{path}' (from='A', to='B')")) == [[len(at), 0, 0]]
+    assert list(tight.execute("MATCH (:A {id: 7})-->(b) RETURN sum(b.id)")) == [[10]]

@@ -182,12 +182,9 @@ done:
 }
 
 gv_status gv_edge_changes_read(gv_load *load, gv_context *context, gv_arena *arena, gv_shuffle *shuffle,
-                               gv_direction direction, uint32_t partition, gv_edge_changes *changes) {
+                               uint32_t partition, gv_edge_changes *changes) {
     *changes = (gv_edge_changes){0};
     GV_TRY(gv_shuffle_read_pairs(shuffle, context, arena, partition, 1, &changes->pairs, &changes->count));
-    if (direction == GV_BACKWARD) {
-        return gv_sort_by_bits(context, changes->pairs, changes->count, GV_PAIR_SHIFT, GV_PAIR_SHIFT);
-    }
     uint64_t nodes = (uint64_t)1 << gv_shuffle_shape_of(shuffle)->shift;
     GV_TRY(sort_forward(context, arena, load->given_count > 0, nodes, changes));
     if (load->conflict != GV_CONFLICT_NONE) {

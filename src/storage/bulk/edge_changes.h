@@ -18,10 +18,9 @@ typedef struct gv_edge_changes {
     GV_ARRAY(gv_edge_update) updates; /* In the order of the adjacency. */
 } gv_edge_changes;
 
-/* Forward, this matches the rows as the load's `conflict` says, and counts them. Backward, the rows must have
- * been added in forward order. Uses the pool. */
+/* Sorts a partition's rows, matches them as the load's `conflict` says, and counts them. Uses the pool. */
 gv_status gv_edge_changes_read(gv_load *load, gv_context *context, gv_arena *arena, gv_shuffle *shuffle,
-                               gv_direction direction, uint32_t partition, gv_edge_changes *changes);
+                               uint32_t partition, gv_edge_changes *changes);
 
 /* Applies all of a flushed shuffle's rows as ordinary writes. */
 gv_status gv_edge_load_to_log(gv_load *load, gv_context *context, gv_shuffle *rows);

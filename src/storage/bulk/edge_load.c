@@ -80,7 +80,23 @@ static uint32_t count_through_group(const uint64_t *pairs, uint32_t count, uint3
     return low;
 }
 
-static gv_status split_into_groups(partition_work *work, gv_arena *arena) {
+static gv_status read_backward(partition_work *work, gv_context *context, gv_arena *arena) {
+    uint32_t *offsets;
+    uint32_t *neighbours;
+    GV_TRY(gv_shuffle_read_lists(work->job->rows, context, arena, work->partition, &offsets, &neighbours));
+    uint32_t groups = 1U << (gv_shuffle_shape_of(work->job->rows)->shift - GV_GROUP_SHIFT);
+    for (uint32_t i = 0; i < groups; i++, offsets += GV_GROUP_ROWS) {
+        gv_merged_group merged = {work->partition * groups + i, .added = {offsets, neighbours}};
+        if (offsets[GV_GROUP_ROWS] > offsets[0]) {
+            GV_TRY(gv_push(arena, &work->groups, (group_work){gv_arena_make(arena->memory), merged}));
+        }
+    }
+    return GV_OK;
+}
+
+static gv_status read_forward(partition_work *work, gv_context *context, gv_arena *arena) {
+    GV_TRY(gv_edge_changes_read(work->job->load, context, arena, work->job->rows, work->partition,
+                                &work->changes));
     gv_edge_changes left = work->changes;
     while (left.count > 0 || left.updates.count > 0) {
         uint32_t row = GV_MIN(left.count > 0 ? gv_pair_high(left.pairs[0]) : GV_NO_ROW,
@@ -199,9 +215,8 @@ static gv_status write_partition(const pass *job, gv_context *context, uint32_t 
     gv_status status = GV_OK;
     gv_arena arena = gv_arena_make(context->memory);
     partition_work work = {job, partition};
-    GV_TRY_DONE(gv_edge_changes_read(job->load, context, &arena, job->rows, job->direction, partition,
-                                     &work.changes));
-    GV_TRY_DONE(split_into_groups(&work, &arena));
+    GV_TRY_DONE(job->direction == GV_FORWARD ? read_forward(&work, context, &arena)
+                                             : read_backward(&work, context, &arena));
     GV_TRY_DONE(gv_spread(context, work.groups.count, write_group, &work));
     if (job->direction == GV_FORWARD) {
         GV_TRY_DONE(
@@ -235,7 +250,9 @@ static gv_status run_pass(pass *job, gv_context *context, gv_arena *arena) {
     uint64_t share = GV_MAX(gv_shuffle_total(job->rows) / workers, LEAST_GIANT_EDGES);
     size_t memory = gv_memory_available(context->memory) / 2 / workers;
     for (uint32_t i = 0; i < partitions; i++) {
-        job->giants[i] = gv_shuffle_count(job->rows, i) > share || memory_needed(job, i) > memory;
+        /* Backward, a partition has little to share out. */
+        bool slow = job->direction == GV_FORWARD && gv_shuffle_count(job->rows, i) > share;
+        job->giants[i] = slow || memory_needed(job, i) > memory;
         if (job->giants[i]) {
             GV_TRY(write_partition(job, context, i));
         }

@@ -60,7 +60,7 @@ gv_status gv_edge_load_to_log(gv_load *load, gv_context *context, gv_shuffle *ro
         gv_edge_changes changes;
         gv_vector *columns = gv_arena_array(&arena, gv_vector, load->given_count);
         GV_NEED_DONE(columns);
-        GV_TRY_DONE(gv_edge_changes_read(load, context, &arena, rows, GV_FORWARD, partition, &changes));
+        GV_TRY_DONE(gv_edge_changes_read(load, context, &arena, rows, partition, &changes));
         GV_TRY_DONE(gv_shuffle_read_columns(rows, context, &arena, partition, 0, load->given_count, columns));
         GV_TRY_DONE(log_updates(load, context, &arena, &changes, columns));
         GV_TRY_DONE(log_inserts(load, context, &arena, &changes, columns));

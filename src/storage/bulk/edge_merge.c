@@ -17,9 +17,22 @@ static gv_status read_old_group(const gv_load *load, gv_context *context, uint32
     return gv_adjacency_group(&adjacency, context, group << GV_GROUP_SHIFT, old);
 }
 
-static void lay_out_new(const gv_edge_changes *changes, uint32_t *offsets, uint32_t *neighbours) {
-    const uint64_t *pairs = changes->pairs;
-    for (uint32_t i = 0, count = changes->count; i < count; i++) {
+/* The new edges alone, with offsets that start at 0. */
+static gv_status lay_out_new(gv_arena *arena, const gv_merged_group *merged, gv_edge_group *added) {
+    uint32_t *offsets = gv_arena_zeros(arena, uint32_t, GV_GROUP_ROWS + 1);
+    GV_NEED(offsets);
+    const uint32_t *given = merged->added.offsets;
+    if (given) {
+        for (size_t row = 0; row <= GV_GROUP_ROWS; row++) {
+            offsets[row] = given[row] - given[0];
+        }
+        *added = (gv_edge_group){offsets, merged->added.neighbours + given[0]};
+        return GV_OK;
+    }
+    const uint64_t *pairs = merged->changes.pairs;
+    uint32_t *neighbours = gv_arena_array(arena, uint32_t, merged->changes.count);
+    GV_NEED(neighbours);
+    for (uint32_t i = 0, count = merged->changes.count; i < count; i++) {
         offsets[gv_pair_high(pairs[i]) % GV_GROUP_ROWS + 1] = i + 1;
         neighbours[i] = gv_pair_low(pairs[i]);
     }
@@ -27,10 +40,13 @@ static void lay_out_new(const gv_edge_changes *changes, uint32_t *offsets, uint3
         end = GV_MAX(end, offsets[row]);
         offsets[row] = end;
     }
+    *added = (gv_edge_group){offsets, neighbours};
+    return GV_OK;
 }
 
 typedef struct merger {
     const gv_edge_changes *changes;
+    gv_edge_group added;
     uint32_t *neighbours;
     uint32_t *ordinals;
     uint32_t *origins;
@@ -40,12 +56,13 @@ typedef struct merger {
     uint32_t next_update;
 } merger;
 
-/* Takes the new edges below `limit`, which are all of the row whose list begins at `start`. */
-GV_INLINE void take_new(merger *out, uint32_t start, uint64_t limit) {
+/* Takes the new edges before `end` whose neighbours are below `limit`, into the list that begins at `start`.
+ */
+GV_INLINE void take_new(merger *out, uint32_t start, uint32_t end, uint32_t limit) {
     const gv_edge_changes *changes = out->changes;
-    for (; out->next_new < changes->count && changes->pairs[out->next_new] < limit; out->next_new++) {
+    for (; out->next_new < end && out->added.neighbours[out->next_new] < limit; out->next_new++) {
         uint32_t at = out->written++;
-        out->neighbours[at] = gv_pair_low(changes->pairs[out->next_new]);
+        out->neighbours[at] = out->added.neighbours[out->next_new];
         bool parallel = at > start && out->neighbours[at - 1] == out->neighbours[at];
         out->ordinals[at] = parallel ? out->ordinals[at - 1] + 1 : 0;
         out->origins[at] = changes->origins ? changes->origins[out->next_new] : 0;
@@ -56,8 +73,9 @@ GV_INLINE void take_new(merger *out, uint32_t start, uint64_t limit) {
 GV_INLINE void merge_row(merger *out, uint32_t row, gv_edges old) {
     const gv_edge_changes *changes = out->changes;
     uint32_t start = out->written;
+    uint32_t end = out->added.offsets[row % GV_GROUP_ROWS + 1];
     for (uint32_t i = 0; i < old.count; i++) {
-        take_new(out, start, gv_pair(row, old.neighbours[i]));
+        take_new(out, start, end, old.neighbours[i]);
         uint32_t at = out->written++;
         out->neighbours[at] = old.neighbours[i];
         out->ordinals[at] = old.ordinals ? old.ordinals[i] : 0;
@@ -72,7 +90,7 @@ GV_INLINE void merge_row(merger *out, uint32_t row, gv_edges old) {
             }
         }
     }
-    take_new(out, start, gv_pair(row + 1, 0));
+    take_new(out, start, end, GV_NO_ROW);
 }
 
 gv_status gv_edges_merge(const gv_load *load, gv_context *context, gv_arena *arena, gv_direction direction,
@@ -82,7 +100,10 @@ gv_status gv_edges_merge(const gv_load *load, gv_context *context, gv_arena *are
         GV_TRY(read_old_group(load, context, load->table.id, direction, merged->group, &old));
     }
     uint32_t span = group_span(load, direction, merged->group);
-    uint64_t count = merged->changes.count;
+    GV_TRY(lay_out_new(arena, merged, &merged->edges));
+    merged->count = merged->edges.offsets[GV_GROUP_ROWS];
+    merged->origins = merged->changes.origins;
+    uint64_t count = merged->count;
     for (uint32_t row = 0; old && row < span; row++) {
         count += gv_edge_group_edges(old, row).count;
     }
@@ -91,23 +112,22 @@ gv_status gv_edges_merge(const gv_load *load, gv_context *context, gv_arena *are
                        "%d neighbouring nodes cannot have more than %d relationships of type %s",
                        GV_GROUP_ROWS, INT32_MAX, load->labels[0]);
     }
+    if (count == merged->count) {
+        return GV_OK;
+    }
     uint32_t *offsets = gv_arena_zeros(arena, uint32_t, GV_GROUP_ROWS + 1);
-    merger out = {&merged->changes, gv_arena_array(arena, uint32_t, count),
-                  .origins = merged->changes.origins};
-    GV_NEED(offsets && out.neighbours);
-    if (count == merged->changes.count) {
-        lay_out_new(&merged->changes, offsets, out.neighbours);
-    } else {
-        out.ordinals = gv_arena_array(arena, uint32_t, count);
-        out.origins = gv_arena_array(arena, uint32_t, count);
-        out.existed = gv_arena_array(arena, uint8_t, count);
-        GV_NEED(out.ordinals && out.origins && out.existed);
-        for (uint32_t row = 0; row < GV_GROUP_ROWS; row++) {
-            if (row < span) {
-                merge_row(&out, (merged->group << GV_GROUP_SHIFT) + row, gv_edge_group_edges(old, row));
-            }
-            offsets[row + 1] = out.written;
+    merger out = {.changes = &merged->changes,
+                  .added = merged->edges,
+                  .neighbours = gv_arena_array(arena, uint32_t, count),
+                  .ordinals = gv_arena_array(arena, uint32_t, count),
+                  .origins = gv_arena_array(arena, uint32_t, count),
+                  .existed = gv_arena_array(arena, uint8_t, count)};
+    GV_NEED(offsets && out.neighbours && out.ordinals && out.origins && out.existed);
+    for (uint32_t row = 0; row < GV_GROUP_ROWS; row++) {
+        if (row < span) {
+            merge_row(&out, (merged->group << GV_GROUP_SHIFT) + row, gv_edge_group_edges(old, row));
         }
+        offsets[row + 1] = out.written;
     }
     merged->count = (uint32_t)count;
     merged->edges = (gv_edge_group){offsets, out.neighbours, out.ordinals};

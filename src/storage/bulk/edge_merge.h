@@ -6,6 +6,7 @@
 typedef struct gv_merged_group {
     uint32_t group;
     gv_edge_changes changes; /* Those in this group. */
+    gv_edge_group added; /* The new edges, if the changes have no pairs. Its offsets need not start at 0. */
     uint32_t count;
     gv_edge_group edges;
     /* For each position, the origin of its new values, or GV_NO_ROW if it keeps its own. */
@@ -13,7 +14,7 @@ typedef struct gv_merged_group {
     const uint8_t *existed; /* For each position; NULL if the group had no edges. */
 } gv_merged_group;
 
-/* Given `group` and `changes`, fills in the rest, which borrows from `arena` and from the changes. A new
+/* Given `group` and what changes, fills in the rest, which borrows from `arena` and from the changes. A new
  * edge's ordinal is one more than the greatest between its nodes, so both directions arrive at the same. */
 gv_status gv_edges_merge(const gv_load *load, gv_context *context, gv_arena *arena, gv_direction direction,
                          gv_merged_group *merged);

@@ -318,8 +318,8 @@ uint64_t gv_shuffle_size(const gv_shuffle *shuffle, uint32_t partition) {
     return size;
 }
 
-gv_status gv_shuffle_read_pairs(gv_shuffle *shuffle, gv_context *context, gv_arena *arena, uint32_t partition,
-                                uint32_t span, uint64_t **pairs, uint32_t *count) {
+static gv_status count_to_read(const gv_shuffle *shuffle, gv_context *context, uint32_t partition,
+                               uint32_t span, uint32_t *count) {
     uint64_t total = 0;
     for (uint32_t i = 0; i < span; i++) {
         total += gv_shuffle_count(shuffle, partition + i);
@@ -330,7 +330,13 @@ gv_status gv_shuffle_read_pairs(gv_shuffle *shuffle, gv_context *context, gv_are
                        INT32_MAX);
     }
     *count = (uint32_t)total;
-    uint64_t *next = *pairs = gv_arena_array(arena, uint64_t, total);
+    return GV_OK;
+}
+
+gv_status gv_shuffle_read_pairs(gv_shuffle *shuffle, gv_context *context, gv_arena *arena, uint32_t partition,
+                                uint32_t span, uint64_t **pairs, uint32_t *count) {
+    GV_TRY(count_to_read(shuffle, context, partition, span, count));
+    uint64_t *next = *pairs = gv_arena_array(arena, uint64_t, *count);
     GV_NEED(next);
     GV_EACH (each, shuffle->runs) {
         const slice *at = &(*each)->slices[partition];
@@ -340,6 +346,47 @@ gv_status gv_shuffle_read_pairs(gv_shuffle *shuffle, gv_context *context, gv_are
         next += rows;
     }
     return GV_OK;
+}
+
+/* Adds one to each pair's counter and, if `lows` is given, first puts its low number where the counter says.
+ */
+GV_INLINE gv_status tally_pairs(gv_shuffle *shuffle, gv_context *context, uint32_t partition,
+                                uint32_t *counters, uint32_t *lows) {
+    gv_status status = GV_OK;
+    gv_buffer spare = gv_buffer_make(context->memory);
+    uint32_t first = partition << shuffle->shape.shift;
+    GV_EACH (each, shuffle->runs) {
+        const slice *at = &(*each)->slices[partition];
+        size_t rows = (size_t)at[1].row - (size_t)at->row;
+        const char *bytes;
+        GV_TRY_DONE(gv_depot_get(&shuffle->depot, context, &(*each)->parcel, at->row * sizeof(uint64_t),
+                                 rows * sizeof(uint64_t), &spare, &bytes));
+        const uint64_t *pairs = (const uint64_t *)bytes;
+        for (size_t i = 0; i < rows; i++) {
+            uint32_t place = counters[gv_pair_high(pairs[i]) - first]++;
+            if (lows) {
+                lows[place] = gv_pair_low(pairs[i]);
+            }
+        }
+    }
+done:
+    gv_buffer_free(&spare);
+    return status;
+}
+
+gv_status gv_shuffle_read_lists(gv_shuffle *shuffle, gv_context *context, gv_arena *arena, uint32_t partition,
+                                uint32_t **offsets, uint32_t **lows) {
+    uint32_t count = 0;
+    size_t lists = (size_t)1 << shuffle->shape.shift;
+    GV_TRY(count_to_read(shuffle, context, partition, 1, &count));
+    uint32_t *starts = *offsets = gv_arena_zeros(arena, uint32_t, lists + 2);
+    GV_NEED(starts && (*lows = gv_arena_array(arena, uint32_t, count)));
+    /* The counts are kept two places up and the cursors one, so that the cursors end as the offsets. */
+    GV_TRY(tally_pairs(shuffle, context, partition, starts + 2, NULL));
+    for (size_t i = 2; i <= lists; i++) {
+        starts[i] += starts[i - 1];
+    }
+    return tally_pairs(shuffle, context, partition, starts + 1, *lows);
 }
 
 gv_status gv_shuffle_read_columns(gv_shuffle *shuffle, gv_context *context, gv_arena *arena,

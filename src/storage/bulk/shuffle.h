@@ -40,6 +40,10 @@ uint64_t gv_shuffle_size(const gv_shuffle *shuffle, uint32_t partition);
 /* The pairs of `span` partitions. */
 gv_status gv_shuffle_read_pairs(gv_shuffle *shuffle, gv_context *context, gv_arena *arena, uint32_t partition,
                                 uint32_t span, uint64_t **pairs, uint32_t *count);
+/* A partition's pairs as lists: for each of its 2^shift high numbers, the low numbers that came with it, in
+ * order. It takes no memory but the result's. */
+gv_status gv_shuffle_read_lists(gv_shuffle *shuffle, gv_context *context, gv_arena *arena, uint32_t partition,
+                                uint32_t **offsets, uint32_t **lows);
 /* `count` columns from `first` on, in the order of the pairs. They borrow from the arena and the shuffle. */
 gv_status gv_shuffle_read_columns(gv_shuffle *shuffle, gv_context *context, gv_arena *arena,
                                   uint32_t partition, uint32_t first, uint32_t count, gv_vector *columns);

@@ -4,11 +4,13 @@
  * long ones each take what they need. */
 #include "storage/segment/edge_segment.h"
 
+#include "base/buffer.h"
 #include "base/cpu.h"
 #include "storage/segment/bits.h"
 
 enum {
-    BLOCK = 16
+    BLOCK = 16,
+    WINDOW = 8192, /* Edges whose gaps are worked out at once. */
 };
 
 /* Bits of a summary's encoding. */
@@ -22,10 +24,6 @@ typedef struct header {
     uint32_t rows; /* Up to the last that has an edge. */
     uint32_t least_first;
 } header;
-
-static size_t stream_size_limit(size_t count) {
-    return gv_divide_up(count, BLOCK) * (1 + BLOCK * sizeof(uint32_t));
-}
 
 /* The numbers are followed by zeros up to the end of a block. */
 GV_INLINE unsigned block_width(const uint32_t *numbers) {
@@ -50,7 +48,12 @@ static size_t stream_bits(uint32_t *numbers, size_t count) {
 }
 
 /* `numbers` has room for a block more. */
-static uint8_t *write_stream(uint8_t *next, uint32_t *numbers, size_t count) {
+static void write_stream(gv_buffer *bytes, uint32_t *numbers, size_t count) {
+    uint8_t *next =
+        (uint8_t *)gv_buffer_reserve(bytes, gv_divide_up(count, BLOCK) * (1 + BLOCK * sizeof(uint32_t)));
+    if (!next) {
+        return;
+    }
     pad_stream(numbers, count);
     for (const uint32_t *block = numbers; block < numbers + count; block += BLOCK) {
         unsigned width = block_width(block);
@@ -67,7 +70,7 @@ static uint8_t *write_stream(uint8_t *next, uint32_t *numbers, size_t count) {
         }
         next = writer.next;
     }
-    return next;
+    bytes->size = (size_t)((char *)next - bytes->data);
 }
 
 /* Writes only `count` numbers. */
@@ -95,50 +98,63 @@ typedef struct streams {
     uint32_t *degrees;
     uint32_t *firsts;
     uint32_t *steps;
-    uint32_t *gaps;
 } streams;
 
-/* Lists are short and of any length, so these loops run over all rows, or all edges, without a branch. */
-static void split_lists(const gv_edge_group *edges, uint32_t first_row, streams *out,
-                        gv_edge_summary *summary) {
+/* Lists are short and of any length, so this loop runs over all rows, and the next over all edges, without a
+ * branch. */
+static void survey_rows(const gv_edge_group *edges, streams *out, gv_edge_summary *summary) {
     const uint32_t *offsets = edges->offsets;
-    const uint32_t *neighbours = edges->neighbours;
-    uint32_t count = offsets[GV_GROUP_ROWS];
-    uint32_t *gaps = out->gaps;
-    /* Until the gaps overwrite it, this holds the row plus one where a list starts, and elsewhere 0. */
-    uint32_t *starts = memset(gaps, 0, count * sizeof(uint32_t));
     uint32_t nodes = 0;
     uint32_t greatest = 0;
     uint64_t squares = 0;
     for (uint32_t row = 0, rows = out->head.rows; row < rows; row++) {
-        uint32_t start = offsets[row];
-        uint32_t degree = offsets[row + 1] - start;
+        uint32_t degree = offsets[row + 1] - offsets[row];
+        out->firsts[nodes] = edges->neighbours[offsets[row]];
         out->degrees[row] = degree;
-        out->firsts[nodes] = neighbours[start];
-        starts[start] = row + 1;
         nodes += degree != 0;
         greatest = GV_MAX(greatest, degree);
         squares += (uint64_t)degree * degree;
     }
-    uint32_t parallels = 0;
-    uint32_t loops = 0;
-    for (uint32_t i = 0, written = 0, row = 0, previous = 0; i < count; i++) {
-        uint32_t neighbour = neighbours[i];
-        uint32_t continues = starts[i] == 0;
-        row = GV_MAX(row, starts[i]);
-        gaps[written] = neighbour - previous;
-        written += continues;
-        parallels |= continues & (neighbour == previous);
-        loops |= neighbour == first_row + row - 1;
-        previous = neighbour;
-    }
-    *summary = (gv_edge_summary){.edges = count,
+    *summary = (gv_edge_summary){.edges = offsets[GV_GROUP_ROWS],
                                  .nodes = nodes,
                                  .greatest_degree = greatest,
-                                 .has_ordinals = (uint8_t)parallels,
-                                 .has_loops = (uint8_t)loops,
                                  .encoding = nodes == out->head.rows && greatest == 1 ? ONE_EACH : 0,
                                  .sum_of_squares = (double)squares};
+}
+
+/* Also finds the parallel edges and the loops. */
+static void write_gaps(gv_buffer *bytes, const gv_edge_group *edges, uint32_t first_row,
+                       gv_edge_summary *summary) {
+    uint32_t starts[WINDOW]; /* The row plus one where a list starts, and elsewhere 0. */
+    uint32_t gaps[WINDOW + 2 * BLOCK];
+    uint32_t waiting = 0;
+    uint32_t parallels = 0;
+    uint32_t loops = 0;
+    for (uint32_t first = 0, marked = 0, row = 0, previous = 0; first < summary->edges; first += WINDOW) {
+        uint32_t count = GV_MIN(summary->edges - first, WINDOW);
+        memset(starts, 0, count * sizeof(uint32_t));
+        for (; edges->offsets[marked] < first + count; marked++) {
+            starts[edges->offsets[marked] - first] = marked + 1;
+        }
+        const uint32_t *neighbours = edges->neighbours + first;
+        for (size_t i = 0; i < count; i++) {
+            uint32_t continues = starts[i] == 0;
+            row = GV_MAX(row, starts[i]);
+            gaps[waiting] = neighbours[i] - previous;
+            waiting += continues;
+            parallels |= continues & (neighbours[i] == previous);
+            loops |= neighbours[i] == first_row + row - 1;
+            previous = neighbours[i];
+        }
+        uint32_t rest[BLOCK];
+        memcpy(rest, gaps + waiting / BLOCK * BLOCK, sizeof rest);
+        write_stream(bytes, gaps, waiting / BLOCK * BLOCK);
+        memcpy(gaps, rest, sizeof rest);
+        waiting %= BLOCK;
+    }
+    write_stream(bytes, gaps, waiting);
+    summary->has_ordinals = (uint8_t)parallels;
+    summary->has_loops = (uint8_t)loops;
 }
 
 /* Leaves the smaller form in `firsts`, and says whether that is the steps. */
@@ -175,40 +191,34 @@ static void number_parallels(const uint32_t *offsets, const uint32_t *neighbours
     }
 }
 
-static gv_status encode(gv_context *context, gv_arena *arena, gv_data_file *file, uint32_t group,
-                        const gv_edge_group *edges, gv_edge_segment *segment) {
+static gv_status encode(gv_buffer *bytes, gv_arena *arena, uint32_t group, const gv_edge_group *edges,
+                        gv_edge_summary *summary) {
     size_t count = edges->offsets[GV_GROUP_ROWS];
     streams out = {.head.rows = GV_GROUP_ROWS};
     while (edges->offsets[out.head.rows - 1] == count) {
         out.head.rows--;
     }
     size_t rows = out.head.rows;
-    out.degrees = gv_arena_array(arena, uint32_t, 3 * (rows + BLOCK));
-    out.gaps = gv_arena_array(arena, uint32_t, count + BLOCK);
-    uint8_t *bytes =
-        gv_arena_allocate(arena, sizeof(header) + stream_size_limit(rows + BLOCK) +
-                                     stream_size_limit(count + BLOCK) * (edges->ordinals ? 2 : 1));
-    GV_NEED(out.degrees && out.gaps && bytes);
+    GV_NEED(out.degrees = gv_arena_array(arena, uint32_t, 3 * (rows + BLOCK)));
     out.firsts = out.degrees + rows + BLOCK;
     out.steps = out.firsts + rows + BLOCK;
-    gv_edge_summary *summary = &segment->summary;
-    split_lists(edges, group << GV_GROUP_SHIFT, &out, summary);
+    survey_rows(edges, &out, summary);
     summary->encoding |= encode_firsts(&out, summary->nodes) ? FIRSTS_AS_STEPS : 0;
-    memcpy(bytes, &out.head, sizeof(header));
-    uint8_t *next =
-        write_stream(bytes + sizeof(header), out.degrees, summary->encoding & ONE_EACH ? 0 : rows);
-    next = write_stream(next, out.firsts, summary->nodes);
-    next = write_stream(next, out.gaps, count - summary->nodes);
+    gv_buffer_append(bytes, &out.head, sizeof(header));
+    write_stream(bytes, out.degrees, summary->encoding & ONE_EACH ? 0 : rows);
+    write_stream(bytes, out.firsts, summary->nodes);
+    write_gaps(bytes, edges, group << GV_GROUP_SHIFT, summary);
     if (edges->ordinals) {
-        uint32_t *ordinals = out.gaps;
+        uint32_t *ordinals = gv_arena_array(arena, uint32_t, count + BLOCK);
+        GV_NEED(ordinals);
         number_parallels(edges->offsets, edges->neighbours, out.head.rows, ordinals);
         if (memcmp(ordinals, edges->ordinals, count * sizeof(uint32_t)) != 0) {
             summary->has_ordinals = true;
             summary->encoding |= STORED_ORDINALS;
-            next = write_stream(next, memcpy(ordinals, edges->ordinals, count * sizeof(uint32_t)), count);
+            write_stream(bytes, memcpy(ordinals, edges->ordinals, count * sizeof(uint32_t)), count);
         }
     }
-    return gv_data_file_append(file, context, bytes, (size_t)(next - bytes), &segment->extent);
+    return gv_buffer_status(bytes);
 }
 
 gv_status gv_edge_segment_write(gv_context *context, gv_arena *arena, gv_data_file *file, uint32_t group,
@@ -217,8 +227,13 @@ gv_status gv_edge_segment_write(gv_context *context, gv_arena *arena, gv_data_fi
     if (edges->offsets[GV_GROUP_ROWS] == 0) {
         return GV_OK;
     }
+    gv_status status = GV_OK;
     gv_arena_mark mark = gv_arena_position(arena);
-    gv_status status = encode(context, arena, file, group, edges, segment);
+    gv_buffer bytes = gv_buffer_make(context->memory);
+    GV_TRY_DONE(encode(&bytes, arena, group, edges, &segment->summary));
+    status = gv_data_file_append(file, context, bytes.data, bytes.size, &segment->extent);
+done:
+    gv_buffer_free(&bytes);
     gv_arena_rewind(arena, mark);
     return status;
 }
