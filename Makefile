@@ -24,7 +24,7 @@ test: $(VENV)/test-ready servers
 	    -DPython_EXECUTABLE=$(CURDIR)/$(VENV)/bin/python
 	ninja -C $(BUILD) -j$(JOBS)
 	ctest --test-dir $(BUILD) -j$(JOBS) --output-on-failure
-	PYTHONPATH=$(CURDIR)/$(BUILD)/python $(VENV)/bin/python -m pytest -q -n $(JOBS) $(PYTEST_FLAGS)
+	PYTHONPATH=$(CURDIR)/$(BUILD)/python $(VENV)/bin/python -m pytest -q -n $(JOBS) --dist loadgroup $(PYTEST_FLAGS)
 
 install: build
 	cmake --install $(BUILD) --prefix $(PREFIX)

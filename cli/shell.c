@@ -21,6 +21,7 @@ enum {
 static const char USAGE[] =
     "Usage: gravel [OPTIONS] [DATABASE]   a shell on a database's folder, or in memory\n"
     "       gravel check DATABASE         verify every checksum and invariant\n"
+    "       gravel import --help          relational tables to a graph, in the Python package\n"
     "       gravel demo [NEW_FOLDER]      make sample files, then load, query and export them\n"
     "\n"
     "  -c, --command QUERY      run these statements and exit; may be repeated\n"
@@ -184,8 +185,11 @@ static bool demo(invocation *self) {
 static int dispatch(invocation *self, int count, char **words) {
     bool checks = count > 0 && strcmp(words[0], "check") == 0;
     bool demonstrates = count > 0 && strcmp(words[0], "demo") == 0;
-    if (count > 0 && (strcmp(words[0], "import") == 0 || strcmp(words[0], "convert") == 0)) {
+    if (count > 0 && strcmp(words[0], "convert") == 0) {
         return refuse("this version has no command", words[0]);
+    }
+    if (count > 0 && strcmp(words[0], "import") == 0) {
+        return refuse("options go after", words[0]);
     }
     int first = checks || demonstrates;
     if (count > first + 1) {
@@ -206,6 +210,12 @@ int shell_main(int count, char **arguments, shell_extender extend) {
     /* The database's text is UTF-8, whatever the environment says. */
     if (!setlocale(LC_CTYPE, "") || strcmp(nl_langinfo(CODESET), "UTF-8") != 0) {
         setlocale(LC_CTYPE, "C.UTF-8");
+    }
+    if (count > 1 && strcmp(arguments[1], "import") == 0) {
+        fputs("gravel: import is in the `gravel` command of the Python package, with its extra `importer`. "
+              "Install that, and run python -m gravel import --help\n",
+              stderr);
+        return EXIT_USAGE;
     }
     invocation self = {
         .inputs = calloc((size_t)count + 1, sizeof(input)), .extend = extend, .session.format = "table"};

@@ -4,6 +4,8 @@ import pathlib
 import pytest
 
 import gravel
+from bench.cloud.servers import NotInstalledError
+from bench.neo4j_server import Neo4j
 
 ROOT = pathlib.Path(__file__).resolve().parents[1]
 
@@ -37,3 +39,15 @@ def db():
 @pytest.fixture
 def conn(db):
     return db.connect()
+
+
+@pytest.fixture(scope="session")
+def neo4j_driver(tmp_path_factory):
+    """A driver for a real server, which holds whatever the last test left in it."""
+    pytest.importorskip("neo4j")
+    server = Neo4j()
+    try:
+        with server.running(tmp_path_factory.mktemp("neo4j")), server.driver() as driver:
+            yield driver
+    except NotInstalledError as error:
+        pytest.skip(str(error))

@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import quote, urlencode
 
-_SERVERS = Path(__file__).resolve().parents[2] / "build" / "servers"
+SERVERS = Path(__file__).resolve().parents[2] / "build" / "servers"
 _START_SECONDS = 120
 
 
@@ -26,7 +26,7 @@ def _free_port() -> int:
         return int(listener.getsockname()[1])
 
 
-class _Server:
+class Server:
     def __init__(self) -> None:
         self.port = _free_port()
         self.host = f"127.0.0.1:{self.port}"
@@ -48,7 +48,7 @@ class _Server:
 
     @contextlib.contextmanager
     def _run(self, command: list[str], settings: dict[str, str], folder: Path) -> Iterator[None]:
-        program = _SERVERS / command[0]
+        program = SERVERS / command[0]
         if not program.exists():
             raise NotInstalledError(f"{program} is not installed; run `make servers`")
         process = subprocess.Popen(
@@ -73,7 +73,7 @@ class _Server:
             process.wait()
 
 
-class Minio(_Server):
+class Minio(Server):
     key = "test-key"
     secret = "test/secret+0123"
     region = "us-east-1"
@@ -118,7 +118,7 @@ class Minio(_Server):
         return self._exchange(method, f"{quote(path)}?{query}", body, headers)
 
 
-class Azurite(_Server):
+class Azurite(Server):
     account = "test"
     key = base64.b64encode(b"a key for the tests of Azure").decode()
 

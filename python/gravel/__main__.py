@@ -9,6 +9,10 @@ from gravel._gravel import run_shell
 
 def main() -> int:
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    if sys.argv[1:2] == ["import"]:
+        from gravel.importer import _command
+
+        return _command.main(sys.argv[2:])
     return run_shell(b"gravel", *map(os.fsencode, sys.argv[1:]))
 
 

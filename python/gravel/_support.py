@@ -26,8 +26,9 @@ def require(module: str, purpose: str) -> Any:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:
         package = module.partition(".")[0]
+        name = "pyyaml" if package == "yaml" else package
         raise ModuleNotFoundError(
-            f"{purpose} needs {package}: run `pip install {package}`", name=package
+            f"{purpose} needs {package}: run `pip install {name}`", name=package
         ) from error
 
 
