@@ -28,6 +28,7 @@ _GROUP_ROWS = 1 << 17
 _SMALL_FILES = 500
 _SMALL_ROWS = 250
 _LARGE = "bench/large.parquet"
+_PACKED = "bench/packed.parquet"
 _SMALL = "bench/small/"
 
 _Scan = Callable[[str, list[str]], list[int]]
@@ -44,17 +45,22 @@ def _arrow_file_system(url: str) -> pyarrow.fs.S3FileSystem:
 
 
 def _write_data(minio: Minio, large_bytes: int) -> int:
-    """Returns the size of the large file. Random integers neither compress nor repeat."""
+    """Returns the size of the large file. Its integers neither compress nor repeat."""
     random = np.random.default_rng(1)
 
     def table(rows: int) -> pa.Table:
         return pa.table({name: random.integers(-(2**62), 2**62, rows) for name in _COLUMNS})
 
+    def packable(rows: int) -> pa.Table:
+        spans = {name: 1 << (2 + index) for index, name in enumerate(_COLUMNS)}
+        return pa.table({name: random.integers(0, span, rows) for name, span in spans.items()})
+
     minio.request("PUT", "/bench")
     system = _arrow_file_system(minio.host)
-    with pq.ParquetWriter(_LARGE, table(0).schema, system, use_dictionary=False) as writer:
-        for _ in range(-(-large_bytes // (_ROW_BYTES * _GROUP_ROWS))):
-            writer.write_table(table(_GROUP_ROWS))
+    for path, make, packs in [(_LARGE, table, False), (_PACKED, packable, True)]:
+        with pq.ParquetWriter(path, make(0).schema, system, use_dictionary=packs) as writer:
+            for _ in range(-(-large_bytes // (_ROW_BYTES * _GROUP_ROWS))):
+                writer.write_table(make(_GROUP_ROWS))
     for index in range(_SMALL_FILES):
         sink = pa.BufferOutputStream()
         pq.write_table(table(_SMALL_ROWS), sink, use_dictionary=False)
@@ -116,6 +122,7 @@ def _report_times(scans: dict[str, _Scan], runs: int) -> bool:
     for title, path, columns in [
         ("large file, every column", _LARGE, _COLUMNS),
         ("large file, one column", _LARGE, ["c7"]),
+        ("as many rows, compressible", _PACKED, _COLUMNS),
         (f"{_SMALL_FILES} small files", _SMALL, _COLUMNS),
     ]:
         answers = [scan(path, columns) for scan in scans.values()]

@@ -167,7 +167,9 @@ gv_status gv_service_authorise(gv_service *service, gv_context *context, gv_opti
         return GV_OK;
     }
     if (kind != GV_CREDENTIALS_INSTANCE && (given->secret || given->token || given->bearer)) {
-        GV_NEED(service->credentials = gv_arena_copy(&service->arena, given, sizeof *given));
+        const gv_credentials *kept = gv_arena_copy(&service->arena, given, sizeof *given);
+        GV_NEED(kept);
+        service->credentials = kept;
         return GV_OK;
     }
     service->renews = true;
