@@ -191,3 +191,19 @@ def test_a_list_of_urls_is_opened_together(conn, web):
     urls = [f"{web.url}/{number}.csv" for number in range(20)]
     result = conn.execute("LOAD FROM $urls (MAX_RETRIES=0) RETURN x", {"urls": urls})
     assert list(result) == [[number] for number in range(20)]
+
+
+@pytest.mark.parametrize("use_dictionary", [False, True])
+def test_a_preview_asks_for_all_columns_together(conn, web, use_dictionary):
+    table = noise(100_000, 4)
+    content = parquet(table | {"last": table["c0"]}, use_dictionary=use_dictionary)
+    together = threading.Barrier(len(table), timeout=30)
+
+    def answer(request):
+        if "=-" not in request.headers["range"]:
+            together.wait()
+        return serve(request, content)
+
+    web.rule = answer
+    found = load(conn, f"{web.url}/t.parquet", "RETURN c0, c1, c2, c3 LIMIT 1", MAX_RETRIES=0)
+    assert found == [[column[0] for column in table.values()]]

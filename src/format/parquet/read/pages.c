@@ -77,10 +77,6 @@ static gv_status view(gv_page_reader *pages, gv_context *context, uint64_t offse
     return GV_OK;
 }
 
-gv_status gv_pages_plan_read(gv_page_reader *pages, gv_range *range) {
-    return slide(pages, pages->next, pages->next < pages->stop, range);
-}
-
 static void read_version_1(gv_thrift *thrift, gv_page_header *header) {
     gv_parquet_encoding *encodings[] = {&header->encoding, &header->definition_encoding,
                                         &header->repetition_encoding};
@@ -149,6 +145,32 @@ static bool read_header(gv_thrift *thrift, gv_page_header *header) {
         }
     }
     return !thrift->failed && required == GV_PAGE_COMPRESSED_BYTES;
+}
+
+/* The end of the next data page or, if the window does not reach its header, a little into that. What is
+ * damaged is left for gv_pages_next to report. */
+static uint64_t end_of_next_data(const gv_page_reader *pages) {
+    for (uint64_t offset = pages->next;;) {
+        size_t held = held_from(pages, offset);
+        if (held == 0) {
+            return offset + 1;
+        }
+        const uint8_t *bytes = (const uint8_t *)pages->window.data + (offset - pages->window_offset);
+        gv_thrift thrift = gv_thrift_open(bytes, held);
+        gv_page_header header = {0};
+        if (!read_header(&thrift, &header)) {
+            return offset + 1;
+        }
+        offset += (uint64_t)(thrift.bytes.next - bytes) + header.stored_size;
+        if (header.type != GV_PARQUET_DICTIONARY_PAGE) {
+            return offset;
+        }
+    }
+}
+
+gv_status gv_pages_plan_read(gv_page_reader *pages, gv_range *range) {
+    uint64_t end = GV_MIN(end_of_next_data(pages), pages->stop);
+    return slide(pages, pages->next, end > pages->next ? end - pages->next : 0, range);
 }
 
 /* A header does not say how long it is, so one that cannot be read is tried again with more bytes. Pages may

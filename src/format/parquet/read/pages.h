@@ -50,8 +50,8 @@ static inline bool gv_pages_remain(const gv_page_reader *pages) {
     return pages->next < pages->chunk->pages.offset + pages->chunk->pages.size;
 }
 
-/* The read that the next header needs, or one of size 0. The caller does it before anything else, and so may
- * do those of many readers together. */
+/* The next read on the way to holding a whole data page, or one of size 0. The caller does it before anything
+ * else, and so may do those of many readers together. */
 gv_status gv_pages_plan_read(gv_page_reader *pages, gv_range *range);
 
 /* Reads the next header, and moves past its page. */

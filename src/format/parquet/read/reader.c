@@ -9,6 +9,7 @@ enum {
     FIRST_SPARING_READ = 16 * GV_KIB,
     LOCAL_READ = 128 * GV_KIB, /* Stays in the processor's cache until it is decoded. */
     REMOTE_READ = 8 * GV_MIB,
+    FIRST_PAGE_ROUNDS = 3, /* A header, the dictionary that it announces, and the page after that. */
     WINDOW_BUDGET_SHARE = 64,
     BATCH_BYTES = 4 * GV_MIB,
     LEAST_COLUMN_BYTES = 256 * GV_KIB,
@@ -239,7 +240,7 @@ gv_status gv_parquet_reader_seek(gv_parquet_reader *reader, gv_context *context,
         GV_TRY(name_place(reader, context, &leaves[i], end - start,
                           gv_leaf_aim(&leaves[i], context, start, end)));
     }
-    if (reader->file->file->remote) {
+    for (int round = 0; reader->file->file->remote && round < FIRST_PAGE_ROUNDS; round++) {
         GV_TRY(fetch_first_pages(reader, context));
     }
     for (uint32_t i = 0; i < reader->leaf_count; i++) {
