@@ -483,6 +483,9 @@ static void find_entries(const gv_key_map *map, const gv_vector *keys, uint32_t 
 
 gv_status gv_key_map_find(const gv_key_map *map, gv_context *context, gv_arena *arena, const gv_vector *keys,
                           uint32_t count, uint32_t *rows) {
+    if (count == 0) {
+        return GV_OK;
+    }
     if (map->kind <= MAP_INDEX) {
         return find_in_index(map, context, arena, keys, count, rows);
     }
