@@ -123,7 +123,7 @@ typedef struct visit {
     uint32_t key;
 } visit;
 
-static uint32_t plan_visits(const gv_key_map *map, const uint64_t *hashes, uint32_t count, visit *visits) {
+GV_INLINE uint32_t plan_visits(const gv_key_map *map, const uint64_t *hashes, uint32_t count, visit *visits) {
     for (uint32_t i = 0; i < count; i++) {
         visits[i] = (visit){(uint32_t)(home_of(map, hashes[i]) - map->buckets), i};
     }
@@ -483,9 +483,6 @@ static void find_entries(const gv_key_map *map, const gv_vector *keys, uint32_t 
 
 gv_status gv_key_map_find(const gv_key_map *map, gv_context *context, gv_arena *arena, const gv_vector *keys,
                           uint32_t count, uint32_t *rows) {
-    if (count == 0) {
-        return GV_OK;
-    }
     if (map->kind <= MAP_INDEX) {
         return find_in_index(map, context, arena, keys, count, rows);
     }
