@@ -4,6 +4,7 @@ project(gravel VERSION 0.1.0 LANGUAGES C CXX)
 include(cmake/Flags.cmake)
 include(cmake/Dependencies.cmake)
 include(cmake/Network.cmake)
+include(cmake/Bundles.cmake)
 
 file(GLOB_RECURSE GRAVEL_SOURCES CONFIGURE_DEPENDS src/*.c src/*.cpp)
 add_library(gravel_objects OBJECT ${GRAVEL_SOURCES})

@@ -19,7 +19,7 @@ demo: build
 servers:
 	@.ci/servers
 
-test: $(VENV)/test-ready servers
+test: $(VENV)/test-ready $(VENV)/graphar/ready servers
 	cmake -S . -B $(BUILD) -G Ninja -DGRAVEL_TESTS=ON -DGRAVEL_PYTHON=ON --log-level=WARNING \
 	    -DPython_EXECUTABLE=$(CURDIR)/$(VENV)/bin/python
 	ninja -C $(BUILD) -j$(JOBS)
@@ -38,4 +38,10 @@ $(VENV)/%-ready: pyproject.toml .ci/packages.txt
 	test -d $(VENV) || $(PYTHON) -m venv $(VENV)
 	$(VENV)/bin/python -m pip install -q 'pip>=25.1'
 	$(VENV)/bin/python -m pip install -q --group $*
+	touch $@
+
+# One for a peer whose requirements clash with the tests' own, with the group of its name.
+$(VENV)/%/ready: $(VENV)/test-ready
+	$(PYTHON) -m venv $(@D)
+	$(VENV)/bin/python -m pip --python $(@D)/bin/python install -q --group $*
 	touch $@

@@ -112,6 +112,8 @@ static gv_status run_command(gv_execution *execution) {
         return checkpoint(execution);
     case GV_STATEMENT_BACKUP:
         return back_up(execution);
+    case GV_STATEMENT_EXPORT:
+        return gv_execution_export(execution);
     default:
         return gv_fail(
             execution->context, GV_SEMANTIC_ERROR, "UnsupportedStatement",

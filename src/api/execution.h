@@ -54,3 +54,4 @@ gv_status gv_location_open_source(gv_execution *execution, const gv_location *lo
 
 gv_status gv_execution_copy_from(gv_execution *execution);
 gv_status gv_execution_copy_to(gv_execution *execution);
+gv_status gv_execution_export(gv_execution *execution);

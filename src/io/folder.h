@@ -8,6 +8,8 @@
 
 /* The file that holds the writer's lock and the board. */
 #define GV_LOCK_NAME "lock"
+/* The file that makes a folder a database. */
+#define GV_MANIFEST_NAME "manifest"
 
 typedef struct gv_folder gv_folder;
 

@@ -5,7 +5,6 @@
 
 #include "storage/version/transaction.h"
 
-#define GV_MANIFEST_NAME "manifest"
 #define GV_NEW_MANIFEST_NAME "manifest.new"
 
 enum {

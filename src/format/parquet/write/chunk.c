@@ -9,7 +9,6 @@
 #include "format/parquet/write/extremes.h"
 
 enum {
-    PAGE_ROWS = 1 << 15,
     PAGE_SIZE = 256 * GV_KIB, /* Stays in the processor's cache between decompressing and decoding. */
     /* Integers whose deltas take no more bits than this gain little from a dictionary. */
     SMALL_DELTA_BITS = 12,
@@ -233,7 +232,7 @@ static gv_status write_page(encoder *self, const gv_piece **next, uint64_t *row)
     gv_written_page written = {self->chunk->bytes.size, *row};
     page_span span = {*next, *next};
     page_notes notes = {0};
-    for (size_t size = 0; span.end && size < PAGE_SIZE && *row - written.first_row < PAGE_ROWS;
+    for (size_t size = 0; span.end && size < PAGE_SIZE && *row - written.first_row < self->options->page_rows;
          span.end = span.end->next) {
         const gv_strand *strand = &span.end->strands[self->strand];
         size += self->next_code ? strand->entry_count : GV_MAX(strand->size, strand->entry_count);

@@ -6,6 +6,7 @@
 typedef struct gv_chunk_options {
     gv_codec codec;
     bool allows_dictionary;
+    uint64_t page_rows; /* A page ends with the piece that reaches this many. */
 } gv_chunk_options;
 
 typedef struct gv_written_page {

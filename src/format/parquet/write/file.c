@@ -18,6 +18,19 @@ void gv_file_writer_free(gv_file_writer *writer) {
     gv_buffer_free(&writer->indexes);
 }
 
+gv_status gv_file_writer_set_metadata(gv_file_writer *writer, gv_context *context, const gv_option *option) {
+    if (option && option->value_count % 2 != 0) {
+        return gv_fail_at(context, option->position, GV_ARGUMENT_ERROR, "InvalidOption",
+                          "The option metadata is a map, such as {origin: 'survey'}");
+    }
+    for (uint32_t i = 0; option && i < option->value_count; i++) {
+        const char *text = gv_arena_text(&writer->arena, option->values[i], strlen(option->values[i]));
+        GV_NEED(text);
+        GV_TRY(gv_push(&writer->arena, &writer->metadata, text));
+    }
+    return GV_OK;
+}
+
 static gv_status write_bytes(gv_file_writer *writer, gv_context *context, const gv_buffer *bytes) {
     gv_output *output = writer->output;
     GV_TRY(gv_buffer_status(bytes));
@@ -126,6 +139,17 @@ static void put_group(const gv_file_writer *writer, gv_buffer *bytes, uint32_t i
     gv_thrift_end_struct(&group);
 }
 
+static void put_metadata(const gv_file_writer *writer, gv_thrift_writer *footer) {
+    const char *const *texts = writer->metadata.items;
+    gv_thrift_put_list(footer, GV_FOOTER_KEY_VALUES, GV_THRIFT_STRUCT, writer->metadata.count / 2);
+    for (uint32_t i = 0; i < writer->metadata.count; i += 2) {
+        gv_thrift_writer pair = {footer->bytes};
+        gv_thrift_put_binary(&pair, GV_PAIR_KEY, texts[i], strlen(texts[i]));
+        gv_thrift_put_binary(&pair, GV_PAIR_VALUE, texts[i + 1], strlen(texts[i + 1]));
+        gv_thrift_end_struct(&pair);
+    }
+}
+
 static void put_footer(const gv_file_writer *writer, gv_buffer *bytes) {
     const gv_file_layout *layout = writer->layout;
     uint64_t rows = 0;
@@ -140,6 +164,9 @@ static void put_footer(const gv_file_writer *writer, gv_buffer *bytes) {
     gv_thrift_put_list(&footer, GV_FOOTER_ROW_GROUPS, GV_THRIFT_STRUCT, writer->group_rows.count);
     for (uint32_t i = 0; i < writer->group_rows.count; i++) {
         put_group(writer, bytes, i);
+    }
+    if (writer->metadata.count > 0) {
+        put_metadata(writer, &footer);
     }
     gv_thrift_put_binary(&footer, GV_FOOTER_CREATED_BY, CREATED_BY, strlen(CREATED_BY));
     gv_thrift_put_list(&footer, GV_FOOTER_COLUMN_ORDERS, GV_THRIFT_STRUCT, layout->leaves.count);

@@ -20,6 +20,7 @@ typedef struct gv_file_writer {
     uint64_t size;
     gv_arena arena;
     gv_buffer indexes;
+    GV_ARRAY(const char *) metadata; /* Keys and values in turn. */
     GV_ARRAY(uint64_t) group_rows;
     GV_ARRAY(gv_placed_chunk) chunks;
 } gv_file_writer;
@@ -27,6 +28,9 @@ typedef struct gv_file_writer {
 gv_file_writer gv_file_writer_make(gv_memory *memory, gv_output *output, const gv_file_layout *layout,
                                    gv_codec codec);
 void gv_file_writer_free(gv_file_writer *writer);
+
+/* Copies the keys and values of an option, which may be NULL, for the footer. */
+gv_status gv_file_writer_set_metadata(gv_file_writer *writer, gv_context *context, const gv_option *option);
 
 /* A group is begun, and then given a chunk for each leaf. */
 gv_status gv_file_writer_begin_group(gv_file_writer *writer, uint64_t rows);

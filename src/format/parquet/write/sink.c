@@ -11,6 +11,7 @@
 
 enum {
     DEFAULT_GROUP_ROWS = 1 << 17,
+    DEFAULT_PAGE_ROWS = 1 << 15,
     GROUP_SIZE_LIMIT = 128 * GV_MIB,
     PIECE_SIZE_LIMIT = 256 * GV_MIB, /* So that a page of whole pieces is never too large. */
     SPARE_SIZE_LIMIT = GV_MIB,
@@ -367,14 +368,15 @@ static gv_status take_options(parquet_sink *sink, gv_context *context, gv_option
                                       GV_CODEC_LZ4,    GV_CODEC_LZ4,  GV_CODEC_NONE, GV_CODEC_NONE};
     int choice = 0;
     GV_TRY(gv_options_choice(context, options, "compression", names, &choice));
-    sink->options = (gv_chunk_options){codecs[choice], true};
+    sink->options = (gv_chunk_options){codecs[choice], true, DEFAULT_PAGE_ROWS};
     sink->group_rows = DEFAULT_GROUP_ROWS;
     sink->group_size = GV_MIN(GROUP_SIZE_LIMIT, gv_memory_limit(context->memory) / GROUP_SHARE);
     GV_TRY(gv_options_boolean(context, options, "dictionary_encoding", &sink->options.allows_dictionary));
     GV_TRY(gv_options_count(context, options, "row_group_size", &sink->group_rows));
-    if (sink->group_rows == 0) {
-        return gv_fail(context, GV_ARGUMENT_ERROR, "InvalidOption",
-                       "The option row_group_size must be at least 1");
+    GV_TRY(gv_options_count(context, options, "page_rows", &sink->options.page_rows));
+    if (sink->group_rows == 0 || sink->options.page_rows == 0) {
+        return gv_fail(context, GV_ARGUMENT_ERROR, "InvalidOption", "The option %s must be at least 1",
+                       sink->group_rows == 0 ? "row_group_size" : "page_rows");
     }
     return GV_OK;
 }
@@ -391,6 +393,7 @@ gv_status gv_parquet_sink_open(const gv_format *format, gv_context *context, gv_
     GV_TRY_DONE(take_options(made, context, options));
     GV_TRY_DONE(gv_file_layout_make(context, &made->arena, schema, &made->layout));
     made->writer = gv_file_writer_make(context->memory, output, &made->layout, made->options.codec);
+    GV_TRY_DONE(gv_file_writer_set_metadata(&made->writer, context, gv_options_take(options, "metadata")));
     *sink = &made->base;
 done:
     if (status != GV_OK) {
