@@ -150,6 +150,7 @@ typedef struct gv_procedure {
     gv_status (*call)(const struct gv_procedure *procedure, gv_context *context, gv_graph *graph,
                       const gv_value *arguments, gv_emit emit, void *emit_state);
     void *state;
+    bool yields_every_node; /* About; for estimates. */
 } gv_procedure;
 
 /* The comments list the fields used. */

@@ -10,11 +10,16 @@
 #define PROPERTY_WORK 3.0
 #define SUBQUERY_WORK 30.0
 
-double gv_graph_size(const gv_catalog *catalog) {
+double gv_node_total(const gv_catalog *catalog) {
     double size = 100; /* Below about this, any plan is as good as another. */
     GV_EACH (table, catalog->nodes) {
         size += *table ? (*table)->count : 0;
     }
+    return size;
+}
+
+double gv_graph_size(const gv_catalog *catalog) {
+    double size = gv_node_total(catalog);
     GV_EACH (table, catalog->rels) {
         size += *table ? (double)(*table)->count : 0;
     }

@@ -167,6 +167,7 @@ double gv_estimate_length(gv_planner *planner, const gv_expression *list);
 /* The value of an integer that is known now, or `otherwise`. */
 double gv_estimate_number(gv_planner *planner, const gv_expression *expression, double otherwise);
 double gv_graph_size(const gv_catalog *catalog);
+double gv_node_total(const gv_catalog *catalog);
 
 /* warnings.c */
 typedef enum gv_name_kind {

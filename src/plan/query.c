@@ -83,7 +83,8 @@ static gv_status plan_procedure(gv_planner *planner, gv_plan *plan, const gv_cla
     GV_NEED(inner);
     double rows = inner->rows;
     gv_step *step;
-    GV_TRY(gv_plan_add(planner, inner, GV_STEP_PROCEDURE, PROCEDURE_ROWS, PROCEDURE_ROWS, &step));
+    double yielded = clause->procedure->yields_every_node ? gv_node_total(planner->catalog) : PROCEDURE_ROWS;
+    GV_TRY(gv_plan_add(planner, inner, GV_STEP_PROCEDURE, yielded, yielded, &step));
     step->procedure = clause->procedure;
     plan->in_source_order = true;
     GV_EACH (argument, clause->arguments) {

@@ -54,17 +54,49 @@ static void drop_pins(gv_worker *worker) {
     gv_arena_free(&worker->pinned_arena);
 }
 
-void gv_graph_unpin(gv_graph *graph, gv_context *context) {
-    gv_worker *worker = find_worker(graph, context->worker);
-    if (!worker || worker->pins.count == 0 || !gv_edge_cache_is_pressed(graph->commons->cache)) {
-        return;
-    }
+static void forget_groups(gv_worker *worker) {
     for (uint32_t i = 0; i < worker->side_count; i++) {
         for (uint32_t group = 0; group < worker->sides[i].capacity; group++) {
             atomic_store_explicit(&worker->sides[i].groups[group], NULL, memory_order_relaxed);
         }
     }
     drop_pins(worker);
+}
+
+void gv_graph_unpin(gv_graph *graph, gv_context *context) {
+    gv_worker *worker = find_worker(graph, context->worker);
+    if (worker && worker->pins.count > 0 && gv_edge_cache_is_pressed(graph->commons->cache)) {
+        forget_groups(worker);
+    }
+}
+
+void gv_graph_hold_pins(gv_graph *graph, gv_context *context) {
+    gv_worker *worker = find_worker(graph, context->worker);
+    if (worker) {
+        worker->held_arena = worker->pinned_arena;
+        worker->held_pins = worker->pins;
+        worker->pinned_arena = gv_arena_make(graph->commons->memory);
+        worker->pins = (gv_pins){0};
+    }
+}
+
+void gv_graph_restore_pins(gv_graph *graph, gv_context *context) {
+    gv_worker *worker = find_worker(graph, context->worker);
+    if (!worker || !worker->held_arena.memory) {
+        return;
+    }
+    gv_pins *held = &worker->held_pins;
+    if (gv_reserve(&worker->held_arena, held, worker->pins.count)) {
+        GV_EACH (pin, worker->pins) {
+            held->items[held->count++] = *pin;
+        }
+        gv_arena_adopt(&worker->held_arena, &worker->pinned_arena);
+    } else {
+        forget_groups(worker);
+    }
+    worker->pinned_arena = worker->held_arena;
+    worker->pins = *held;
+    worker->held_arena = (gv_arena){0};
 }
 
 void gv_graph_dismiss_workers(gv_graph *graph) {

@@ -18,6 +18,11 @@ const gv_catalog *gv_graph_catalog(const gv_graph *graph);
  * morsels. */
 void gv_graph_unpin(gv_graph *graph, gv_context *context);
 
+/* Between these two, unpinning lets go only of what was read since the first: for long work in the middle of
+ * a morsel. They do not nest. */
+void gv_graph_hold_pins(gv_graph *graph, gv_context *context);
+void gv_graph_restore_pins(gv_graph *graph, gv_context *context);
+
 /* Rows are stored, pruned and rewritten in groups of this many. */
 enum {
     GV_GROUP_SHIFT = 14,

@@ -78,6 +78,12 @@ typedef GV_ARRAY(gv_field) gv_schema;
 
 extern const gv_type gv_plain_types[GV_TYPE_COUNT];
 
+/* For schemas that are constants. */
+#define GV_FIELD(name, type)                                                                                 \
+    { name, &gv_plain_types[GV_TYPE_##type] }
+#define GV_SCHEMA(...)                                                                                       \
+    { (gv_field[]){__VA_ARGS__}, sizeof((gv_field[]){__VA_ARGS__}) / sizeof(gv_field) }
+
 /* The type with its usual parameters: microseconds for a timestamp, ANY inside a list, strings to ANY for a
  * map. */
 static inline const gv_type *gv_type_plain(gv_type_id id) {

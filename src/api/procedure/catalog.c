@@ -273,34 +273,31 @@ static gv_status call(const gv_procedure *procedure, gv_context *context, gv_gra
     return status;
 }
 
-#define FIELD(name, type)                                                                                    \
-    { name, &gv_plain_types[GV_TYPE_##type] }
-#define SCHEMA(...)                                                                                          \
-    { (gv_field[]){__VA_ARGS__}, sizeof((gv_field[]){__VA_ARGS__}) / sizeof(gv_field) }
 #define RULE_SCHEMA                                                                                          \
-    SCHEMA(FIELD("name", STRING), FIELD("type", STRING), FIELD("labelsOrTypes", LIST),                       \
-           FIELD("properties", LIST))
+    GV_SCHEMA(GV_FIELD("name", STRING), GV_FIELD("type", STRING), GV_FIELD("labelsOrTypes", LIST),           \
+              GV_FIELD("properties", LIST))
 
 /* clang-format off */
 static const built_in built_ins[] = {
     {{"show_tables", .call = call,
-      .outputs = SCHEMA(FIELD("name", STRING), FIELD("type", STRING), FIELD("source", STRING),
-                        FIELD("target", STRING), FIELD("count", INT64), FIELD("declared", BOOLEAN))},
+      .outputs = GV_SCHEMA(GV_FIELD("name", STRING), GV_FIELD("type", STRING), GV_FIELD("source", STRING),
+                           GV_FIELD("target", STRING), GV_FIELD("count", INT64), GV_FIELD("declared", BOOLEAN))},
      show_tables},
-    {{"table_info", .call = call, .inputs = SCHEMA(FIELD("table", STRING)), .required_inputs = 1,
-      .outputs = SCHEMA(FIELD("name", STRING), FIELD("type", STRING), FIELD("default", ANY),
-                        FIELD("primary_key", BOOLEAN))},
+    {{"table_info", .call = call, .inputs = GV_SCHEMA(GV_FIELD("table", STRING)), .required_inputs = 1,
+      .outputs = GV_SCHEMA(GV_FIELD("name", STRING), GV_FIELD("type", STRING), GV_FIELD("default", ANY),
+                           GV_FIELD("primary_key", BOOLEAN))},
      table_info},
     {{"show_indexes", .call = call, .outputs = RULE_SCHEMA}, show_indexes},
     {{"show_constraints", .call = call, .outputs = RULE_SCHEMA}, show_constraints},
-    {{"show_functions", .call = call, .outputs = SCHEMA(FIELD("name", STRING))}, show_functions},
-    {{"show_procedures", .call = call, .outputs = SCHEMA(FIELD("name", STRING), FIELD("signature", STRING))},
+    {{"show_functions", .call = call, .outputs = GV_SCHEMA(GV_FIELD("name", STRING))}, show_functions},
+    {{"show_procedures", .call = call,
+      .outputs = GV_SCHEMA(GV_FIELD("name", STRING), GV_FIELD("signature", STRING))},
      show_procedures},
-    {{"db.labels", .call = call, .outputs = SCHEMA(FIELD("label", STRING))}, labels},
-    {{"db.relationshipTypes", .call = call, .outputs = SCHEMA(FIELD("relationshipType", STRING))},
+    {{"db.labels", .call = call, .outputs = GV_SCHEMA(GV_FIELD("label", STRING))}, labels},
+    {{"db.relationshipTypes", .call = call, .outputs = GV_SCHEMA(GV_FIELD("relationshipType", STRING))},
      relationship_types},
-    {{"db.propertyKeys", .call = call, .outputs = SCHEMA(FIELD("propertyKey", STRING))}, property_keys},
-    {{"db_version", .call = call, .outputs = SCHEMA(FIELD("version", STRING))}, version},
+    {{"db.propertyKeys", .call = call, .outputs = GV_SCHEMA(GV_FIELD("propertyKey", STRING))}, property_keys},
+    {{"db_version", .call = call, .outputs = GV_SCHEMA(GV_FIELD("version", STRING))}, version},
 };
 /* clang-format on */
 

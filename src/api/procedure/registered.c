@@ -3,6 +3,7 @@
 #include "api/error.h"
 #include "api/procedure/procedure.h"
 #include "api/procedure/rows.h"
+#include "exec/algorithm/procedures.h"
 #include "exec/expression/evaluate.h"
 #include "value/cast.h"
 
@@ -18,7 +19,8 @@ const gv_procedure *gv_procedure_at(const gravel_database *database, size_t inde
             return extension->procedure;
         }
     }
-    return gv_catalog_procedure_at(index);
+    return index < gv_algorithm_count() ? gv_algorithm_at(index)
+                                        : gv_catalog_procedure_at(index - gv_algorithm_count());
 }
 
 /* Turns the entities in a value into maps, as for a result. */

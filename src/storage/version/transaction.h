@@ -73,6 +73,8 @@ typedef struct gv_side_groups {
     uint32_t capacity;
 } gv_side_groups;
 
+typedef GV_ARRAY(gv_cached_edges *) gv_pins;
+
 typedef struct gv_worker {
     struct gv_worker *next;
     unsigned number;
@@ -80,7 +82,10 @@ typedef struct gv_worker {
     gv_side_groups *sides; /* Two for each relationship table. */
     uint32_t side_count;
     gv_arena pinned_arena;
-    GV_ARRAY(gv_cached_edges *) pins;
+    gv_pins pins;
+    /* Those two, as gv_graph_hold_pins set them aside. */
+    gv_arena held_arena;
+    gv_pins held_pins;
 } gv_worker;
 
 struct gv_graph {

@@ -1,0 +1,104 @@
+/* Core numbers by peeling: at each level, the vertices with no more neighbours than the level are removed
+ * together, until none is left so. A degree never falls below the level, so it ends as the core number. A
+ * vertex is looked at once for each level that it survives, which is no more often than it has edges. */
+#include "exec/algorithm/algorithm.h"
+
+typedef struct peeling {
+    uint32_t *degrees;
+    uint32_t level;
+    gv_queue peeled;
+    const uint32_t *wave; /* Those of them whose neighbours are being told. */
+} peeling;
+
+static gv_status count_neighbours(gv_reader *reader, void *opaque, uint32_t first, uint32_t end) {
+    const peeling *state = opaque;
+    GV_EACH_BIT (vertex, reader->subgraph->present, first, end) {
+        state->degrees[vertex] = gv_reader_distinct(reader, vertex);
+    }
+    return GV_OK;
+}
+
+/* Says whether this took the degree down to the level. */
+static bool lose_neighbour(uint32_t *degree, uint32_t level) {
+    for (uint32_t known = gv_shared_read(degree); known > level;) {
+        if (gv_shared_replace(degree, &known, known - 1)) {
+            return known - 1 == level;
+        }
+    }
+    return false;
+}
+
+static gv_status peel(gv_reader *reader, void *opaque, uint32_t first, uint32_t end) {
+    peeling *state = opaque;
+    uint32_t *degrees = state->degrees;
+    uint32_t level = state->level;
+    gv_queue_tail tail;
+    gv_queue_tail_start(&tail, &state->peeled);
+    for (uint32_t index = first; index < end; index++) {
+        gv_reader_look_ahead(reader, state->wave, index, end, GV_EITHER_WAY);
+        uint32_t count = gv_reader_distinct(reader, state->wave[index]);
+        uint32_t *neighbours = reader->distinct;
+        /* Sifting first needs no branch, and lets the cache misses overlap. */
+        uint32_t standing = 0;
+        for (uint32_t i = 0; i < count; i++) {
+            uint32_t neighbour = neighbours[i];
+            neighbours[standing] = neighbour;
+            standing += gv_shared_read(&degrees[neighbour]) > level;
+        }
+        for (uint32_t i = 0; i < standing; i++) {
+            if (lose_neighbour(&degrees[neighbours[i]], level)) {
+                gv_queue_tail_add(&tail, neighbours[i]);
+            }
+        }
+    }
+    gv_queue_tail_flush(&tail);
+    return GV_OK;
+}
+
+/* Starts the level's first wave, and keeps in `standing` only those above the level. */
+static void start_level(peeling *state, gv_queue *standing) {
+    uint32_t kept = 0;
+    uint32_t peeled = state->peeled.count;
+    for (uint32_t i = 0; i < standing->count; i++) {
+        uint32_t vertex = standing->vertices[i];
+        uint32_t degree = state->degrees[vertex];
+        standing->vertices[kept] = state->peeled.vertices[peeled] = vertex;
+        kept += degree > state->level;
+        peeled += degree == state->level;
+    }
+    standing->count = kept;
+    state->peeled.count = peeled;
+}
+
+gv_status gv_cores(gv_subgraph *subgraph, const gv_algorithm_settings *settings,
+                   gv_algorithm_result *result) {
+    gv_arena *arena = subgraph->arena;
+    peeling state = {gv_arena_array(arena, uint32_t, subgraph->limit),
+                     .peeled = {gv_arena_array(arena, uint32_t, (size_t)subgraph->vertex_count + 1)}};
+    gv_queue standing = {gv_arena_array(arena, uint32_t, subgraph->vertex_count)};
+    uint64_t *yielded = gv_subgraph_copy_present(subgraph);
+    GV_NEED(state.degrees && state.peeled.vertices && standing.vertices && yielded);
+    GV_TRY(gv_subgraph_sweep(subgraph, count_neighbours, &state));
+    GV_EACH_BIT (vertex, subgraph->present, 0, subgraph->limit) {
+        standing.vertices[standing.count++] = vertex;
+    }
+    for (uint32_t done = 0; done < subgraph->vertex_count; state.level++) {
+        start_level(&state, &standing);
+        /* The last vertices have nobody to tell. */
+        while (done < state.peeled.count && state.peeled.count < subgraph->vertex_count) {
+            uint32_t size = state.peeled.count - done;
+            state.wave = state.peeled.vertices + done;
+            GV_TRY(gv_subgraph_share(subgraph, size, GV_QUEUE_GRAIN, peel, &state));
+            done += size;
+        }
+        done = state.peeled.count;
+        GV_TRY(gv_check_interrupt(subgraph->context));
+    }
+    for (uint32_t i = 0;
+         i < state.peeled.count && state.degrees[state.peeled.vertices[i]] < settings->least_core; i++) {
+        gv_bit_clear(yielded, state.peeled.vertices[i]);
+    }
+    result->yielded = yielded;
+    result->columns[0].numbers = state.degrees;
+    return GV_OK;
+}
