@@ -1,5 +1,7 @@
 /* Guesses about expressions: how many rows pass, how many values there are, and what they cost. A wrong guess
  * gives a slower plan, never a wrong answer. */
+#include <math.h>
+
 #include "plan/planner.h"
 
 #define DEFAULT_SELECTIVITY 0.5
@@ -69,7 +71,7 @@ double gv_estimate_distinct(const gv_planner *planner, const gv_expression *expr
         if (column) {
             distinct += column->unique         ? walk.rows
                         : column->distinct > 0 ? (double)column->distinct
-                                               : DEFAULT_DISTINCT;
+                                               : fmax(sqrt(walk.rows), DEFAULT_DISTINCT);
         }
     }
     return GV_MAX(GV_MIN(rows, distinct > 0 ? distinct : rows), 1);

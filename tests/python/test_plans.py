@@ -79,3 +79,12 @@ def test_trails_to_a_bound_node_go_only_where_it_can_be_reached_from(ring):
     """Of 50^8 trails, 8 fall short of the longest by one."""
     query = "MATCH (:Person {id: 0})-[:knows*1..8]->(:Person {id: 399}) RETURN count(*)"
     assert list(ring.execute(query)) == [[8]]
+
+
+def test_a_scan_is_not_repeated_on_the_strength_of_a_low_estimate(ring):
+    unlikely = " AND ".join(f"a.id % {n} = a.id % {n}" for n in range(2, 8))
+    query = (
+        f"MATCH (a:Person) WHERE {unlikely} MATCH (b:Person) WHERE b.age = a.id + 0 RETURN count(*)"
+    )
+    assert "HashJoin by" in plan(ring, query)
+    assert list(ring.execute(query)) == [[2000]]

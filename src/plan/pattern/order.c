@@ -10,6 +10,7 @@ enum {
 
 #define SEEK_WORK 20.0
 #define FOLD_WORK 3.0
+#define LEAST_UNSURE_ROWS 10.0
 #define ROWS_WORTH_COLLAPSING 20e3
 /* What the rest of the query is taken to spend on each row. */
 #define ROW_WORK 3.0
@@ -115,6 +116,13 @@ static void test_conditions(const gv_shape *shape, gv_move *move, const gv_condi
     }
 }
 
+/* A scan is done again for each row, so an estimate that is too low makes a query quadratic. Only what is
+ * known, such as the start of a query or a key look-up, gives exactly one row; any other estimate is taken to
+ * be at least a few. */
+static bool is_one_row(const gv_move *move) {
+    return move->rows == 1;
+}
+
 static gv_status offer_start(search *state, const gv_move *from, uint32_t vertex) {
     const gv_shape *shape = state->shape;
     gv_move move = follow(from, GV_MOVE_START, vertex, gv_vertex_bit(vertex));
@@ -126,6 +134,7 @@ static gv_status offer_start(search *state, const gv_move *from, uint32_t vertex
     } else {
         move.position.scanned = size < GV_CACHED_NODES ? move.position.scanned : vertex;
         move.position.fresh = gv_vertex_bit(vertex);
+        move.rows = is_one_row(from) ? 1 : GV_MAX(move.rows, LEAST_UNSURE_ROWS);
         apply(&move, (gv_estimate){size, 10 + size / 2});
     }
     test_conditions(shape, &move, seek.condition);
@@ -275,7 +284,8 @@ static gv_status offer_join(search *state, const gv_move *from, gv_vertices join
     gv_move move = follow(from, GV_MOVE_JOIN, GV_NO_COLUMN, joined);
     GV_TRY(run_search(shape, &start, joined | key, false, &move.inner));
     move.cost += move.inner->cost + move.inner->rows * GV_BUILD_WORK + from->rows * GV_PROBE_WORK;
-    move.rows *= move.inner->rows * (key ? gv_join_share(shape, from->position.bound, joined, key) : 1);
+    move.rows = GV_MAX(move.rows, LEAST_UNSURE_ROWS) * move.inner->rows *
+                (key ? gv_join_share(shape, from->position.bound, joined, key) : 1);
     move.position.fresh = joined;
     start.position.bound = key;
     double others = 1;
@@ -298,7 +308,7 @@ static gv_status offer_joins(search *state, const gv_move *from, uint32_t vertex
     const gv_shape *shape = state->shape;
     gv_vertices alone = gv_vertex_bit(vertex);
     gv_vertices component = component_of(shape, from->position.bound, vertex, false);
-    if (from->rows <= 1 || state->counting || from->position.isolated ||
+    if (is_one_row(from) || state->counting || from->position.isolated ||
         !is_self_contained(shape, alone, false)) {
         return GV_OK;
     }
