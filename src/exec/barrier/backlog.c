@@ -4,7 +4,6 @@
 enum {
     CHUNK_ROWS = 1 << 15,
     PREFETCHED_BYTES = 1024,
-    CACHE_LINE = 64,
 };
 
 gv_backlog gv_backlog_make(gv_memory *memory, const gv_type *const *types, uint32_t column_count,
@@ -74,7 +73,7 @@ static void prefetch_slice(const gv_backlog_chunk *chunk, uint32_t partition) {
         size_t width = gv_layout_width(gv_type_layout(column->type));
         size_t start = chunk->starts[partition] * width;
         size_t end = GV_MIN(chunk->starts[partition + 1] * width, start + PREFETCHED_BYTES);
-        for (size_t offset = start; offset < end; offset += CACHE_LINE) {
+        for (size_t offset = start; offset < end; offset += GV_CACHE_LINE) {
             __builtin_prefetch(column->bytes + offset);
         }
     }

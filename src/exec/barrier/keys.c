@@ -1,6 +1,8 @@
 /* An open-addressed table of keys that are kept in columns. */
 #include "exec/barrier/keys.h"
 
+#include "exec/expression/rows.h"
+
 /* A table this small stays in the cache and needs no prefetching. */
 enum {
     CACHED_SLOTS = 1 << 14,
@@ -30,20 +32,9 @@ static void find_partitions(const uint64_t *words, uint32_t count, uint8_t *rest
 
 static gv_status list_by_partition(gv_arena *arena, const uint8_t *partitions, uint32_t count,
                                    gv_deal *deal) {
-    uint32_t *restrict rows = gv_arena_array(arena, uint32_t, count);
-    GV_NEED(rows);
-    uint32_t places[GV_PARTITIONS] = {0};
-    for (uint32_t row = 0; row < count; row++) {
-        places[partitions[row]]++;
-    }
-    *deal = (gv_deal){rows};
-    for (int i = 0; i < GV_PARTITIONS; i++) {
-        deal->starts[i + 1] = deal->starts[i] + places[i];
-        places[i] = deal->starts[i];
-    }
-    for (uint32_t row = 0; row < count; row++) {
-        rows[places[partitions[row]]++] = row;
-    }
+    deal->rows = gv_arena_array(arena, uint32_t, count);
+    GV_NEED(deal->rows);
+    gv_rows_by_class(partitions, count, GV_PARTITIONS, deal->starts, deal->rows);
     return GV_OK;
 }
 

@@ -12,6 +12,11 @@ enum {
 
 #define SIGN_BIT ((uint64_t)1 << 63)
 
+typedef struct sort_entry {
+    uint64_t code;
+    uint32_t row;
+} sort_entry;
+
 static uint64_t float_code(double real) {
     uint64_t bits;
     real += 0.0; /* Makes -0 equal to 0. */
@@ -48,7 +53,7 @@ void gv_order_codes(const gv_vector *key, bool descending, uint32_t first, uint3
     gv_layout layout = gv_type_layout(key->type);
     uint64_t flip = descending ? UINT64_MAX : 0;
     if (layout == GV_LAYOUT_INTEGER) {
-        flip ^= key->type->id == GV_TYPE_UINT64 ? 0 : SIGN_BIT;
+        flip = gv_order_flip(key->type, descending);
         for (uint32_t i = 0; i < count; i++) {
             codes[i] = (uint64_t)rows.integers[i] ^ flip;
         }
@@ -78,18 +83,23 @@ int gv_order_key(const gv_vector *a, uint32_t a_row, const gv_vector *b, uint32_
     return gv_value_order(&left, &right);
 }
 
-static bool comes_before(const gv_ordering *ordering, uint32_t first_key, uint32_t a, uint32_t b) {
+static int order_from(const gv_ordering *ordering, uint32_t first_key, const gv_vector *keys, uint32_t row,
+                      uint32_t own_row) {
     for (uint32_t key = first_key; key < ordering->count; key++) {
-        int order = gv_order_key(&ordering->keys[key], a, &ordering->keys[key], b);
+        int order = gv_order_key(&keys[key], row, &ordering->keys[key], own_row);
         if (order != 0) {
-            return ordering->descending[key] ? order > 0 : order < 0;
+            return (order > 0) != ordering->descending[key] ? 1 : -1;
         }
     }
-    return false;
+    return 0;
 }
 
-static void merge_sort(const gv_ordering *ordering, uint32_t key, gv_sort_entry *entries,
-                       gv_sort_entry *spare, size_t count) {
+int gv_order_against(const gv_ordering *ordering, const gv_vector *keys, uint32_t row, uint32_t own_row) {
+    return order_from(ordering, 0, keys, row, own_row);
+}
+
+static void merge_sort(const gv_ordering *ordering, uint32_t key, sort_entry *entries, sort_entry *spare,
+                       size_t count) {
     if (count < 2) {
         return;
     }
@@ -98,15 +108,16 @@ static void merge_sort(const gv_ordering *ordering, uint32_t key, gv_sort_entry 
     merge_sort(ordering, key, entries + half, spare, count - half);
     memcpy(spare, entries, half * sizeof *entries);
     for (size_t left = 0, right = half; left < half;) {
-        bool takes_right = right < count && comes_before(ordering, key, entries[right].row, spare[left].row);
-        gv_sort_entry *next = &entries[left + right - half];
+        bool takes_right = right < count &&
+                           order_from(ordering, key, ordering->keys, entries[right].row, spare[left].row) < 0;
+        sort_entry *next = &entries[left + right - half];
         *next = takes_right ? entries[right++] : spare[left++];
     }
 }
 
-static void insertion_sort(gv_sort_entry *entries, size_t count) {
+static void insertion_sort(sort_entry *entries, size_t count) {
     for (size_t i = 1; i < count; i++) {
-        gv_sort_entry entry = entries[i];
+        sort_entry entry = entries[i];
         size_t place = i;
         for (; place > 0 && entries[place - 1].code > entry.code; place--) {
             entries[place] = entries[place - 1];
@@ -117,7 +128,7 @@ static void insertion_sort(gv_sort_entry *entries, size_t count) {
 
 /* Most significant digit first, over just the range that the codes span. Small buckets are left to one last
  * insertion sort. */
-static void radix_sort(gv_sort_entry *entries, gv_sort_entry *spare, size_t count) {
+static void radix_sort(sort_entry *entries, sort_entry *spare, size_t count) {
     uint64_t least = UINT64_MAX;
     uint64_t greatest = 0;
     for (size_t i = 0; i < count; i++) {
@@ -146,17 +157,25 @@ static void radix_sort(gv_sort_entry *entries, gv_sort_entry *spare, size_t coun
     }
 }
 
-static void sort_from(const gv_ordering *ordering, uint32_t key, gv_sort_entry *entries, gv_sort_entry *spare,
+static void sort_from(const gv_ordering *ordering, uint32_t key, sort_entry *entries, sort_entry *spare,
                       size_t count);
 
 /* Sorts rows, none of them null, that agree in the keys before this one and in its first `offset` bytes. */
-static void sort_by_codes(const gv_ordering *ordering, uint32_t key, uint32_t offset, gv_sort_entry *entries,
-                          gv_sort_entry *spare, size_t count) {
+static void sort_by_codes(const gv_ordering *ordering, uint32_t key, uint32_t offset, sort_entry *entries,
+                          sort_entry *spare, size_t count) {
     const gv_vector *column = &ordering->keys[key];
     gv_layout layout = gv_type_layout(column->type);
     uint64_t flip = ordering->descending[key] ? UINT64_MAX : 0;
-    for (size_t i = 0; i < count; i++) {
-        entries[i].code = code_of(column, layout, entries[i].row, offset) ^ flip;
+    if (layout == GV_LAYOUT_INTEGER) {
+        const uint64_t *words = column->data;
+        flip = gv_order_flip(column->type, ordering->descending[key]);
+        for (size_t i = 0; i < count; i++) {
+            entries[i].code = words[entries[i].row] ^ flip;
+        }
+    } else {
+        for (size_t i = 0; i < count; i++) {
+            entries[i].code = code_of(column, layout, entries[i].row, offset) ^ flip;
+        }
     }
     if (count > FEW) {
         radix_sort(entries, spare, count);
@@ -166,6 +185,9 @@ static void sort_by_codes(const gv_ordering *ordering, uint32_t key, uint32_t of
          first = end) {
         for (end = first + 1; end < count && entries[end].code == entries[first].code;) {
             end++;
+        }
+        if (end - first == 1) {
+            continue;
         }
         bool has_more = layout == GV_LAYOUT_STRING && (uint8_t)(entries[first].code ^ flip) > CODE_BYTES;
         if (!has_more) {
@@ -179,11 +201,11 @@ static void sort_by_codes(const gv_ordering *ordering, uint32_t key, uint32_t of
 }
 
 /* Moves the rows that are null, or those that are not, to the front, and says how many they are. */
-static size_t part_nulls(const uint8_t *nulls, bool nulls_first, gv_sort_entry *entries, gv_sort_entry *spare,
+static size_t part_nulls(const uint8_t *nulls, bool nulls_first, sort_entry *entries, sort_entry *spare,
                          size_t count) {
     size_t front = 0;
     for (size_t i = 0; i < count; i++) {
-        gv_sort_entry entry = entries[i];
+        sort_entry entry = entries[i];
         entries[front] = entry;
         spare[i - front] = entry;
         front += nulls[entry.row] == nulls_first;
@@ -192,7 +214,7 @@ static size_t part_nulls(const uint8_t *nulls, bool nulls_first, gv_sort_entry *
     return front;
 }
 
-static void sort_from(const gv_ordering *ordering, uint32_t key, gv_sort_entry *entries, gv_sort_entry *spare,
+static void sort_from(const gv_ordering *ordering, uint32_t key, sort_entry *entries, sort_entry *spare,
                       size_t count) {
     if (count < 2 || key == ordering->count) {
         return;
@@ -212,6 +234,26 @@ static void sort_from(const gv_ordering *ordering, uint32_t key, gv_sort_entry *
                   nulls_first ? count - front : front);
 }
 
-void gv_order_rows(const gv_ordering *ordering, gv_sort_entry *entries, gv_sort_entry *spare, size_t count) {
-    sort_from(ordering, 0, entries, spare, count);
+gv_status gv_order_batch(gv_arena *arena, const gv_batch *rows, uint32_t key_count, const bool *descending,
+                         bool by_last, uint32_t **ordered) {
+    uint32_t count = rows->count;
+    gv_vector *keys = gv_arena_array(arena, gv_vector, key_count + 1);
+    bool *directions = gv_arena_zeros(arena, bool, key_count + 1);
+    sort_entry *entries = gv_arena_array(arena, sort_entry, 2 * (size_t)count);
+    GV_NEED(keys && directions && entries);
+    for (uint32_t i = 0; i < key_count; i++) {
+        keys[i] = rows->columns[i];
+        directions[i] = descending[i];
+        GV_TRY(gv_vector_narrow(arena, &keys[i], count));
+    }
+    keys[key_count] = rows->columns[rows->column_count - 1];
+    for (uint32_t i = 0; i < count; i++) {
+        entries[i].row = i;
+    }
+    sort_from(&(gv_ordering){keys, directions, key_count + by_last}, 0, entries, entries + count, count);
+    *ordered = (uint32_t *)(entries + count);
+    for (uint32_t i = 0; i < count; i++) {
+        (*ordered)[i] = entries[i].row;
+    }
+    return GV_OK;
 }

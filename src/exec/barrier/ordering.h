@@ -10,13 +10,17 @@ typedef struct gv_ordering {
     uint32_t count;
 } gv_ordering;
 
-typedef struct gv_sort_entry {
-    uint64_t code;
-    uint32_t row;
-} gv_sort_entry;
+enum {
+    GV_SORT_BYTES_PER_ROW = 32 /* That sorting needs for itself. */
+};
 
 static inline bool gv_has_codes(const gv_type *type) {
     return gv_type_layout(type) <= GV_LAYOUT_STRING;
+}
+
+/* The bits in which a word of this type differs from its code. */
+static inline uint64_t gv_order_flip(const gv_type *type, bool descending) {
+    return (descending ? UINT64_MAX : 0) ^ (type->id == GV_TYPE_UINT64 ? 0 : (uint64_t)1 << 63);
 }
 
 /* A code for each of some rows of a key that has them. A row that comes before another never has a greater
@@ -26,5 +30,9 @@ void gv_order_codes(const gv_vector *key, bool descending, uint32_t first, uint3
 /* Negative, zero or positive, in ascending order, for two vectors of one type. */
 int gv_order_key(const gv_vector *a, uint32_t a_row, const gv_vector *b, uint32_t b_row);
 
-/* Only the entries' rows need be set. `spare` has as much room. */
-void gv_order_rows(const gv_ordering *ordering, gv_sort_entry *entries, gv_sort_entry *spare, size_t count);
+/* The same in the whole ordering, between a row of other keys and one of its own. */
+int gv_order_against(const gv_ordering *ordering, const gv_vector *keys, uint32_t row, uint32_t own_row);
+
+/* Lists rows in the order of their first columns and then, `by_last`, of the last. */
+gv_status gv_order_batch(gv_arena *arena, const gv_batch *rows, uint32_t key_count, const bool *descending,
+                         bool by_last, uint32_t **ordered);

@@ -126,7 +126,6 @@ static gv_status join_lanes(gv_row_store *store, gv_context *context) {
 }
 
 gv_status gv_row_store_flatten(gv_row_store *store, gv_context *context, gv_batch *rows) {
-    GV_TRY(gv_row_store_order(store));
     const gv_pile *only = store->ordered.count > 0 ? store->ordered.items[0].pile : NULL;
     if (!only || only->rows.count < store->count) {
         GV_TRY(join_lanes(store, context));

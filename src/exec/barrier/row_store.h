@@ -48,5 +48,5 @@ gv_status gv_row_store_spill(gv_row_store *store, gv_run *run, gv_context *conte
 
 /* After the last addition: sets `ordered` and `count`. */
 gv_status gv_row_store_order(gv_row_store *store);
-/* Or instead: all the rows, in order, as columns that last as long as the store. */
+/* After that: all the rows, in order, as columns that last as long as the store. */
 gv_status gv_row_store_flatten(gv_row_store *store, gv_context *context, gv_batch *rows);

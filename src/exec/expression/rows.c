@@ -96,3 +96,19 @@ GV_VECTORIZED(void, flag_codes, (uint32_t bits, const uint32_t *codes, size_t co
 void gv_flags_of_codes(uint32_t bits, const uint32_t *codes, uint32_t count, uint8_t *flags) {
     flag_codes(bits, codes, count, flags);
 }
+
+void gv_rows_by_class(const uint8_t *classes, uint32_t count, uint32_t class_count, uint32_t *starts,
+                      uint32_t *restrict rows) {
+    uint32_t places[UINT8_MAX + 1] = {0};
+    for (uint32_t row = 0; row < count; row++) {
+        places[classes[row]]++;
+    }
+    starts[0] = 0;
+    for (uint32_t i = 0; i < class_count; i++) {
+        starts[i + 1] = starts[i] + places[i];
+        places[i] = starts[i];
+    }
+    for (uint32_t row = 0; row < count; row++) {
+        rows[places[classes[row]]++] = row;
+    }
+}

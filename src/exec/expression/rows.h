@@ -18,3 +18,7 @@ uint32_t gv_flags_intersect(uint8_t *flags, const uint8_t *others, uint32_t coun
 
 /* flags[i] becomes bit codes[i] of `bits`. */
 void gv_flags_of_codes(uint32_t bits, const uint32_t *codes, uint32_t count, uint8_t *flags);
+
+/* Lists the rows class by class, and gives `starts` where each class starts and then `count`. */
+void gv_rows_by_class(const uint8_t *classes, uint32_t count, uint32_t class_count, uint32_t *starts,
+                      uint32_t *rows);

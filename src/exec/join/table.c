@@ -102,6 +102,7 @@ static gv_status build(gv_worker *worker, gv_join_table *table) {
         return gv_parallel_for(context, table->store.lane_count, spill_inner_rows, table);
     }
     gv_batch rows;
+    GV_TRY(gv_row_store_order(&table->store));
     GV_TRY(gv_row_store_flatten(&table->store, context, &rows));
     return gv_join_index_build(&table->index, context, &rows, types, step->reads.count);
 }
