@@ -101,9 +101,10 @@ void *gv_arena_allocate_block(gv_arena *arena, size_t size) {
         return NULL;
     }
     size = gv_divide_up(size, ALIGNMENT) * ALIGNMENT;
-    block *added = take_spare(arena, size);
+    size_t slack = size >= GV_LINED_SIZE ? GV_CACHE_LINE : 0;
+    block *added = take_spare(arena, size + slack);
     if (!added) {
-        added = new_block(arena, size);
+        added = new_block(arena, size + slack);
     }
     if (!added) {
         return NULL;
@@ -111,8 +112,9 @@ void *gv_arena_allocate_block(gv_arena *arena, size_t size) {
     char *start = (char *)(added + 1);
     added->previous = arena->block;
     arena->block = added;
-    arena->next = start + size;
     arena->end = start + added->size;
+    start += slack > 0 ? -(uintptr_t)start % GV_CACHE_LINE : 0;
+    arena->next = start + size;
     return start;
 }
 

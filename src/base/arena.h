@@ -39,15 +39,23 @@ void gv_arena_rewind(gv_arena *arena, gv_arena_mark mark);
 /* Frees the blocks that hold nothing. */
 void gv_arena_trim(gv_arena *arena);
 
+enum {
+    GV_CACHE_LINE = 64,
+    GV_LINED_SIZE = 1024, /* From this size on an allocation starts a cache line, so that no vector register
+                             straddles two. */
+};
+
 void *gv_arena_allocate_block(gv_arena *arena, size_t size);
 
 /* Aligned to 16 bytes and followed by GV_PADDING readable bytes. NULL when refused, never for a size of 0. */
 static inline void *gv_arena_allocate(gv_arena *arena, size_t size) {
-    if (GV_UNLIKELY(size >= (size_t)(arena->end - arena->next))) {
+    size_t room = (size_t)(arena->end - arena->next);
+    size_t gap = size >= GV_LINED_SIZE ? -(uintptr_t)arena->next % GV_CACHE_LINE : 0;
+    if (GV_UNLIKELY(size >= room || size + gap >= room)) {
         return gv_arena_allocate_block(arena, size);
     }
-    void *allocation = arena->next;
-    arena->next += (size + 15) & ~(size_t)15;
+    char *allocation = arena->next + gap;
+    arena->next = allocation + ((size + 15) & ~(size_t)15);
     return allocation;
 }
 

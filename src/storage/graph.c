@@ -205,6 +205,15 @@ gv_status gv_graph_read_nodes(gv_graph *graph, gv_context *context, gv_arena *ar
     return read->provider->read_nodes(read, context, arena, column, nodes, count, result);
 }
 
+gv_status gv_graph_sieve_nodes(gv_graph *graph, gv_context *context, uint32_t table, uint32_t column,
+                               const gv_text_pattern *pattern, const gv_node *nodes, uint32_t count,
+                               uint8_t *flags) {
+    const gv_node_table *read = node_table(graph, table);
+    return read->provider->sieve_nodes
+               ? read->provider->sieve_nodes(read, context, column, pattern, nodes, count, flags)
+               : GV_STOP;
+}
+
 gv_status gv_graph_read_rels(gv_graph *graph, gv_context *context, gv_arena *arena, uint32_t table,
                              uint32_t column, const gv_rel *rels, uint32_t count, gv_vector *result) {
     gv_adjacency forward;

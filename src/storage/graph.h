@@ -41,7 +41,19 @@ gv_status gv_graph_group_may_match(gv_graph *graph, gv_context *context, uint32_
 gv_status gv_graph_read_nodes(gv_graph *graph, gv_context *context, gv_arena *arena, uint32_t table,
                               uint32_t column, const gv_node *nodes, uint32_t count, gv_vector *result);
 
-/* The same for relationships of one table; forward order is the fastest. */
+/* Text that is not empty, to be found at the start of a string or anywhere in it. */
+typedef struct gv_text_pattern {
+    gv_string text;
+    bool at_start;
+} gv_text_pattern;
+
+/* flags[i] is 0 only if the column is null for nodes[i], or a string without the pattern. GV_STOP unless that
+ * is quicker to tell than the column is to read. */
+gv_status gv_graph_sieve_nodes(gv_graph *graph, gv_context *context, uint32_t table, uint32_t column,
+                               const gv_text_pattern *pattern, const gv_node *nodes, uint32_t count,
+                               uint8_t *flags);
+
+/* Reads a column for relationships of one table; forward order is the fastest. */
 gv_status gv_graph_read_rels(gv_graph *graph, gv_context *context, gv_arena *arena, uint32_t table,
                              uint32_t column, const gv_rel *rels, uint32_t count, gv_vector *result);
 

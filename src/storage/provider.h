@@ -19,6 +19,10 @@ typedef struct gv_provider {
     /* The group must last until the worker unpins: see gv_graph_pin. */
     gv_status (*load_edges)(const gv_adjacency *adjacency, gv_context *context, uint32_t group,
                             const gv_edge_group **loaded);
+    /* Optional. */
+    gv_status (*sieve_nodes)(const gv_node_table *table, gv_context *context, uint32_t column,
+                             const gv_text_pattern *pattern, const gv_node *nodes, uint32_t count,
+                             uint8_t *flags);
 } gv_provider;
 
 extern const gv_provider gv_native_provider;

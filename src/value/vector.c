@@ -401,6 +401,11 @@ static void hash_rows(const gv_vector vector, uint32_t count, uint64_t *restrict
         for (uint32_t i = 0; i < count; i++) {
             hashes[i] = gv_hash_word((uint64_t)vector.integers[i]);
         }
+    } else if (vector.dictionary && vector.dictionary->count <= count / 2) {
+        uint64_t of_entries[GV_BATCH_ROWS / 2];
+        of_entries[0] = 0; /* For null rows, if there are no entries. */
+        hash_strings(vector.dictionary->entries, vector.dictionary->count, of_entries);
+        move_rows(sizeof *hashes, false, of_entries, vector.codes, count, hashes);
     } else if (gv_type_layout(type) == GV_LAYOUT_STRING) {
         hash_strings(vector.strings, count, hashes);
     } else {

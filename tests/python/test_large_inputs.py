@@ -1,6 +1,8 @@
 """Queries over enough rows to reach every fast path, against plain Python."""
 
 import collections
+import itertools
+from random import Random
 
 import gravel
 import pytest
@@ -136,3 +138,33 @@ def test_dictionaries_that_grow_from_segment_to_segment(conn, name):
     query = f"MATCH (t:T) WHERE t.{name} ENDS WITH '7' RETURN t.{name}, size(t.{name})"
     expected = [[value, len(value)] for value in COLUMNS[name] if value and value.endswith("7")]
     assert list(conn.execute(query)) == expected
+
+
+@pytest.mark.parametrize("simd", [True, False])
+def test_searching_compressed_text(simd):
+    random = Random(3)
+    syllables = ["ka", "lo", "mé", "ri", "stu", "x", "volcano", "é", "on"]
+    words = ["".join(random.choices(syllables, k=random.randint(1, 4))) for _ in range(300)]
+    texts = [" ".join(random.choices(words, k=random.randint(0, 9))) for _ in range(20_000)]
+    for row in random.sample(range(len(texts)), 300):
+        cut = random.randint(0, len(texts[row]))
+        texts[row] = texts[row][:cut] + chr(random.randint(1, 900)) + texts[row][cut:]
+    patterns = []
+    for text in random.sample(texts, 30) + [t for t in texts if max(t, default="") > "ÿ"][:20]:
+        start = random.randint(0, len(text))
+        patterns += [text, text[: random.randint(1, 12)], text[start:][: random.randint(1, 40)]]
+    stored = [text if row % 11 else None for row, text in enumerate(texts)]
+    tests = {
+        "STARTS WITH": str.startswith,
+        "ENDS WITH": str.endswith,
+        "CONTAINS": str.__contains__,
+        "=": str.__eq__,
+    }
+    with gravel.Database(threads=1) as db, db.connect() as conn:
+        load(conn, "T", {"id": list(range(len(texts))), "text": stored})
+        conn.configure(simd=simd)
+        for pattern, (operator, holds) in itertools.product(patterns, tests.items()):
+            query = f"MATCH (t:T) WHERE t.text {operator} $pattern RETURN sum(t.id + 1)"
+            rows = [i + 1 for i, t in enumerate(stored) if t is not None and holds(t, pattern)]
+            assert list(conn.execute(query, {"pattern": pattern})) == [[sum(rows)]], pattern
+        conn.configure(simd=True)

@@ -179,6 +179,15 @@ static gv_status select_where_any(gv_term *term, gv_view *view, bool wanted, uin
     return GV_OK;
 }
 
+static gv_status select_by_value(gv_term *term, gv_view *view, bool wanted, uint32_t *rows, uint32_t *count) {
+    gv_vector truths;
+    uint8_t *flags;
+    GV_TRY(gv_term_truths(term, view, &truths));
+    GV_TRY(flag_truths(view, &truths, wanted, &flags));
+    *count = gv_rows_flagged(flags, true, view->count, rows);
+    return GV_OK;
+}
+
 gv_status gv_term_select(gv_term *term, gv_view *view, bool wanted, uint32_t *rows, uint32_t *count) {
     gv_expression_kind kind = term->expression->kind;
     if (kind == GV_EXPRESSION_NOT) {
@@ -188,11 +197,15 @@ gv_status gv_term_select(gv_term *term, gv_view *view, bool wanted, uint32_t *ro
         return ((kind == GV_EXPRESSION_AND) == wanted ? select_where_all
                                                       : select_where_any)(term, view, wanted, rows, count);
     }
-    gv_vector truths;
-    uint8_t *flags;
-    GV_TRY(gv_term_truths(term, view, &truths));
-    GV_TRY(flag_truths(view, &truths, wanted, &flags));
-    *count = gv_rows_flagged(flags, true, view->count, rows);
+    uint32_t *candidates;
+    gv_status status = wanted ? gv_term_sieve(term, view, &candidates, count) : GV_STOP;
+    if (status != GV_OK || *count == 0) {
+        return status == GV_STOP ? select_by_value(term, view, wanted, rows, count) : status;
+    }
+    gv_view part;
+    gv_view_of_rows(&part, view, candidates, *count);
+    GV_TRY(select_by_value(term, &part, true, rows, count));
+    gv_rows_resolve(candidates, rows, *count);
     return GV_OK;
 }
 

@@ -43,9 +43,10 @@ struct gv_evaluator {
     gv_arena *arena; /* For what lasts as long as the term. */
     gv_term *arguments;
     bool constant;
-    bool unpacks;     /* A property whose last read was of one table's numbers or dictionary codes. */
-    gv_vector folded; /* A constant's one row, once some row has needed it. */
-    void *cache;      /* The function's or the subquery's. */
+    bool unpacks;        /* A property whose last read was of one table's numbers or dictionary codes. */
+    uint8_t sieve_pause; /* Batches to go before a sieve that did not help is tried again. */
+    gv_vector folded;    /* A constant's one row, once some row has needed it. */
+    void *cache;         /* The function's or the subquery's. */
     struct gv_entry_results *entry_results;
 };
 
@@ -68,6 +69,10 @@ gv_status gv_term_operands(gv_term *term, gv_view *view, gv_operand **operands);
 gv_status gv_term_truths(gv_term *term, gv_view *view, gv_vector *result);
 /* Lists, in ascending order, the rows where the term is `wanted`. `rows` has room for the whole view. */
 gv_status gv_term_select(gv_term *term, gv_view *view, bool wanted, uint32_t *rows, uint32_t *count);
+
+/* Lists the only rows where a search for text may be true. GV_STOP if that is no quicker than evaluating it.
+ */
+gv_status gv_term_sieve(gv_term *term, gv_view *view, uint32_t **rows, uint32_t *count);
 
 /* Fails with the TCK's kind of error unless every value is null or of these kinds. */
 gv_status gv_term_check_kinds(const gv_view *view, const gv_vector *vector, gv_kinds kinds,

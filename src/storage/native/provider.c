@@ -45,6 +45,13 @@ static gv_status read_nodes(const gv_node_table *table, gv_context *context, gv_
                                 table->columns.items[column].type, nodes, count, result);
 }
 
+static gv_status sieve_nodes(const gv_node_table *table, gv_context *context, uint32_t column,
+                             const gv_text_pattern *pattern, const gv_node *nodes, uint32_t count,
+                             uint8_t *flags) {
+    return gv_column_sieve_nodes(&native(table)->columns.items[column].strip, context, pattern, nodes, count,
+                                 flags);
+}
+
 static gv_status test_label(const gv_node_table *table, gv_context *context, const char *name,
                             const gv_node *nodes, uint32_t count, uint8_t *has) {
     const gv_stored_label *label = gv_table_label(native(table), name);
@@ -83,6 +90,7 @@ const gv_provider gv_native_provider = {
     .scan_nodes = scan_nodes,
     .group_may_match = group_may_match,
     .read_nodes = read_nodes,
+    .sieve_nodes = sieve_nodes,
     .test_label = test_label,
     .find_nodes = find_nodes,
     .read_rels = read_rels,

@@ -10,7 +10,8 @@
 
 enum {
     OCTET = 8,
-    WIDEST_PERMUTED = 48, /* So that a number lies in four 16-bit words. */
+    PREFETCH_DISTANCE = 3072, /* Bytes. The processor does not look past the end of a page by itself. */
+    WIDEST_PERMUTED = 48,     /* So that a number lies in four 16-bit words. */
 };
 
 void gv_bits_pack(const uint64_t *numbers, size_t count, unsigned width, uint8_t *bytes) {
@@ -80,6 +81,7 @@ GV_TARGET_AVX512 static void unpack_octets_avx512(const uint8_t *bytes, size_t o
     __m512i factors = _mm512_set1_epi64((int64_t)factor);
 #pragma GCC unroll 2
     for (size_t octet = 0; octet < octets; octet++, bytes += width, numbers += OCTET) {
+        __builtin_prefetch(bytes + PREFETCH_DISTANCE);
         __m512i words = _mm512_permutexvar_epi16(pattern, _mm512_loadu_si512(bytes));
         words = _mm512_and_si512(_mm512_srlv_epi64(words, shifts), mask);
         words = factor == 1 ? words : _mm512_mullo_epi64(words, factors);
@@ -99,6 +101,7 @@ GV_TARGET_AVX512 static void unpack_narrow_avx512(const uint8_t *bytes, size_t p
     __m512i mask = _mm512_set1_epi32((int)gv_bits_mask(width));
     __m512i bases = _mm512_set1_epi32((int)base);
     for (size_t pair = 0; pair < pairs; pair++, bytes += 2 * width, numbers += 2 * OCTET) {
+        __builtin_prefetch(bytes + PREFETCH_DISTANCE);
         __m512i words = _mm512_permutexvar_epi16(pattern, _mm512_loadu_si512(bytes));
         words = _mm512_and_si512(_mm512_srlv_epi32(words, shifts), mask);
         _mm512_storeu_si512(numbers, _mm512_add_epi32(words, bases));

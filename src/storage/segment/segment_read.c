@@ -3,6 +3,7 @@
 #include "base/cpu.h"
 #include "storage/segment/encoding.h"
 #include "storage/segment/lexicon.h"
+#include "storage/segment/sieve.h"
 #include "value/serial.h"
 
 enum {
@@ -137,14 +138,21 @@ static gv_status select_strings(const gv_segment *segment, gv_context *context, 
                                 const uint8_t *extent, const selection *wanted, uint32_t capacity,
                                 gv_vector *result) {
     const gv_texts *texts = gv_segment_texts(&segment->summary, extent);
-    if (segment->summary.encoding == GV_ENCODING_TEXTS) {
+    bool is_coded = segment->summary.encoding == GV_ENCODING_DICTIONARY;
+    /* Strings that are asked for again and again, as those of a small table are, serve as their own
+     * dictionary. */
+    if (!is_coded && (!wanted->indexes || wanted->count < GV_MAX(texts->count, CHUNK))) {
         return wanted->indexes
                    ? gv_texts_gather(texts, arena, wanted->indexes, wanted->count, result->strings)
                    : gv_texts_read(texts, arena, wanted->first, wanted->count, result->strings);
     }
     uint32_t *codes = gv_arena_array(arena, uint32_t, capacity);
     GV_NEED(codes);
-    select_codes((const void *)(extent + gv_presence_size(&segment->summary)), wanted, codes);
+    if (is_coded) {
+        select_codes((const void *)(extent + gv_presence_size(&segment->summary)), wanted, codes);
+    } else {
+        memcpy(codes, wanted->indexes, wanted->count * sizeof *codes);
+    }
     const gv_decoded_dictionary *decoded = dictionary_of(segment, context, texts, wanted->count);
     if (decoded) {
         result->dictionary = &decoded->dictionary;
@@ -246,6 +254,19 @@ static gv_status read_selection(const gv_segment *segment, gv_context *context, 
     return gv_vector_widen(context, arena, result, count, type, result);
 }
 
+/* The values of some consecutive rows. `nulls` is set only if they are fewer than the rows. */
+static selection select_run(const gv_segment_summary *summary, const uint8_t *extent, uint32_t first,
+                            uint32_t count, uint8_t *restrict nulls) {
+    selection wanted = {NULL, rank_of(summary, extent, first), count};
+    if (summary->nulls > 0 || count > summary->rows - first) {
+        for (uint32_t i = 0; i < count; i++) {
+            nulls[i] = !has_value(summary, extent, first + i);
+            wanted.count -= nulls[i];
+        }
+    }
+    return wanted;
+}
+
 gv_status gv_segment_read(const gv_segment *segment, gv_context *context, gv_arena *arena,
                           const gv_type *type, uint32_t first, uint32_t count, gv_vector *result) {
     if (is_empty(segment) || first >= segment->summary.rows) {
@@ -254,18 +275,30 @@ gv_status gv_segment_read(const gv_segment *segment, gv_context *context, gv_are
     const gv_segment_summary summary = segment->summary;
     const uint8_t *extent;
     GV_TRY(gv_extent_read(&segment->extent, context, &extent));
-    selection wanted = {NULL, rank_of(&summary, extent, first), count};
-    uint8_t *nulls = NULL;
-    if (summary.nulls > 0 || count > summary.rows - first) {
-        nulls = gv_arena_array(arena, uint8_t, count);
-        GV_NEED(nulls);
-        for (uint32_t i = 0; i < count; i++) {
-            bool absent = !has_value(&summary, extent, first + i);
-            nulls[i] = absent;
-            wanted.count -= absent;
-        }
-    }
+    uint8_t *nulls = gv_arena_array(arena, uint8_t, count);
+    GV_NEED(nulls);
+    selection wanted = select_run(&summary, extent, first, count, nulls);
     return read_selection(segment, context, arena, type, extent, &wanted, nulls, count, result);
+}
+
+gv_status gv_segment_sieve(const gv_segment *segment, gv_context *context, const gv_text_pattern *pattern,
+                           uint32_t first, uint32_t count, uint8_t *flags) {
+    const gv_segment_summary summary = segment->summary;
+    if (is_empty(segment) || first >= summary.rows || summary.encoding != GV_ENCODING_TEXTS ||
+        summary.type_id != GV_TYPE_STRING || count > GV_BATCH_ROWS) {
+        return GV_STOP;
+    }
+    const uint8_t *extent;
+    GV_TRY(gv_extent_read(&segment->extent, context, &extent));
+    const gv_texts *texts = gv_segment_texts(&summary, extent);
+    if (!texts->compression) {
+        return GV_STOP;
+    }
+    uint8_t nulls[GV_BATCH_ROWS];
+    selection wanted = select_run(&summary, extent, first, count, nulls);
+    gv_texts_sieve(texts, pattern, wanted.first, wanted.count, flags);
+    spread_items(flags, 1, nulls, wanted.count, count);
+    return GV_OK;
 }
 
 GV_INLINE uint32_t greatest_row_loop(const uint32_t *rows, size_t count) {
