@@ -22,6 +22,8 @@ static const char HELP[] =
     "  .format table|csv|json|jsonl   how to show rows\n"
     "  .rows N                        the most rows in a table; 0 for all\n"
     "  .tables                        the same as SHOW TABLES;\n"
+    "  .draw FILE                     write a page that draws the last result\n"
+    "  .draw_schema FILE              write a page that draws the tables\n"
     "  .quit                          the same as Ctrl-D\n";
 
 typedef struct prompt {
@@ -107,17 +109,34 @@ static void remember(prompt *self, const char *text, size_t length) {
     free(entry);
 }
 
+static void draw_to(shell_session *session, bool of_schema, const char *rest_of_line) {
+    const char *start = rest_of_line + strspn(rest_of_line, " \t");
+    size_t length = strlen(start);
+    while (length > 0 && isspace((uint8_t)start[length - 1])) {
+        length--;
+    }
+    char *path = length > 0 ? strndup(start, length) : NULL;
+    if (!path) {
+        fputs("gravel: name a file to write, such as graph.html\n", stderr);
+    } else if (shell_draw(session, of_schema, path)) {
+        printf("Wrote %s\n", path);
+    }
+    free(path);
+}
+
 /* False if it ends the session. */
 static bool run_command(shell_session *session, const char *line) {
     char name[LONGEST_WORD] = "";
     char argument[LONGEST_WORD] = "";
-    sscanf(line, ".%31[a-z] %31[a-z0-9]", name, argument);
+    sscanf(line, ".%31[a-z_] %31[a-z0-9]", name, argument);
     if (strcmp(name, "format") == 0 && shell_format_named(argument)) {
         session->format = shell_format_named(argument);
     } else if (strcmp(name, "rows") == 0 && isdigit((uint8_t)argument[0])) {
         session->row_limit = strtoull(argument, NULL, 10);
     } else if (strcmp(name, "tables") == 0) {
         shell_run_statement(session, "SHOW TABLES");
+    } else if (strcmp(name, "draw") == 0 || strcmp(name, "draw_schema") == 0) {
+        draw_to(session, strcmp(name, "draw") != 0, line + 1 + strlen(name));
     } else if (strcmp(name, "quit") == 0 || strcmp(name, "exit") == 0) {
         return false;
     } else {

@@ -100,7 +100,7 @@ static bool print_result(const shell_session *session, gravel_result *result, do
     for (size_t i = 0; (warning = gravel_result_warning(result, i)); i++) {
         fprintf(stderr, "Warning: %s\n", warning);
     }
-    bool printed = gravel_result_column_count(result) == 0 ||
+    bool printed = session->hides_rows || gravel_result_column_count(result) == 0 ||
                    (strcmp(session->format, "table") == 0
                         ? shell_print_table(session, result)
                         : shell_succeeded(gravel_result_write(result, session->format, stdout)));
@@ -115,12 +115,18 @@ static bool print_result(const shell_session *session, gravel_result *result, do
 }
 
 bool shell_run_statement(shell_session *session, const char *statement) {
+    gravel_result_free(session->last_result);
+    session->last_result = NULL;
     gravel_execute_options options = shell_watch_start();
     gravel_result *result = NULL;
     gravel_error *error = gravel_execute(session->connection, statement, &options, &result);
     double seconds = shell_watch_end();
     bool succeeded = shell_succeeded(error) && print_result(session, result, seconds);
-    gravel_result_free(result);
+    if (succeeded && gravel_result_column_count(result) > 0) {
+        session->last_result = result;
+    } else {
+        gravel_result_free(result);
+    }
     return succeeded;
 }
 

@@ -9,6 +9,8 @@ typedef struct shell_session {
     const char *format;
     uint64_t row_limit; /* Of a table; 0 for none. */
     bool chatty;        /* Says how many rows there were, what changed and how long it took. */
+    bool hides_rows;
+    gravel_result *last_result; /* Of the last statement, if that succeeded and had columns. */
 } shell_session;
 
 /* Text that has been read and has yet to make a whole statement. All zeros, but for `origin`, is a start. */
@@ -39,6 +41,8 @@ bool shell_script_run(shell_session *session, shell_script *script, bool to_the_
 bool shell_run_file(shell_session *session, FILE *file, const char *origin);
 
 bool shell_print_table(const shell_session *session, const gravel_result *result);
+/* Draws the last result or the schema, to a file or, if `path` is NULL, to standard output. */
+bool shell_draw(shell_session *session, bool of_schema, const char *path);
 bool shell_interact(shell_session *session);
 /* Runs inside the current folder. */
 bool shell_demo(shell_session *session);

@@ -22,6 +22,8 @@ static const char USAGE[] =
     "Usage: gravel [OPTIONS] [DATABASE]   a shell on a database's folder, or in memory\n"
     "       gravel check DATABASE         verify every checksum and invariant\n"
     "       gravel import --help          relational tables to a graph, in the Python package\n"
+    "       gravel draw [DATABASE]        print a page that draws the last result of -c or -f, or the "
+    "tables\n"
     "       gravel demo [NEW_FOLDER]      make sample files, then load, query and export them\n"
     "\n"
     "  -c, --command QUERY      run these statements and exit; may be repeated\n"
@@ -167,6 +169,14 @@ static bool check(invocation *self) {
     return shell_succeeded(error) && printf("%s is sound\n", self->path) > 0;
 }
 
+static bool draw(invocation *self) {
+    bool of_schema = self->input_count == 0;
+    self->options.read_only = self->path != NULL;
+    self->session.hides_rows = true;
+    return (of_schema ? open_session(self) : run_statements(self)) &&
+           shell_draw(&self->session, of_schema, NULL);
+}
+
 static bool demo(invocation *self) {
     char temporary[PATH_MAX];
     snprintf(temporary, sizeof temporary, "%s/gravel-demo-XXXXXX",
@@ -191,13 +201,17 @@ static int dispatch(invocation *self, int count, char **words) {
     if (count > 0 && strcmp(words[0], "import") == 0) {
         return refuse("options go after", words[0]);
     }
-    int first = checks || demonstrates;
+    bool draws = count > 0 && strcmp(words[0], "draw") == 0;
+    int first = draws || checks || demonstrates;
     if (count > first + 1) {
         return refuse("expected one folder, and a query after -c, but also got", words[first + 1]);
     }
     self->path = count > first ? words[first] : NULL;
     if (checks && !self->path) {
         return refuse("a database's folder must follow", words[0]);
+    }
+    if (draws) {
+        return draw(self) ? EXIT_SUCCESS : EXIT_FAILURE;
     }
     if (first > 0 && self->input_count > 0) {
         return refuse("-c and -f do not go with", words[0]);
@@ -227,6 +241,7 @@ int shell_main(int count, char **arguments, shell_extender extend) {
     if (status == GO_ON) {
         status = dispatch(&self, count - optind, arguments + optind);
     }
+    gravel_result_free(self.session.last_result);
     gravel_connection_free(self.session.connection);
     gravel_database_free(self.session.database);
     free(self.inputs);

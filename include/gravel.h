@@ -307,6 +307,18 @@ GRAVEL_CHECKED gravel_error *gravel_result_to_arrow(gravel_result *result, struc
 /* Writes the rows as COPY TO would, in a format such as "csv", "json" or "jsonl". */
 GRAVEL_CHECKED gravel_error *gravel_result_write(gravel_result *result, const char *format, FILE *file);
 
+/* These three give HTML that lasts as long as the arena. The first is a table of at most `row_limit` rows. */
+GRAVEL_CHECKED gravel_error *gravel_result_tabulate(const gravel_result *result, uint64_t row_limit,
+                                                    gravel_arena *arena, const char **html);
+/* A page that works offline, and draws the first `limit` nodes and relationships in the rows. */
+GRAVEL_CHECKED gravel_error *gravel_result_draw(const gravel_result *result, uint64_t limit,
+                                                gravel_arena *arena, const char **html);
+/* The same for the graph's tables. */
+GRAVEL_CHECKED gravel_error *gravel_connection_draw_schema(gravel_connection *connection, gravel_arena *arena,
+                                                           const char **html);
+/* About as many as a browser draws smoothly. */
+#define GRAVEL_DRAWING_LIMIT 3000
+
 /* ---- Streams ---- */
 
 /* A statement whose rows are made as they are read, as Arrow struct arrays. For one thread at a time. */

@@ -197,6 +197,17 @@ static PyObject *check(py_connection *self, PyObject *Py_UNUSED(unused)) {
     return py_watch_end(&watcher, error) ? Py_NewRef(Py_None) : NULL;
 }
 
+static PyObject *draw_schema(py_connection *self, PyObject *Py_UNUSED(unused)) {
+    gravel_arena *arena = gravel_arena_create(self->database->handle);
+    if (!arena) {
+        return PyErr_NoMemory();
+    }
+    const char *html = NULL;
+    gravel_error *error;
+    WITHOUT_INTERPRETER(error = gravel_connection_draw_schema(self->handle, arena, &html));
+    return py_html_wrap(error, html, arena, true);
+}
+
 static bool configure_one(py_connection *self, PyObject *key, PyObject *value) {
     PyObject *text = PyObject_Str(value);
     const char *name = text ? PyUnicode_AsUTF8(key) : NULL;
@@ -276,6 +287,8 @@ static PyMethodDef methods[] = {
     {"rollback", METHOD(rollback), METH_NOARGS, "rollback($self, /)\n--\n\nRuns ROLLBACK."},
     {"check", METHOD(check), METH_NOARGS,
      "check($self, /)\n--\n\nVerifies every checksum and invariant of the latest commit."},
+    {"draw_schema", METHOD(draw_schema), METH_NOARGS,
+     "draw_schema($self, /)\n--\n\nA gravel.Picture of the tables and how they connect."},
     {"configure", METHOD(configure), METH_VARARGS | METH_KEYWORDS,
      "configure($self, /, **settings)\n--\n\n"
      "Sets optimizer, parallel, simd, distortion or batch_rows, which change how statements run but not what "

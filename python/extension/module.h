@@ -104,6 +104,8 @@ bool py_database_check(const py_database *database);
 PyObject *py_connection_open(py_database *database, PyObject *progress);
 /* Takes over the result. */
 PyObject *py_result_wrap(gravel_result *handle, gravel_database *database);
+/* Frees the arena that holds the HTML. Gives a gravel.Picture, or else a string; or raises the error. */
+PyObject *py_html_wrap(gravel_error *error, const char *html, gravel_arena *arena, bool is_picture);
 /* Passes on the streams in `options`. */
 PyObject *py_cursor_open(PyObject *owner, gravel_connection *connection, PyObject *progress,
                          const char *query, gravel_execute_options *options);

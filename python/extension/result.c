@@ -3,6 +3,7 @@
 
 enum {
     FEW_COLUMNS = 32,
+    NOTEBOOK_ROWS = 50,
     SHORTEST_RUN = 8,
     LONGEST_RUN = 256 * 1024,
 };
@@ -194,6 +195,45 @@ DEFINE_CONVERSION(to_pandas)
 DEFINE_CONVERSION(to_polars)
 DEFINE_CONVERSION(to_networkx)
 
+PyObject *py_html_wrap(gravel_error *error, const char *html, gravel_arena *arena, bool is_picture) {
+    PyObject *made = error        ? py_raise(error)
+                     : is_picture ? py_call_helper("gravel._picture", "Picture", "(s)", html)
+                                  : PyUnicode_FromString(html);
+    gravel_arena_free(arena);
+    return made;
+}
+
+static PyObject *make_html(py_result *self, bool is_picture, uint64_t limit) {
+    if (!start_use(self)) {
+        return NULL;
+    }
+    gravel_arena *arena = gravel_arena_create(self->database);
+    if (!arena) {
+        return end_use(self, PyErr_NoMemory());
+    }
+    const char *html = NULL;
+    gravel_error *error;
+    WITHOUT_INTERPRETER(error = is_picture ? gravel_result_draw(self->handle, limit, arena, &html)
+                                           : gravel_result_tabulate(self->handle, limit, arena, &html));
+    return end_use(self, py_html_wrap(error, html, arena, is_picture));
+}
+
+/* None makes a notebook fall back on repr(). */
+static PyObject *tabulate(py_result *self, PyObject *Py_UNUSED(unused)) {
+    return self->closed || self->column_count == 0 ? Py_NewRef(Py_None)
+                                                   : make_html(self, false, NOTEBOOK_ROWS);
+}
+
+static PyObject *draw(py_result *self, PyObject *arguments, PyObject *keywords) {
+    static char *names[] = {"limit", NULL};
+    Py_ssize_t limit = GRAVEL_DRAWING_LIMIT;
+    if (!PyArg_ParseTupleAndKeywords(arguments, keywords, "|$n:draw", names, &limit)) {
+        return NULL;
+    }
+    return limit > 0 ? make_html(self, true, (uint64_t)limit)
+                     : py_raise_usage("InvalidArgument", "limit must be positive, not %zd", limit);
+}
+
 static PyObject *close_result(py_result *self, PyObject *Py_UNUSED(unused)) {
     self->closed = true;
     self->users++;
@@ -224,6 +264,10 @@ static PyMethodDef methods[] = {
     {"to_polars", to_polars, METH_NOARGS, "to_polars($self, /)\n--\n\nThe rows as a Polars DataFrame."},
     {"to_networkx", to_networkx, METH_NOARGS,
      "to_networkx($self, /)\n--\n\nThe nodes and relationships in the rows, as a MultiDiGraph."},
+    {"draw", METHOD(draw), METH_VARARGS | METH_KEYWORDS,
+     "draw($self, /, *, limit=3000)\n--\n\nA gravel.Picture of the first nodes and relationships in the "
+     "rows."},
+    {"_repr_html_", METHOD(tabulate), METH_NOARGS},
     {"close", METHOD(close_result), METH_NOARGS, "close($self, /)\n--\n\nGives back the rows' memory now."},
     {"__arrow_c_stream__", METHOD(arrow_stream), METH_VARARGS | METH_KEYWORDS},
     {"__enter__", py_enter, METH_NOARGS},

@@ -9,6 +9,7 @@ from gravel._gravel import Connection, Database, Error, Result, UsageError, __ve
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from gravel._graph import Node, Path, Relationship
+    from gravel._picture import Picture
     from gravel._stream import Stream
     from gravel._values import DateTime, Duration, Temporal, Time, TimeDelta
     from gravel._writer import Writer, node
@@ -21,6 +22,7 @@ __all__ = [
     "Error",
     "Node",
     "Path",
+    "Picture",
     "Relationship",
     "Result",
     "Stream",
@@ -37,6 +39,7 @@ _LAZY_MODULES = {
     **dict.fromkeys(["Node", "Path", "Relationship"], "gravel._graph"),
     **dict.fromkeys(["DateTime", "Duration", "Temporal", "Time", "TimeDelta"], "gravel._values"),
     **dict.fromkeys(["Writer", "node"], "gravel._writer"),
+    "Picture": "gravel._picture",
     "Stream": "gravel._stream",
 }
 

@@ -20,7 +20,7 @@ def run(conn, name, column, options=None, source=None):
         query = f"""MATCH (s {{id: $source}}) CALL {name}({{source: s{entries}}})
                     YIELD node, {column} RETURN node.id, {column}"""
     rows = conn.execute(query, {"options": options, "source": source})
-    answer = {key: value for key, value in rows}
+    answer = dict(rows)
     assert len(answer) == len(rows)
     return answer
 
