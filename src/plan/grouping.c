@@ -5,6 +5,7 @@
 /* Grouping twice pays if the first time leaves at most one row in this many. */
 #define WORTHWHILE_REDUCTION 4.0
 #define GROUPING_WORK 6.0
+#define FEW_LISTS 1000.0
 /* A table of all nodes pays if there is a row for one node in this many. */
 #define DENSE_SHARE 32.0
 
@@ -32,6 +33,11 @@ static double estimate_groups(const gv_planner *planner, const gv_plan *plan, co
         groups *= gv_estimate_distinct(planner, key->expression, plan->rows);
     }
     return keys->count == 0 ? groups : GV_MIN(groups, plan->rows);
+}
+
+/* Many groups are worth many threads, which give up the order of each list. */
+static bool collects_in_order(const gv_planner *planner, const gv_plan *plan, const gv_items *keys) {
+    return plan->in_source_order || estimate_groups(planner, plan, keys) < FEW_LISTS * plan->input_rows;
 }
 
 void gv_choose_group_table(const gv_planner *planner, gv_step *step, double rows) {
@@ -68,7 +74,8 @@ static gv_status add_aggregation(gv_planner *planner, gv_plan *plan, const gv_it
         GV_TRY(add_input(planner, plan, call, 0, &draft.reads, &function.argument));
         GV_TRY(add_input(planner, plan, call, 1, &draft.reads, &function.parameter));
         GV_TRY(gv_push(planner->arena, &draft.group.functions, function));
-        draft.group.in_order |= plan->in_source_order && function.kind == GV_AGGREGATE_COLLECT;
+        draft.group.in_order |=
+            function.kind == GV_AGGREGATE_COLLECT && collects_in_order(planner, plan, keys);
         counts_rows |=
             !function.distinct && function.kind != GV_AGGREGATE_MIN && function.kind != GV_AGGREGATE_MAX;
     }
@@ -247,7 +254,8 @@ static gv_status group_distinct(gv_planner *planner, gv_plan *plan, const gv_ite
     gv_items variables = {0};
     GV_TRY(split_aggregates(planner, aggregates, argument.slot, &first, &second));
     GV_EACH (item, *aggregates) {
-        plan->sorted |= plan->in_source_order && item->expression->aggregate.kind == GV_AGGREGATE_COLLECT;
+        plan->sorted |= item->expression->aggregate.kind == GV_AGGREGATE_COLLECT &&
+                        collects_in_order(planner, plan, keys);
     }
     GV_TRY(gv_plan_grouping(planner, plan, &inner_keys, &first));
     GV_TRY(keys_as_variables(planner, &outer.keys, &variables));

@@ -22,6 +22,17 @@ static double work_until_barrier(const gv_plan *plan, uint32_t first) {
     return work;
 }
 
+/* Whether the step takes its rows on one thread, though making them is far more work than holding them. */
+static bool holds_back_threads(const gv_plan *plan, uint32_t index) {
+    const gv_step *step = plan->steps.items[index];
+    double work = 0;
+    for (uint32_t i = index; i-- > 0 && !gv_step_is_barrier(plan->steps.items[i]);) {
+        work += plan->steps.items[i]->cost;
+    }
+    return step->kind == GV_STEP_AGGREGATE && step->group.in_order && index > 0 &&
+           work > GV_MAX(WORK_WORTH_THREADS, 5 * plan->steps.items[index - 1]->rows);
+}
+
 static gv_status insert_buffer(gv_planner *planner, gv_plan *plan, uint32_t index) {
     gv_plan *holder = gv_plan_create(planner, plan->steps.items[index - 1]->rows);
     GV_NEED(holder);
@@ -55,9 +66,11 @@ gv_status gv_plan_spread(gv_planner *planner, gv_plan *plan) {
         double rows = i > 0 ? plan->steps.items[i - 1]->rows : 1;
         bool widens = gv_step_is_scan(step) ? rows <= 1 : rows >= ENOUGH_ROWS && rows < MOST_ROWS_BUFFERED;
         double work = work_until_barrier(plan, i);
-        if (!at_start && narrowest < ENOUGH_ROWS && widens && !gv_step_is_barrier(step) &&
-            step->kind != GV_STEP_RESTORE &&
-            (step->kind == GV_STEP_LOAD || work > GV_MAX(WORK_WORTH_THREADS, 20 * rows))) {
+        bool is_narrow = !at_start && narrowest < ENOUGH_ROWS && !gv_step_is_barrier(step) &&
+                         step->kind != GV_STEP_RESTORE;
+        if (holds_back_threads(plan, i) ||
+            (is_narrow && widens &&
+             (step->kind == GV_STEP_LOAD || work > GV_MAX(WORK_WORTH_THREADS, 20 * rows)))) {
             GV_TRY(insert_buffer(planner, plan, i));
             step = plan->steps.items[i];
         }

@@ -51,11 +51,21 @@ static bool writes_label(const gv_change *change) {
     return change->kind == GV_ADD_LABEL || change->kind == GV_REMOVE_LABEL;
 }
 
+static bool may_add(const gv_expression *map, const char *name) {
+    if (map->kind == GV_EXPRESSION_LITERAL && map->value.kind == GV_MAP) {
+        gv_string key = gv_string_of(name);
+        return gv_map_find(&map->value.map, &key) != NULL;
+    }
+    return map->kind != GV_EXPRESSION_MAP || gv_names_contain(&map->keys, name);
+}
+
 /* A NULL name stands for any property. */
 static bool may_write(const gv_changes *changes, const char *name) {
     GV_EACH (change, *changes) {
-        if (writes_all_properties(change) ||
-            (!writes_label(change) && (!name || strcmp(change->name, name) == 0))) {
+        if (!writes_label(change) &&
+            (!name || change->kind == GV_REPLACE_PROPERTIES ||
+             (change->kind == GV_ADD_PROPERTIES ? may_add(change->value, name)
+                                                : strcmp(change->name, name) == 0))) {
             return true;
         }
     }
@@ -78,7 +88,7 @@ static bool may_be_entity(const gv_planner *planner, const gv_expression *expres
     if (expression->kind == GV_EXPRESSION_PROPERTY) {
         return may_be_entity(planner, expression->arguments.items[0]);
     }
-    return !gv_expression_is_constant(expression) &&
+    return !gv_expression_is_constant(expression) && expression->kind != GV_EXPRESSION_MAP &&
            expression->kinds & (GV_KINDS(GV_NODE) | GV_KINDS(GV_RELATIONSHIP));
 }
 

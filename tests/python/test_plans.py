@@ -88,3 +88,9 @@ def test_a_scan_is_not_repeated_on_the_strength_of_a_low_estimate(ring):
     )
     assert "HashJoin by" in plan(ring, query)
     assert list(ring.execute(query)) == [[2000]]
+
+
+def test_collect_keeps_the_order_of_a_scan_on_many_threads(conn):
+    conn.execute("COPY N FROM (UNWIND range(0, 299999) AS id RETURN id)")
+    [[ids]] = conn.execute("MATCH (n:N) WHERE n.id % 3 = 0 RETURN collect(n.id)")
+    assert ids == list(range(0, 300000, 3))

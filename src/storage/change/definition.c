@@ -279,8 +279,10 @@ static gv_status alter_table(gv_graph *graph, gv_context *context, const gv_defi
         return GV_OK;
     }
     table_list tables;
-    /* A type may share its name with a label. Its tables go first, since they may hold the label's in place. */
-    bool rels_first = dropping && gv_catalog_rel_table(&graph->root->catalog, definition->table, GV_NO_TABLE, GV_NO_TABLE);
+    /* A type may share its name with a label. Its tables go first, since they may hold the label's in place.
+     */
+    bool rels_first =
+        dropping && gv_catalog_rel_table(&graph->root->catalog, definition->table, GV_NO_TABLE, GV_NO_TABLE);
     GV_TRY(find_tables(graph, context, definition->table, rels_first, &tables));
     if (definition->kind == GV_RENAME_TABLE && is_taken(graph, definition->name)) {
         return table_exists(context, definition->name);
