@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator
 
 ROOT = pathlib.Path(__file__).resolve().parents[1]
-LAYERS = ["base", "io", "value", "format", "storage", "archive", "cypher", "plan", "exec", "api"]
+LAYERS = ["base", "io", "value", "format", "storage", "cypher", "archive", "plan", "exec", "api"]
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
 
 

@@ -20,7 +20,8 @@ enum {
 
 static const char USAGE[] =
     "Usage: gravel [OPTIONS] [DATABASE]   a shell on a database's folder, or in memory\n"
-    "       gravel check DATABASE         verify every checksum and invariant\n"
+    "       gravel [OPTIONS] ARCHIVE      the same on a graph archive, where it lies\n"
+    "       gravel check DATABASE         verify every checksum and invariant; or an ARCHIVE's\n"
     "       gravel import --help          relational tables to a graph, in the Python package\n"
     "       gravel draw [DATABASE]        print a page that draws the last result of -c or -f, or the "
     "tables\n"
@@ -117,6 +118,7 @@ static int read_options(invocation *self, int count, char **arguments) {
 static bool open_session(invocation *self) {
     shell_session *session = &self->session;
     shell_catch_interrupts();
+    self->options.read_only = self->options.read_only || (self->path && gravel_is_archive(self->path));
     return shell_succeeded(gravel_database_open(self->path, &self->options, &session->database)) &&
            (!self->extend || shell_succeeded(self->extend(session->database))) &&
            shell_succeeded(gravel_connection_open(session->database, &session->connection));
@@ -208,7 +210,7 @@ static int dispatch(invocation *self, int count, char **words) {
     }
     self->path = count > first ? words[first] : NULL;
     if (checks && !self->path) {
-        return refuse("a database's folder must follow", words[0]);
+        return refuse("a database's folder or an archive must follow", words[0]);
     }
     if (draws) {
         return draw(self) ? EXIT_SUCCESS : EXIT_FAILURE;

@@ -12,6 +12,7 @@ set(GRAVEL_PACKAGES
     libzstd
     simdjson
     snappy
+    yaml-0.1
     zlib)
 pkg_check_modules(PACKAGES REQUIRED IMPORTED_TARGET ${GRAVEL_PACKAGES})
 

@@ -106,8 +106,11 @@ typedef struct gravel_database_options {
 /* Reads "4096", "512MB" or "1.5GiB". */
 GRAVEL_API bool gravel_parse_size(const char *text, uint64_t *bytes);
 
-/* `path` is a folder that is new, empty or a database; NULL keeps the database in memory. `options` may be
- * NULL. */
+/* Whether gravel_database_open would take a location for a graph archive. Contacts no server. */
+GRAVEL_API bool gravel_is_archive(const char *location);
+
+/* `path` is a folder that is new, empty or a database; NULL keeps the database in memory. Read-only, it may
+ * also be the path or the URL of a graph archive, which is then mounted. `options` may be NULL. */
 GRAVEL_CHECKED gravel_error *gravel_database_open(const char *path, const gravel_database_options *options,
                                                   gravel_database **database);
 /* Closes its connections and streams and gives up the folder. Results stay readable. Does nothing the second
@@ -273,7 +276,8 @@ typedef struct gravel_execute_options {
 GRAVEL_CHECKED gravel_error *gravel_execute(gravel_connection *connection, const char *query,
                                             const gravel_execute_options *options, gravel_result **result);
 
-/* Verifies every checksum and invariant of the latest commit. Of `options`, takes the timeout and `watch`. */
+/* Verifies every checksum and invariant of the latest commit, and all of each mounted archive. Of `options`,
+ * takes the timeout and `watch`. */
 GRAVEL_CHECKED gravel_error *gravel_check(gravel_connection *connection,
                                           const gravel_execute_options *options);
 

@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "api/error.h"
+#include "api/mount.h"
 #include "api/transaction.h"
 #include "api/value.h"
 #include "base/cpu.h"
@@ -235,7 +236,7 @@ gravel_error *gravel_check(gravel_connection *connection, const gravel_execute_o
     gravel_execute_options defaults = {0};
     gravel_error *error = gv_connection_take_turn(connection, options ? options : &defaults);
     if (!error) {
-        gv_status status = gv_store_check(connection->database->store, &connection->context);
+        gv_status status = gv_database_check(connection->database, &connection->context);
         error = gv_error_export(&connection->context, status, NULL, false);
         gv_connection_end_turn(connection);
     }

@@ -3,6 +3,8 @@
 
 #include "api/connection.h"
 #include "api/error.h"
+#include "api/mount.h"
+#include "archive/read/read.h"
 #include "base/machine.h"
 #include "format/registry.h"
 
@@ -61,7 +63,30 @@ static gv_status start(gravel_database *database, gv_context *context, const cha
     database->formats = gv_formats_create(database->memory);
     GV_NEED(database->formats);
     context->pool = database->pool;
-    return gv_store_open(context, path, database->read_only, &database->store);
+    database->is_archive = path && gv_location_is_archive(context, path);
+    if (database->is_archive && !database->read_only) {
+        return gv_fail(
+            context, GV_USAGE_ERROR, "ArchiveIsReadOnly",
+            "A URL or a graph archive can only be opened read-only. To change its data, load it into a "
+            "database with IMPORT DATABASE");
+    }
+    const char *folder = database->is_archive ? NULL : path;
+    GV_TRY(gv_store_open(context, folder, database->read_only && !database->is_archive, &database->store));
+    GV_NEED(database->mounts =
+                gv_mounts_create(database->memory, database->store, gv_database_plugins(database)));
+    return database->is_archive ? gv_database_mount(database, context, path) : GV_OK;
+}
+
+static void close_store(gravel_database *database) {
+    gv_store_close(database->store);
+    gv_mounts_destroy(database->mounts);
+}
+
+bool gravel_is_archive(const char *location) {
+    gv_context context = {.memory = gv_memory_create(0)};
+    bool is_archive = context.memory && gv_location_is_archive(&context, location);
+    gv_memory_release(context.memory);
+    return is_archive;
 }
 
 gravel_error *gravel_database_open(const char *path, const gravel_database_options *options,
@@ -87,6 +112,7 @@ gravel_error *gravel_database_open(const char *path, const gravel_database_optio
     gravel_error *error =
         gv_error_export(&context, start(opened, &context, path, chosen.threads), NULL, false);
     if (error) {
+        close_store(opened);
         gv_database_release(opened);
         return error;
     }
@@ -132,7 +158,7 @@ gravel_error *gravel_database_close(gravel_database *database) {
     database->closed = true;
     close_connections(database);
     pthread_mutex_unlock(&database->lock);
-    gv_store_close(database->store);
+    close_store(database);
     while (database->extensions) {
         gv_extension *extension = database->extensions;
         database->extensions = extension->next;

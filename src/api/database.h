@@ -22,7 +22,9 @@ struct gravel_database {
     gv_memory *memory;
     gv_pool *pool;
     gv_store *store; /* Valid while any connection is open. */
+    struct gv_mounts *mounts;
     bool read_only;
+    bool is_archive; /* Its store is in memory, and has just that mounted. */
     unsigned fork_count;
 
     pthread_mutex_t lock; /* Guards the next two, and additions to the three after. */

@@ -5,6 +5,7 @@
 #include "api/collector.h"
 #include "api/error.h"
 #include "api/execution.h"
+#include "api/mount.h"
 #include "api/transaction.h"
 #include "api/value.h"
 
@@ -37,6 +38,9 @@ static gv_status run_on_graph(gv_execution *execution) {
     }
     if (statement->kind == GV_STATEMENT_COPY_TO) {
         return gv_execution_copy_to(execution);
+    }
+    if (statement->kind == GV_STATEMENT_IMPORT) {
+        return gv_execution_import(execution);
     }
     execution->running = true;
     return gv_graph_define(execution->connection->graph, execution->context, &statement->definition);
@@ -81,17 +85,10 @@ static gv_status checkpoint(gv_execution *execution) {
 }
 
 static gv_status back_up(gv_execution *execution) {
-    const gv_location *location = &execution->compiled->statement->location;
-    const char *folder = NULL;
+    const char *folder;
     gv_options *options;
-    gv_status status = GV_OK;
-    GV_TRY(gv_transaction_enter(execution->connection, false));
-    GV_TRY_DONE(gv_execution_compile(execution));
-    GV_TRY_DONE(gv_location_target(execution, location, &folder));
-    GV_TRY_DONE(gv_location_options(execution, location, &options));
-    status = gv_options_check_all_taken(execution->context, options);
-done:
-    GV_TRY(gv_transaction_leave(execution->connection, status, false));
+    GV_TRY(gv_execution_locate(execution, &folder, &options));
+    GV_TRY(gv_options_check_all_taken(execution->context, options));
     return gv_store_backup(execution->connection->database->store, execution->context, folder);
 }
 
@@ -112,12 +109,12 @@ static gv_status run_command(gv_execution *execution) {
         return checkpoint(execution);
     case GV_STATEMENT_BACKUP:
         return back_up(execution);
-    case GV_STATEMENT_EXPORT:
-        return gv_execution_export(execution);
+    case GV_STATEMENT_MOUNT:
+        return gv_execution_mount(execution);
+    case GV_STATEMENT_UNMOUNT:
+        return gv_execution_unmount(execution);
     default:
-        return gv_fail(
-            execution->context, GV_SEMANTIC_ERROR, "UnsupportedStatement",
-            "MOUNT, UNMOUNT, IMPORT DATABASE and EXPORT DATABASE are not available in this version");
+        return gv_execution_export(execution);
     }
 }
 
@@ -144,7 +141,8 @@ static gv_status run_statement(gv_execution *execution) {
         return gv_fail(execution->context, GV_SEMANTIC_ERROR, "UnsupportedStatement",
                        "EXPLAIN and PROFILE need a query, alone or inside a COPY");
     }
-    return statement->kind <= GV_STATEMENT_DEFINE ? run_in_transaction(execution) : run_command(execution);
+    bool is_on_graph = statement->kind <= GV_STATEMENT_DEFINE || statement->kind == GV_STATEMENT_IMPORT;
+    return is_on_graph ? run_in_transaction(execution) : run_command(execution);
 }
 
 static gravel_error *run_in_turn(gv_execution *execution, const char *query) {

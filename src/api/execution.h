@@ -46,6 +46,8 @@ gv_status gv_execution_check_streams(gv_execution *execution, const gv_expressio
 /* The parts of a location, evaluated. They last for the statement. */
 gv_status gv_location_options(gv_execution *execution, const gv_location *location, gv_options **options);
 gv_status gv_location_target(gv_execution *execution, const gv_location *location, const char **target);
+/* Compiles a statement that is not in a transaction yet, and gives those two for its own location. */
+gv_status gv_execution_locate(gv_execution *execution, const char **target, gv_options **options);
 /* Adds the options that tell the source of a LOAD FROM what the query cannot need. */
 gv_status gv_location_add_hints(gv_execution *execution, const gv_location *location, gv_options *options);
 /* Checks that all the options are then taken. The execution closes the source. */

@@ -1,6 +1,7 @@
 /* Turning the locations in a statement into paths, options and sources. Option values may be secret, so no
  * message here repeats one. */
 #include "api/execution.h"
+#include "api/transaction.h"
 #include "exec/expression/evaluate.h"
 #include "format/arrow/import.h"
 #include "value/text.h"
@@ -92,6 +93,17 @@ gv_status gv_location_target(gv_execution *execution, const gv_location *locatio
     GV_TRY(evaluate_paths(execution, location->where, false, &paths));
     *target = paths.items[0];
     return GV_OK;
+}
+
+gv_status gv_execution_locate(gv_execution *execution, const char **target, gv_options **options) {
+    const gv_location *location = &execution->compiled->statement->location;
+    gv_status status;
+    GV_TRY(gv_transaction_enter(execution->connection, false));
+    GV_TRY_DONE(gv_execution_compile(execution));
+    GV_TRY_DONE(gv_location_target(execution, location, target));
+    status = gv_location_options(execution, location, options);
+done:
+    return gv_transaction_leave(execution->connection, status, false);
 }
 
 static gv_status open_stream(gv_execution *execution, const gv_expression *where,

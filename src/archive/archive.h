@@ -33,6 +33,7 @@ typedef struct gv_sheet {
     const char *prefix;    /* As a GraphAr descriptor gives it; NULL elsewhere. */
     GV_ARRAY(gv_archive_column) columns;
     GV_ARRAY(gv_chunk) chunks;
+    const char *row_numbers; /* A column that, where a file has it, numbers the sheet's rows from 0. */
 } gv_sheet;
 
 typedef GV_ARRAY(gv_sheet) gv_sheets;

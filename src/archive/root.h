@@ -40,3 +40,9 @@ gv_status gv_archive_root_has_changed(gv_archive_root *root, gv_context *context
 void gv_archive_blame(const gv_archive_root *root, gv_context *context, const char *path, const char *format,
                       ...) GV_PRINTF(4);
 #define gv_archive_invalid(...) (gv_archive_blame(__VA_ARGS__), GV_FAILED)
+
+/* Whether a text, such as a file's name, ends so. */
+static inline bool gv_has_suffix(const char *text, const char *suffix) {
+    size_t length = strlen(text);
+    return length >= strlen(suffix) && strcmp(text + length - strlen(suffix), suffix) == 0;
+}

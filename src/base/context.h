@@ -75,6 +75,11 @@ void gv_error_set(gv_context *context, uint32_t position, gv_error_kind kind, co
 /* Puts a place such as "people.csv, row 7: " before the recorded message. */
 void gv_error_prefix(gv_context *context, const char *format, ...) GV_PRINTF(2);
 
+/* Whether `status` is a failure whose recorded error has this detail. */
+static inline bool gv_failed_with(const gv_context *context, gv_status status, const char *detail) {
+    return status == GV_FAILED && strcmp(context->error.detail, detail) == 0;
+}
+
 /* "SyntaxError", "IOError" and so on. */
 const char *gv_error_kind_name(gv_error_kind kind);
 

@@ -22,8 +22,7 @@ typedef struct local_file {
     char name[];
 } local_file;
 
-/* The path as the system knows it, in `room` if it had to be rewritten. */
-static const char *system_path(const char *path, char room[PATH_MAX]) {
+const char *gv_local_path(const char *path, char room[PATH_MAX]) {
     static const char scheme[] = "file://";
     if (strncasecmp(path, scheme, strlen(scheme)) == 0) {
         return path + strlen(scheme);
@@ -96,7 +95,7 @@ static gv_status open_file(gv_file_system *system, gv_context *context, const ch
     self->file = (gv_file){.class = &class, .name = memcpy(self->name, path, name_size)};
     char room[PATH_MAX];
     /* Without O_NONBLOCK, opening a pipe would wait for its writer. */
-    self->descriptor = open(system_path(path, room), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    self->descriptor = open(gv_local_path(path, room), O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     gv_status status = describe_file(self, context);
     if (status != GV_OK) {
         close_file(&self->file);
@@ -110,7 +109,7 @@ static gv_status create_file(gv_file_system *system, gv_context *context, const 
                              gv_output **output) {
     (void)system;
     char room[PATH_MAX];
-    return gv_local_output_create(context, system_path(path, room), path, output);
+    return gv_local_output_create(context, gv_local_path(path, room), path, output);
 }
 
 static bool is_missing(void) {
@@ -122,7 +121,7 @@ static gv_status inspect_path(gv_file_system *system, gv_context *context, const
     (void)system;
     char room[PATH_MAX];
     struct stat found;
-    if (stat(system_path(path, room), &found) != 0) {
+    if (stat(gv_local_path(path, room), &found) != 0) {
         *kind = GV_PATH_MISSING;
         return is_missing() ? GV_OK : gv_system_fail(context, "look at", path);
     }
@@ -196,7 +195,7 @@ static gv_status list_open_folder(const listing *list, ancestor *folder, DIR *st
 
 static gv_status list_into(const listing *list, const ancestor *parent, const char *path) {
     char room[PATH_MAX];
-    DIR *stream = opendir(*path ? system_path(path, room) : ".");
+    DIR *stream = opendir(*path ? gv_local_path(path, room) : ".");
     if (!stream) {
         return is_missing() ? GV_OK : gv_system_fail(list->context, "list", path);
     }
@@ -214,13 +213,13 @@ static gv_status list_folder(gv_file_system *system, gv_context *context, const 
 static gv_status make_folder(gv_file_system *system, gv_context *context, const char *path) {
     (void)system;
     char room[PATH_MAX];
-    return gv_system_make_folders(context, system_path(path, room));
+    return gv_system_make_folders(context, gv_local_path(path, room));
 }
 
 static gv_status remove_path(gv_file_system *system, gv_context *context, const char *path) {
     (void)system;
     char room[PATH_MAX];
-    return remove(system_path(path, room)) == 0 ? GV_OK : gv_system_fail(context, "remove", path);
+    return remove(gv_local_path(path, room)) == 0 ? GV_OK : gv_system_fail(context, "remove", path);
 }
 
 gv_file_system *gv_local_file_system(void) {

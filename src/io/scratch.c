@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "io/system.h"
@@ -44,7 +45,21 @@ void gv_scratch_close(gv_scratch *scratch) {
 gv_status gv_scratch_write(gv_scratch *scratch, gv_context *context, const void *data, size_t size,
                            uint64_t *offset) {
     *offset = atomic_fetch_add(&scratch->size, size);
-    return gv_system_write(context, scratch->descriptor, scratch->path, *offset, data, size);
+    return gv_scratch_write_at(scratch, context, *offset, data, size);
+}
+
+gv_status gv_scratch_write_at(gv_scratch *scratch, gv_context *context, uint64_t offset, const void *data,
+                              size_t size) {
+    return gv_system_write(context, scratch->descriptor, scratch->path, offset, data, size);
+}
+
+gv_status gv_scratch_map(gv_scratch *scratch, gv_context *context, uint64_t size, const uint8_t **bytes) {
+    *bytes = mmap(NULL, size, PROT_READ, MAP_SHARED, scratch->descriptor, 0);
+    return *bytes == MAP_FAILED ? gv_system_fail(context, "map", scratch->path) : GV_OK;
+}
+
+void gv_scratch_unmap(const uint8_t *bytes, uint64_t size) {
+    munmap((void *)bytes, size);
 }
 
 gv_status gv_scratch_read(gv_scratch *scratch, gv_context *context, uint64_t offset, size_t size,

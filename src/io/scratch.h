@@ -13,4 +13,10 @@ void gv_scratch_close(gv_scratch *scratch);
 /* Appends, and says where the bytes went. */
 gv_status gv_scratch_write(gv_scratch *scratch, gv_context *context, const void *data, size_t size,
                            uint64_t *offset);
+/* Writes at a place of the caller's choosing, in a file that is never appended to. */
+gv_status gv_scratch_write_at(gv_scratch *scratch, gv_context *context, uint64_t offset, const void *data,
+                              size_t size);
+/* Maps the first `size` bytes, which need not exist yet, read-only and until gv_scratch_unmap. */
+gv_status gv_scratch_map(gv_scratch *scratch, gv_context *context, uint64_t size, const uint8_t **bytes);
+void gv_scratch_unmap(const uint8_t *bytes, uint64_t size);
 gv_status gv_scratch_read(gv_scratch *scratch, gv_context *context, uint64_t offset, size_t size, void *into);

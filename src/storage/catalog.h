@@ -29,6 +29,12 @@ typedef struct gv_label {
     bool on_all_rows; /* Otherwise gv_graph_test_label says which rows have it. */
 } gv_label;
 
+/* Where a table that is not the database's own comes from. */
+typedef struct gv_origin {
+    const char *location; /* Of a mounted archive, interned; NULL for a native table. */
+    uint32_t index;       /* Among the archive's tables of its kind. */
+} gv_origin;
+
 typedef struct gv_node_table {
     uint32_t id;
     const char *name;
@@ -38,8 +44,7 @@ typedef struct gv_node_table {
     uint32_t row_limit;  /* Every row is below this; deleted rows leave gaps. */
     uint32_t count;      /* Exact. */
     bool declared;       /* By DDL: its columns and types are enforced. */
-    const struct gv_provider *provider;
-    void *provided;
+    gv_origin origin;
 } gv_node_table;
 
 /* How the relationships of a table spread over the nodes at one end. */
@@ -60,8 +65,7 @@ typedef struct gv_rel_table {
     bool may_have_parallels; /* If not, no two have the same source and target, and every ordinal is 0. */
     bool may_have_loops;
     bool declared;
-    const struct gv_provider *provider;
-    void *provided;
+    gv_origin origin;
 } gv_rel_table;
 
 typedef struct gv_catalog {

@@ -16,6 +16,26 @@ static const gv_rel_table *rel_table(const gv_graph *graph, uint32_t table) {
     return graph->root->catalog.rels.items[table];
 }
 
+static const gv_provider *provider_of(const gv_graph *graph, const gv_origin *origin) {
+    return origin->location ? graph->commons->mount_provider : &gv_native_provider;
+}
+
+void *gv_graph_provider_state(const gv_graph *graph) {
+    return graph->commons->mount_state;
+}
+
+_Atomic(void *) *gv_graph_provided(gv_graph *graph) {
+    return &graph->provided;
+}
+
+void gv_graph_release_provided(gv_graph *graph) {
+    void *provided = atomic_load_explicit(&graph->provided, memory_order_relaxed);
+    if (provided) {
+        graph->commons->mount_provider->release(provided);
+        graph->provided = NULL;
+    }
+}
+
 static gv_worker *find_worker(gv_graph *graph, unsigned number) {
     gv_worker *worker = number == 0 ? &graph->first_worker : graph->other_workers;
     while (worker && worker->number != number) {
@@ -180,7 +200,8 @@ gv_status gv_graph_adjacency(gv_graph *graph, gv_context *context, uint32_t tabl
 
 gv_status gv_adjacency_load(const gv_adjacency *adjacency, gv_context *context, uint32_t group,
                             const gv_edge_group **loaded) {
-    const gv_provider *provider = rel_table(adjacency->graph, adjacency->table)->provider;
+    const gv_provider *provider =
+        provider_of(adjacency->graph, &rel_table(adjacency->graph, adjacency->table)->origin);
     GV_TRY(provider->load_edges(adjacency, context, group, loaded));
     atomic_store_explicit(&adjacency->groups[group], *loaded, memory_order_release);
     return GV_OK;
@@ -190,48 +211,54 @@ gv_status gv_graph_scan_nodes(gv_graph *graph, gv_context *context, uint32_t tab
                               uint32_t span, gv_node *nodes, uint32_t *count) {
     const gv_node_table *scanned = node_table(graph, table);
     span = first < scanned->row_limit ? GV_MIN(span, scanned->row_limit - first) : 0;
-    return scanned->provider->scan_nodes(scanned, context, first, span, nodes, count);
+    return provider_of(graph, &scanned->origin)
+        ->scan_nodes(graph, scanned, context, first, span, nodes, count);
 }
 
 gv_status gv_graph_group_may_match(gv_graph *graph, gv_context *context, uint32_t table, uint32_t group,
                                    const gv_bound *bound, bool *may_match) {
     const gv_node_table *pruned = node_table(graph, table);
-    return pruned->provider->group_may_match(pruned, context, group, bound, may_match);
+    return provider_of(graph, &pruned->origin)
+        ->group_may_match(graph, pruned, context, group, bound, may_match);
 }
 
 gv_status gv_graph_read_nodes(gv_graph *graph, gv_context *context, gv_arena *arena, uint32_t table,
                               uint32_t column, const gv_node *nodes, uint32_t count, gv_vector *result) {
     const gv_node_table *read = node_table(graph, table);
-    return read->provider->read_nodes(read, context, arena, column, nodes, count, result);
+    return provider_of(graph, &read->origin)
+        ->read_nodes(graph, read, context, arena, column, nodes, count, result);
 }
 
 gv_status gv_graph_sieve_nodes(gv_graph *graph, gv_context *context, uint32_t table, uint32_t column,
                                const gv_text_pattern *pattern, const gv_node *nodes, uint32_t count,
                                uint8_t *flags) {
     const gv_node_table *read = node_table(graph, table);
-    return read->provider->sieve_nodes
-               ? read->provider->sieve_nodes(read, context, column, pattern, nodes, count, flags)
-               : GV_STOP;
+    return provider_of(graph, &read->origin)->sieve_nodes(graph, read, context, column, pattern, nodes, count, flags);
+}
+
+gv_status gv_graph_confirm(gv_graph *graph, gv_context *context, const gv_origin *origin) {
+    return origin->location ? graph->commons->mount_provider->confirm(graph, context, origin) : GV_OK;
 }
 
 gv_status gv_graph_read_rels(gv_graph *graph, gv_context *context, gv_arena *arena, uint32_t table,
                              uint32_t column, const gv_rel *rels, uint32_t count, gv_vector *result) {
     gv_adjacency forward;
     GV_TRY(gv_graph_adjacency(graph, context, table, GV_FORWARD, &forward));
-    return rel_table(graph, table)
-        ->provider->read_rels(&forward, context, arena, column, rels, count, result);
+    return provider_of(graph, &rel_table(graph, table)->origin)
+        ->read_rels(&forward, context, arena, column, rels, count, result);
 }
 
 gv_status gv_graph_test_label(gv_graph *graph, gv_context *context, uint32_t table, const char *label,
                               const gv_node *nodes, uint32_t count, uint8_t *has) {
     const gv_node_table *tested = node_table(graph, table);
-    return tested->provider->test_label(tested, context, label, nodes, count, has);
+    return provider_of(graph, &tested->origin)->test_label(graph, tested, context, label, nodes, count, has);
 }
 
 gv_status gv_graph_find_nodes(gv_graph *graph, gv_context *context, gv_arena *arena, uint32_t table,
                               uint32_t column, const gv_vector *keys, uint32_t count, gv_found *found) {
     const gv_node_table *searched = node_table(graph, table);
-    return searched->provider->find_nodes(searched, context, arena, column, keys, count, found);
+    return provider_of(graph, &searched->origin)
+        ->find_nodes(graph, searched, context, arena, column, keys, count, found);
 }
 
 gv_status gv_graph_find_rels(gv_graph *graph, gv_context *context, gv_arena *arena, uint32_t table,

@@ -14,6 +14,10 @@ typedef struct gv_graph gv_graph;
 /* Valid, with its tables, until the next write. */
 const gv_catalog *gv_graph_catalog(const gv_graph *graph);
 
+/* For an answer that comes from the catalog alone: fails if the table's archive is no longer what the catalog
+ * describes. */
+gv_status gv_graph_confirm(gv_graph *graph, gv_context *context, const gv_origin *origin);
+
 /* Says that this worker holds nothing from earlier reads, so that the cache may drop it. Called between
  * morsels. */
 void gv_graph_unpin(gv_graph *graph, gv_context *context);

@@ -1,5 +1,6 @@
 /* Opening and closing a store, and starting and abandoning its transactions. */
 #include "storage/durable/state.h"
+#include "storage/mount.h"
 
 static bool is_inherited(const gv_store *store) {
     return store->forks != gv_fork_count();
@@ -74,6 +75,11 @@ void gv_store_close(gv_store *store) {
         (void)ignored;
     }
     free_store(store);
+}
+
+void gv_store_set_mount_provider(gv_store *store, const gv_provider *provider, void *state) {
+    store->commons.mount_provider = provider;
+    store->commons.mount_state = state;
 }
 
 const char *gv_store_scratch_folder(const gv_store *store) {

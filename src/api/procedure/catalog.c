@@ -65,6 +65,21 @@ static gv_status show_tables(listing *list) {
     return GV_OK;
 }
 
+static gv_status add_mounted(listing *list, const gv_origin *origin, const char *name, const char *kind) {
+    gv_value row[] = {text_of(origin->location), text_of(name), text_of(kind)};
+    return origin->location ? gv_rows_add(&list->rows, row) : GV_OK;
+}
+
+static gv_status show_mounts(listing *list) {
+    GV_EACH (table, list->catalog->nodes) {
+        GV_TRY(*table ? add_mounted(list, &(*table)->origin, (*table)->name, "NODE") : GV_OK);
+    }
+    GV_EACH (table, list->catalog->rels) {
+        GV_TRY(*table ? add_mounted(list, &(*table)->origin, (*table)->type, "REL") : GV_OK);
+    }
+    return GV_OK;
+}
+
 static bool is_listed(const listing *list, uint32_t count, const char *name) {
     for (uint32_t i = 0; i < count; i++) {
         if (strcmp(list->names.items[i], name) == 0) {
@@ -283,6 +298,9 @@ static const built_in built_ins[] = {
       .outputs = GV_SCHEMA(GV_FIELD("name", STRING), GV_FIELD("type", STRING), GV_FIELD("source", STRING),
                            GV_FIELD("target", STRING), GV_FIELD("count", INT64), GV_FIELD("declared", BOOLEAN))},
      show_tables},
+    {{"show_mounts", .call = call,
+      .outputs = GV_SCHEMA(GV_FIELD("location", STRING), GV_FIELD("name", STRING), GV_FIELD("type", STRING))},
+     show_mounts},
     {{"table_info", .call = call, .inputs = GV_SCHEMA(GV_FIELD("table", STRING)), .required_inputs = 1,
       .outputs = GV_SCHEMA(GV_FIELD("name", STRING), GV_FIELD("type", STRING), GV_FIELD("default", ANY),
                            GV_FIELD("primary_key", BOOLEAN))},

@@ -270,16 +270,20 @@ const gv_operator_class gv_scan_class = {sizeof(scan), scan_push};
 
 static gv_status total_push(gv_operator *self, gv_batch *batch) {
     const gv_catalog *catalog = catalog_of(self->worker);
+    gv_graph *graph = self->worker->run->graph;
     int64_t total = 0;
     GV_EACH (leg, self->step->legs) {
         GV_EACH (route, leg->routes) {
-            total += (int64_t)catalog->rels.items[route->table]->count;
+            const gv_rel_table *table = catalog->rels.items[route->table];
+            GV_TRY(gv_graph_confirm(graph, self->worker->context, &table->origin));
+            total += (int64_t)table->count;
         }
     }
     GV_EACH (table, catalog->nodes) {
-        total += self->step->legs.count == 0 && gv_selector_allows(&self->step->scan.selector, *table)
-                     ? (*table)->count
-                     : 0;
+        if (self->step->legs.count == 0 && gv_selector_allows(&self->step->scan.selector, *table)) {
+            GV_TRY(gv_graph_confirm(graph, self->worker->context, &(*table)->origin));
+            total += (*table)->count;
+        }
     }
     int64_t *counts = gv_arena_array(self->worker->scratch, int64_t, batch->count);
     GV_NEED(counts);

@@ -40,11 +40,17 @@ typedef struct gv_parquet_group {
     GV_ARRAY(gv_parquet_chunk) chunks; /* One for each leaf. */
 } gv_parquet_group;
 
+typedef struct gv_parquet_pair {
+    gv_thrift_bytes key;
+    gv_thrift_bytes value;
+} gv_parquet_pair;
+
 typedef struct gv_parquet_file {
     gv_file *file;
     gv_arena arena;
     gv_parquet_schema schema;
     GV_ARRAY(gv_parquet_group) groups;
+    GV_ARRAY(gv_parquet_pair) properties;
     uint64_t rows;
     uint64_t footer_offset;
     uint8_t *tail; /* The bytes from `tail_offset` to the end, which were read with the footer. */
@@ -54,6 +60,9 @@ typedef struct gv_parquet_file {
 /* Borrows `file`. Errors name it. */
 gv_status gv_parquet_open(gv_context *context, gv_file *file, gv_parquet_file **parquet);
 void gv_parquet_close(gv_parquet_file *parquet);
+
+/* A value of the footer's key-value metadata. */
+gv_thrift_bytes gv_parquet_property(const gv_parquet_file *parquet, const char *key);
 
 static inline const gv_parquet_node *gv_parquet_column(const gv_parquet_file *parquet, uint32_t column) {
     return &parquet->schema.root.children.items[column];

@@ -139,7 +139,7 @@ enum gv_column_order_field {
 enum gv_row_group_field {
     GV_GROUP_COLUMNS = 1,
     GV_GROUP_BYTES,
-    GV_GROUP_ROWS,
+    GV_GROUP_ROW_COUNT,
     GV_GROUP_OFFSET = 5,
     GV_GROUP_COMPRESSED_BYTES,
 };

@@ -12,14 +12,14 @@ gv_status gv_constraints_watch_rows(gv_writer *writer, const gv_table *table, ui
         return GV_OK;
     }
     gv_statement_state *state = &writer->statement;
-    gv_row_range *last = state->touched.count > 0 ? &state->touched.items[state->touched.count - 1] : NULL;
+    gv_touched_rows *last = state->touched.count > 0 ? &state->touched.items[state->touched.count - 1] : NULL;
     if (last && last->table == table->node.id && last->keys_are_sound == keys_are_sound &&
         first >= last->first && first <= last->first + last->count) {
         last->count = GV_MAX(last->count, first + count - last->first);
         return GV_OK;
     }
     return gv_push(&writer->statement_arena, &state->touched,
-                   (gv_row_range){table->node.id, first, count, keys_are_sound});
+                   (gv_touched_rows){table->node.id, first, count, keys_are_sound});
 }
 
 gv_status gv_constraints_watch_nodes(gv_writer *writer, const gv_table *table, const gv_node *nodes,
@@ -176,8 +176,8 @@ static gv_status check_rule(const uniqueness *check, gv_context *context, const 
     return kept > 0 ? check_unique(check, context, labelled, kept) : GV_OK;
 }
 
-static gv_status check_nodes(gv_graph *graph, gv_context *context, const gv_row_range *kind, gv_node *nodes,
-                             uint32_t count) {
+static gv_status check_nodes(gv_graph *graph, gv_context *context, const gv_touched_rows *kind,
+                             gv_node *nodes, uint32_t count) {
     const gv_table *table = gv_graph_nodes(graph, kind->table);
     uniqueness check = {graph, &graph->writer->scratch, NULL, table};
     gv_arena_reset(check.arena);
@@ -201,7 +201,8 @@ static gv_status check_touched(gv_graph *graph, gv_context *context) {
     uint32_t count = 0;
     const gv_statement_state *state = &graph->writer->statement;
     GV_EACH (range, state->touched) {
-        const gv_row_range *next = range + 1 < state->touched.items + state->touched.count ? range + 1 : NULL;
+        const gv_touched_rows *next =
+            range + 1 < state->touched.items + state->touched.count ? range + 1 : NULL;
         bool ends_batch =
             !next || next->table != range->table || next->keys_are_sound != range->keys_are_sound;
         for (uint32_t i = 0; i < range->count && gv_graph_nodes(graph, range->table); i++) {

@@ -3,7 +3,6 @@
 
 #include "base/suggest.h"
 #include "storage/native/index.h"
-#include "storage/provider.h"
 
 gv_status gv_schema_start_write(gv_graph *graph, gv_context *context) {
     gv_writer *writer = graph->writer;
@@ -36,6 +35,12 @@ gv_status gv_schema_own(gv_graph *graph, gv_context *context, gv_table_id id, gv
         return gv_fail(context, GV_ENTITY_NOT_FOUND, "DeletedEntityAccess",
                        "The table of that %s no longer exists.", id.of_rels ? "relationship" : "node");
     }
+    if (gv_table_is_mounted(*table)) {
+        return gv_fail(context, GV_SCHEMA_ERROR, "MountedTable",
+                       "Table %s is mounted from '%s' and is read-only, so it cannot be changed, indexed or "
+                       "linked to. To change it, UNMOUNT the archive and use IMPORT DATABASE.",
+                       gv_table_name(*table), gv_table_origin(*table)->location);
+    }
     gv_heap *heap = graph->writer->heap;
     if (gv_heap_owns(heap, *table)) {
         return GV_OK;
@@ -60,11 +65,8 @@ gv_status gv_schema_add_node_table(gv_graph *graph, const char *name, bool decla
     gv_table *added = gv_heap_zeroed(heap, sizeof *added);
     name = gv_symbols_name(&graph->commons->symbols, name);
     GV_NEED(added && name);
-    added->node = (gv_node_table){.id = catalog->nodes.count,
-                                  .name = name,
-                                  .key_column = GV_NO_COLUMN,
-                                  .declared = declared,
-                                  .provider = &gv_native_provider};
+    added->node = (gv_node_table){
+        .id = catalog->nodes.count, .name = name, .key_column = GV_NO_COLUMN, .declared = declared};
     GV_TRY(gv_heap_push(heap, &catalog->nodes, &added->node));
     if (name[0] != '\0') {
         GV_TRY(gv_heap_push(heap, &added->labels, (gv_stored_label){.name = name, .usual = true}));
@@ -82,11 +84,8 @@ gv_status gv_schema_add_rel_table(gv_graph *graph, const char *type, uint32_t so
     type = gv_symbols_name(&graph->commons->symbols, type);
     GV_NEED(added && type);
     added->of_rels = true;
-    added->rel = (gv_rel_table){.id = catalog->rels.count,
-                                .type = type,
-                                .ends = {source, target},
-                                .declared = declared,
-                                .provider = &gv_native_provider};
+    added->rel = (gv_rel_table){
+        .id = catalog->rels.count, .type = type, .ends = {source, target}, .declared = declared};
     gv_schema_note_change(graph);
     *table = added;
     return gv_heap_push(heap, &catalog->rels, &added->rel);
@@ -205,6 +204,10 @@ bool gv_schema_rule_columns(const gv_table *table, const gv_index_rule *rule, ui
 
 /* False if no row has the label. An empty table has those that a new row would usually get. */
 static bool describe_label(const gv_table *table, const gv_stored_label *stored, gv_label *label) {
+    if (gv_table_is_mounted(table)) {
+        *label = (gv_label){stored->name, stored->usual};
+        return true;
+    }
     uint32_t count = table->node.count;
     uint32_t holders = stored->usual ? count - stored->exceptions : stored->exceptions;
     *label = (gv_label){stored->name, holders == count};
@@ -249,7 +252,8 @@ gv_status gv_schema_describe(const gv_root *root, gv_heap *heap, gv_table *table
     }
     gv_columns *columns = &table->node.columns;
     for (uint32_t i = 0; i < columns->count; i++) {
-        bool indexed = gv_index_on(table, &i, 1) != NULL;
+        bool indexed =
+            gv_table_is_mounted(table) ? i == table->node.key_column : gv_index_on(table, &i, 1) != NULL;
         bool unique = indexed && is_unique(root, table, i);
         if (indexed != columns->items[i].indexed || unique != columns->items[i].unique) {
             GV_TRY(gv_heap_own_items(heap, columns));

@@ -209,7 +209,7 @@ gv_status gv_store_check(gv_store *store, gv_context *context) {
     GV_TRY_DONE(verify_all(&graph->version->generation->holdings, context));
     for (uint32_t i = 0; i < gv_root_table_count(graph->root); i++) {
         const gv_table *table = gv_root_table(graph->root, gv_root_table_id(graph->root, i));
-        if (table) {
+        if (table && !gv_table_is_mounted(table)) {
             GV_TRY_DONE((table->of_rels ? check_rels : check_nodes)(graph, context, table));
         }
     }

@@ -125,7 +125,7 @@ static gv_status store_strip(gv_graph *graph, gv_context *context, const file_st
     return gv_directory_store(directory, context, file);
 }
 
-/* Folding has made every table writable. */
+/* Folding has made every native table writable. */
 static gv_status store_table(gv_graph *graph, gv_context *context, const file_states *states,
                              const gv_table *table) {
     for (uint32_t i = 0; i < gv_table_strip_count(table); i++) {

@@ -290,7 +290,7 @@ gv_status gv_fold(gv_graph *graph, gv_context *context) {
     GV_ARRAY(gv_table *) tables = {0};
     for (uint32_t i = 0; i < gv_root_table_count(graph->root); i++) {
         gv_table_id id = gv_root_table_id(graph->root, i);
-        if (gv_root_table(graph->root, id)) {
+        if (gv_root_table(graph->root, id) && !gv_table_is_mounted(gv_root_table(graph->root, id))) {
             gv_table *table;
             GV_TRY(gv_schema_own(graph, context, id, &table));
             GV_TRY(gv_push(&graph->writer->arena, &tables, table));

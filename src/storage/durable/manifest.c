@@ -3,7 +3,6 @@
 
 #include "storage/change/schema.h"
 #include "storage/durable/wire.h"
-#include "storage/provider.h"
 
 static const char magic[8] = "GRAVELDB";
 
@@ -271,9 +270,27 @@ static gv_status take_rels(reader *in, gv_table *table) {
     return in->wire.status;
 }
 
+static void put_origin(gv_buffer *bytes, const gv_origin *origin) {
+    gv_write_varint(bytes, origin->location != NULL);
+    if (origin->location) {
+        gv_wire_put_text(bytes, origin->location);
+        gv_write_varint(bytes, origin->index);
+    }
+}
+
+static gv_origin take_origin(reader *in) {
+    gv_origin origin = {0};
+    if (gv_wire_flag(&in->wire)) {
+        origin.location = take_name(in);
+        origin.index = gv_wire_at_most(&in->wire, UINT32_MAX);
+    }
+    return origin;
+}
+
 static void put_table(gv_buffer *bytes, const gv_holdings *holdings, const gv_table *table) {
     gv_wire_put_text(bytes, gv_table_name(table));
     gv_write_varint(bytes, gv_table_is_declared(table));
+    put_origin(bytes, gv_table_origin(table));
     put_columns(bytes, table);
     (table->of_rels ? put_rels : put_nodes)(bytes, table);
     for (uint32_t i = 0; i < gv_table_strip_count(table); i++) {
@@ -290,12 +307,11 @@ static gv_status take_table(reader *in, gv_table_id id, gv_table *table) {
     bool declared = gv_wire_flag(&in->wire);
     table->of_rels = id.of_rels;
     if (id.of_rels) {
-        table->rel =
-            (gv_rel_table){.id = id.id, .type = name, .declared = declared, .provider = &gv_native_provider};
+        table->rel = (gv_rel_table){.id = id.id, .type = name, .declared = declared};
     } else {
-        table->node =
-            (gv_node_table){.id = id.id, .name = name, .declared = declared, .provider = &gv_native_provider};
+        table->node = (gv_node_table){.id = id.id, .name = name, .declared = declared};
     }
+    *gv_table_origin(table) = take_origin(in);
     GV_TRY(take_columns(in, table));
     GV_TRY(id.of_rels ? take_rels(in, table) : take_nodes(in, table));
     for (uint32_t i = 0; i < gv_table_strip_count(table); i++) {

@@ -150,6 +150,7 @@ static void remove_unused_file(gv_store *store, uint64_t id) {
 void gv_store_finish(gv_graph *graph) {
     gv_writer *writer = graph->writer;
     gv_graph_dismiss_workers(graph);
+    gv_graph_release_provided(graph);
     if (writer) {
         if (writer->heap) {
             gv_heap_rollback(writer->heap);

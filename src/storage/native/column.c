@@ -241,7 +241,7 @@ GV_INLINE bool consecutive_loop(const gv_node *nodes, size_t count) {
 }
 GV_VECTORIZED(bool, are_consecutive, (const gv_node *nodes, size_t count), (nodes, count), consecutive_loop)
 
-static bool is_run_in_one_group(const gv_node *nodes, uint32_t count) {
+bool gv_nodes_are_run(const gv_node *nodes, uint32_t count) {
     if (count == 0 || nodes[count - 1] - nodes[0] != count - 1 ||
         (nodes[count - 1] ^ nodes[0]) >= GV_GROUP_ROWS) {
         return false;
@@ -251,7 +251,7 @@ static bool is_run_in_one_group(const gv_node *nodes, uint32_t count) {
 
 gv_status gv_column_read_nodes(const gv_strip *strip, gv_context *context, gv_arena *arena,
                                const gv_type *type, const gv_node *nodes, uint32_t count, gv_vector *result) {
-    if (is_run_in_one_group(nodes, count)) {
+    if (gv_nodes_are_run(nodes, count)) {
         return gv_column_read_run(strip, context, arena, type, gv_place_of_row(gv_node_row(nodes[0])), count,
                                   result);
     }
@@ -506,7 +506,7 @@ gv_status gv_table_keep_existing(const gv_table *table, gv_context *context, gv_
 
 gv_status gv_column_sieve_nodes(const gv_strip *strip, gv_context *context, const gv_text_pattern *pattern,
                                 const gv_node *nodes, uint32_t count, uint8_t *flags) {
-    if (!is_run_in_one_group(nodes, count)) {
+    if (!gv_nodes_are_run(nodes, count)) {
         return GV_STOP;
     }
     gv_place first = gv_place_of_row(gv_node_row(nodes[0]));

@@ -103,19 +103,25 @@ static gv_status decode_backward(const gv_edge_recipe *recipe, gv_context *conte
     return gv_edge_segment_decode(recipe->source, context, false, space, group);
 }
 
+gv_status gv_edges_pin(const gv_adjacency *adjacency, gv_context *context, const gv_edge_segment *segment,
+                       const gv_edge_group **pinned) {
+    if (!segment || !segment->extent.file) {
+        *pinned = &no_edges;
+        return GV_OK;
+    }
+    bool forward = adjacency->direction == GV_FORWARD;
+    gv_edge_recipe recipe = {gv_data_file_id(segment->extent.file), segment->extent.offset,
+                             gv_edge_segment_decoded_size(segment, forward),
+                             forward ? decode_forward : decode_backward, segment};
+    return gv_graph_pin(adjacency->graph, context, &recipe, pinned);
+}
+
 gv_status gv_edges_load(const gv_adjacency *adjacency, gv_context *context, uint32_t group,
                         const gv_edge_group **loaded) {
     const gv_strip *side = &gv_graph_rels(adjacency->graph, adjacency->table)->sides[adjacency->direction];
     gv_shelf shelf;
     GV_TRY(gv_edges_shelf(side, context, group, &shelf));
-    *loaded = &no_edges;
-    if (shelf.count > 0) {
-        bool forward = adjacency->direction == GV_FORWARD;
-        gv_edge_recipe recipe = {gv_data_file_id(shelf.edges->extent.file), shelf.edges->extent.offset,
-                                 gv_edge_segment_decoded_size(shelf.edges, forward),
-                                 forward ? decode_forward : decode_backward, shelf.edges};
-        GV_TRY(gv_graph_pin(adjacency->graph, context, &recipe, loaded));
-    }
+    GV_TRY(gv_edges_pin(adjacency, context, shelf.count > 0 ? shelf.edges : NULL, loaded));
     const gv_edge_patch *patch = gv_edge_patch_of(side, group);
     if (patch && patch->edited) {
         view *patched = gv_graph_allocate_pinned(adjacency->graph, context, sizeof *patched);

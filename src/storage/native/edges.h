@@ -29,6 +29,9 @@ gv_status gv_edges_shelf(const gv_strip *side, gv_context *context, uint32_t gro
 gv_status gv_table_position_count(const gv_table *table, gv_context *context, uint32_t group,
                                   uint32_t *count);
 
+/* Decodes a segment, which may be NULL, through the cache. */
+gv_status gv_edges_pin(const gv_adjacency *adjacency, gv_context *context, const gv_edge_segment *segment,
+                       const gv_edge_group **pinned);
 gv_status gv_edges_load(const gv_adjacency *adjacency, gv_context *context, uint32_t group,
                         const gv_edge_group **loaded);
 

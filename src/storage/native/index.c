@@ -41,15 +41,15 @@ bool gv_index_covers(const gv_index *index, uint32_t column) {
 gv_status gv_index_read_keys(const gv_table *table, const gv_index *index, gv_context *context,
                              gv_arena *arena, const gv_node *nodes, uint32_t count, gv_vector *keys) {
     if (index->column_count == 1) {
-        return gv_native_provider.read_nodes(&table->node, context, arena, index->columns[0], nodes, count,
-                                             keys);
+        return gv_native_provider.read_nodes(NULL, &table->node, context, arena, index->columns[0], nodes,
+                                             count, keys);
     }
     GV_TRY(gv_vector_allocate(arena, gv_type_plain(GV_TYPE_INT64), count, keys));
     GV_TRY(gv_vector_allow_nulls(arena, keys, count));
     for (uint32_t i = 0; i < index->column_count; i++) {
         gv_vector part;
-        GV_TRY(gv_native_provider.read_nodes(&table->node, context, arena, index->columns[i], nodes, count,
-                                             &part));
+        GV_TRY(gv_native_provider.read_nodes(NULL, &table->node, context, arena, index->columns[i], nodes,
+                                             count, &part));
         gv_vector_hash(&part, count, i > 0, keys->data);
         for (uint32_t row = 0; row < count; row++) {
             keys->nulls[row] |= gv_vector_is_null(&part, row);
@@ -83,21 +83,6 @@ static gv_status merge_candidates(gv_arena *arena, gv_candidates *all, const gv_
     return GV_OK;
 }
 
-static bool keys_are_equal(const gv_vector *wanted, uint32_t key, const gv_vector *stored, uint32_t row) {
-    if (gv_vector_is_null(stored, row)) {
-        return false;
-    }
-    if (gv_type_is_integer(wanted->type) && gv_type_is_integer(stored->type)) {
-        return wanted->integers[key] == stored->integers[row];
-    }
-    if (wanted->type->id == GV_TYPE_STRING && stored->type->id == GV_TYPE_STRING) {
-        return gv_string_equal(&wanted->strings[key], &stored->strings[row]);
-    }
-    gv_value first = gv_vector_get(wanted, key);
-    gv_value second = gv_vector_get(stored, row);
-    return gv_value_compare(GV_EQUAL, &first, &second) == GV_TRUE;
-}
-
 /* Keeps the matches that exist and, unless they are `certain`, that have their keys. */
 static gv_status weed_out(const gv_table *table, const gv_index *index, gv_context *context, gv_arena *arena,
                           const gv_vector *keys, bool certain, gv_found *found) {
@@ -113,7 +98,7 @@ static gv_status weed_out(const gv_table *table, const gv_index *index, gv_conte
     }
     uint32_t kept = 0;
     for (uint32_t i = 0; i < found->count; i++) {
-        if ((!deleted || !deleted[i]) && (certain || keys_are_equal(keys, found->keys[i], &stored, i))) {
+        if ((!deleted || !deleted[i]) && (certain || gv_keys_are_equal(keys, found->keys[i], &stored, i))) {
             found->keys[kept] = found->keys[i];
             found->nodes[kept++] = found->nodes[i];
         }
@@ -226,7 +211,7 @@ static gv_status gather_keys(const gathering *work, gv_context *context, gv_aren
     if (!nodes) {
         gv_node *scanned = gv_arena_array(arena, gv_node, span);
         GV_NEED(scanned);
-        GV_TRY(gv_native_provider.scan_nodes(table, context, first, span, scanned, &count));
+        GV_TRY(gv_native_provider.scan_nodes(NULL, table, context, first, span, scanned, &count));
         nodes = scanned;
     }
     if (count == 0) {

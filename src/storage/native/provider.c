@@ -16,8 +16,9 @@ GV_INLINE void list_loop(gv_node next, size_t count, gv_node *nodes) {
 }
 GV_VECTORIZED(void, list_nodes, (gv_node next, size_t count, gv_node *nodes), (next, count, nodes), list_loop)
 
-static gv_status scan_nodes(const gv_node_table *table, gv_context *context, uint32_t first, uint32_t span,
-                            gv_node *nodes, uint32_t *count) {
+static gv_status scan_nodes(gv_graph *graph, const gv_node_table *table, gv_context *context, uint32_t first,
+                            uint32_t span, gv_node *nodes, uint32_t *count) {
+    (void)graph;
     const gv_strip *deleted = &native(table)->deleted;
     uint32_t group = first >> GV_GROUP_SHIFT;
     gv_shelf shelf;
@@ -29,8 +30,9 @@ static gv_status scan_nodes(const gv_node_table *table, gv_context *context, uin
     return is_whole ? GV_OK : gv_table_keep_existing(native(table), context, nodes, count);
 }
 
-static gv_status group_may_match(const gv_node_table *table, gv_context *context, uint32_t group,
-                                 const gv_bound *bound, bool *may_match) {
+static gv_status group_may_match(gv_graph *graph, const gv_node_table *table, gv_context *context,
+                                 uint32_t group, const gv_bound *bound, bool *may_match) {
+    (void)graph;
     const gv_strip *strip = &native(table)->columns.items[bound->column].strip;
     gv_shelf shelf;
     GV_TRY(gv_column_shelf(strip, context, group, &shelf));
@@ -39,21 +41,24 @@ static gv_status group_may_match(const gv_node_table *table, gv_context *context
     return GV_OK;
 }
 
-static gv_status read_nodes(const gv_node_table *table, gv_context *context, gv_arena *arena, uint32_t column,
-                            const gv_node *nodes, uint32_t count, gv_vector *result) {
+static gv_status read_nodes(gv_graph *graph, const gv_node_table *table, gv_context *context, gv_arena *arena,
+                            uint32_t column, const gv_node *nodes, uint32_t count, gv_vector *result) {
+    (void)graph;
     return gv_column_read_nodes(&native(table)->columns.items[column].strip, context, arena,
                                 table->columns.items[column].type, nodes, count, result);
 }
 
-static gv_status sieve_nodes(const gv_node_table *table, gv_context *context, uint32_t column,
+static gv_status sieve_nodes(gv_graph *graph, const gv_node_table *table, gv_context *context, uint32_t column,
                              const gv_text_pattern *pattern, const gv_node *nodes, uint32_t count,
                              uint8_t *flags) {
+    (void)graph;
     return gv_column_sieve_nodes(&native(table)->columns.items[column].strip, context, pattern, nodes, count,
                                  flags);
 }
 
-static gv_status test_label(const gv_node_table *table, gv_context *context, const char *name,
-                            const gv_node *nodes, uint32_t count, uint8_t *has) {
+static gv_status test_label(gv_graph *graph, const gv_node_table *table, gv_context *context,
+                            const char *name, const gv_node *nodes, uint32_t count, uint8_t *has) {
+    (void)graph;
     const gv_stored_label *label = gv_table_label(native(table), name);
     if (!label || label->exceptions == 0) {
         memset(has, label && label->usual, count);
@@ -66,8 +71,9 @@ static gv_status test_label(const gv_node_table *table, gv_context *context, con
     return GV_OK;
 }
 
-static gv_status find_nodes(const gv_node_table *table, gv_context *context, gv_arena *arena, uint32_t column,
-                            const gv_vector *keys, uint32_t count, gv_found *found) {
+static gv_status find_nodes(gv_graph *graph, const gv_node_table *table, gv_context *context, gv_arena *arena,
+                            uint32_t column, const gv_vector *keys, uint32_t count, gv_found *found) {
+    (void)graph;
     const gv_index *index = gv_index_on(native(table), &column, 1);
     if (!index) {
         return gv_fail(context, GV_SCHEMA_ERROR, "IndexNotFound", "%s.%s has no index.", table->name,

@@ -7,6 +7,7 @@
 
 #include "base/arena.h"
 #include "base/hash.h"
+#include "io/scratch.h"
 
 enum {
     EXTENT_ALIGNMENT = 8,
@@ -29,6 +30,7 @@ struct gv_data_file {
     const char *path;
     gv_folder *folder;
     gv_folder_file *appending; /* NULL once sealed. */
+    gv_scratch *scratch;       /* Stands in for the folder and its file. */
     _Atomic uint64_t size;
     gv_derived derived;
     pthread_mutex_t lock; /* Guards all that follows. */
@@ -63,8 +65,13 @@ static gv_data_file *new_file(gv_context *context, gv_folder *folder, const char
 /* Maps `size` bytes or, if that is 0, the file as it is found. */
 static gv_status add_mapping(gv_data_file *file, gv_context *context, uint64_t size) {
     gv_status status = GV_OK;
-    const gv_folder_class *class = file->folder->class;
     mapping added = {.size = size};
+    if (file->scratch) {
+        GV_TRY(gv_scratch_map(file->scratch, context, size, &added.bytes));
+        file->mappings[file->mapping_count++] = added;
+        return GV_OK;
+    }
+    const gv_folder_class *class = file->folder->class;
     GV_TRY(class->open(file->folder, context, file->name, GV_FOLDER_READ, &added.handle));
     if (size == 0) {
         GV_TRY_DONE(class->size(added.handle, context, &added.size));
@@ -102,6 +109,14 @@ gv_status gv_data_file_create(gv_context *context, gv_folder *folder, const char
     return hand_over(status, created, file);
 }
 
+gv_status gv_data_file_create_scratch(gv_context *context, const char *folder, uint64_t id,
+                                      gv_data_file **file) {
+    gv_data_file *created = new_file(context, NULL, NULL, id);
+    GV_NEED(created);
+    created->name = created->path = "A scratch file";
+    return hand_over(gv_scratch_create(context, folder, &created->scratch), created, file);
+}
+
 gv_status gv_data_file_open(gv_context *context, gv_folder *folder, const char *name, uint64_t id,
                             gv_data_file **file) {
     gv_data_file *opened = new_file(context, folder, name, id);
@@ -119,8 +134,12 @@ void gv_data_file_release(gv_data_file *file) {
     }
     gv_folder_file_close(file->appending);
     for (unsigned i = 0; i < file->mapping_count; i++) {
+        if (file->scratch) {
+            gv_scratch_unmap(file->mappings[i].bytes, file->mappings[i].size);
+        }
         gv_folder_file_close(file->mappings[i].handle);
     }
+    gv_scratch_close(file->scratch);
     GV_EACH (block, file->blocks) {
         gv_free(*block);
     }
@@ -167,6 +186,12 @@ static void start_write_back(const gv_data_file *file, uint64_t start, uint64_t 
     }
 }
 
+static gv_status write_at(const gv_data_file *file, gv_context *context, uint64_t offset, const void *data,
+                          size_t size) {
+    return file->scratch ? gv_scratch_write_at(file->scratch, context, offset, data, size)
+                         : file->appending->class->write(file->appending, context, offset, data, size);
+}
+
 gv_status gv_data_file_append(gv_data_file *file, gv_context *context, const void *data, size_t size,
                               gv_extent *extent) {
     static const uint8_t zeros[GV_PADDING + EXTENT_ALIGNMENT];
@@ -175,10 +200,11 @@ gv_status gv_data_file_append(gv_data_file *file, gv_context *context, const voi
     }
     size_t padded = gv_divide_up(size, EXTENT_ALIGNMENT) * EXTENT_ALIGNMENT + GV_PADDING;
     uint64_t offset = atomic_fetch_add(&file->size, padded);
-    gv_folder_file *handle = file->appending;
-    GV_TRY(handle->class->write(handle, context, offset, data, size));
-    GV_TRY(handle->class->write(handle, context, offset + size, zeros, padded - size));
-    start_write_back(file, offset, offset + padded);
+    GV_TRY(write_at(file, context, offset, data, size));
+    GV_TRY(write_at(file, context, offset + size, zeros, padded - size));
+    if (!file->scratch) {
+        start_write_back(file, offset, offset + padded);
+    }
     *extent = (gv_extent){file, offset, size, gv_hash_bytes(data, size), NULL};
     return GV_OK;
 }

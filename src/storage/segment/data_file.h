@@ -24,6 +24,10 @@ typedef struct gv_extent {
  * one reference. */
 gv_status gv_data_file_create(gv_context *context, gv_folder *folder, const char *name, uint64_t id,
                               gv_data_file **file);
+/* One that has no name on the disk, and so goes with its last reference or with the process. It is never
+ * sealed. A NULL `folder` is the system's temporary one. */
+gv_status gv_data_file_create_scratch(gv_context *context, const char *folder, uint64_t id,
+                                      gv_data_file **file);
 /* Maps the file and reads nothing. It stays readable if the file is removed. */
 gv_status gv_data_file_open(gv_context *context, gv_folder *folder, const char *name, uint64_t id,
                             gv_data_file **file);

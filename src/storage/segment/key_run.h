@@ -39,6 +39,23 @@ gv_status gv_key_run_find(const gv_key_run *run, gv_context *context, gv_arena *
 /* Whether every candidate for an integer key was added with that very key. */
 bool gv_key_run_is_exact(const gv_key_run *run);
 
+/* How a candidate is compared: as Cypher's `=` has it. */
+static inline bool gv_keys_are_equal(const gv_vector *wanted, uint32_t key, const gv_vector *stored,
+                                     uint32_t row) {
+    if (gv_vector_is_null(wanted, key) || gv_vector_is_null(stored, row)) {
+        return false;
+    }
+    if (gv_type_is_integer(wanted->type) && gv_type_is_integer(stored->type)) {
+        return wanted->integers[key] == stored->integers[row];
+    }
+    if (wanted->type->id == GV_TYPE_STRING && stored->type->id == GV_TYPE_STRING) {
+        return gv_string_equal(&wanted->strings[key], &stored->strings[row]);
+    }
+    gv_value first = gv_vector_get(wanted, key);
+    gv_value second = gv_vector_get(stored, row);
+    return gv_value_compare(GV_EQUAL, &first, &second) == GV_TRUE;
+}
+
 /* Collects keys, spilling to `scratch_folder` when the budget is short. */
 typedef struct gv_key_builder gv_key_builder;
 

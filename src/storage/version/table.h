@@ -89,6 +89,14 @@ static inline const char *gv_table_name(const gv_table *table) {
     return table->of_rels ? table->rel.type : table->node.name;
 }
 
+static inline gv_origin *gv_table_origin(const gv_table *table) {
+    return (gv_origin *)(table->of_rels ? &table->rel.origin : &table->node.origin);
+}
+
+static inline bool gv_table_is_mounted(const gv_table *table) {
+    return gv_table_origin(table)->location != NULL;
+}
+
 static inline bool gv_table_is_declared(const gv_table *table) {
     return table->of_rels ? table->rel.declared : table->node.declared;
 }

@@ -16,6 +16,8 @@ typedef struct gv_commons {
     gv_symbols symbols;
     _Atomic uint64_t catalog_versions; /* Never given out twice, even after a rollback. */
     const char *scratch_folder;
+    const struct gv_provider *mount_provider;
+    void *mount_state;
 } gv_commons;
 
 /* References to stored things, dropped together. */
@@ -31,19 +33,19 @@ typedef struct gv_file_maker {
     uint64_t next_id;
 } gv_file_maker;
 
-typedef struct gv_row_range {
+typedef struct gv_touched_rows {
     uint32_t table;
     uint32_t first;
     uint32_t count;
     bool keys_are_sound; /* Only the other constraints are in doubt. */
-} gv_row_range;
+} gv_touched_rows;
 
 /* What must be remembered until the statement ends. */
 typedef struct gv_statement_state {
-    GV_ARRAY(gv_row_range) touched; /* Nodes whose keys and constraints are to be checked. */
-    GV_ARRAY(gv_rel) limited;       /* New relationships whose multiplicities are to be checked. */
-    GV_ARRAY(gv_rel) deleted;       /* Their ordinals are not given out again while a query may hold them. */
-    uint32_t *deleted_slots;        /* A hash table over the first `deleted_hashed`, built on demand. */
+    GV_ARRAY(gv_touched_rows) touched; /* Nodes whose keys and constraints are to be checked. */
+    GV_ARRAY(gv_rel) limited;          /* New relationships whose multiplicities are to be checked. */
+    GV_ARRAY(gv_rel) deleted; /* Their ordinals are not given out again while a query may hold them. */
+    uint32_t *deleted_slots;  /* A hash table over the first `deleted_hashed`, built on demand. */
     uint32_t deleted_capacity;
     uint32_t deleted_hashed;
     bool allows_maps;
@@ -96,6 +98,7 @@ struct gv_graph {
     struct gv_version *version;
     gv_worker first_worker;
     _Atomic(gv_worker *) other_workers;
+    _Atomic(void *) provided;
 };
 
 static inline const gv_table *gv_graph_nodes(const gv_graph *graph, uint32_t table) {
@@ -108,6 +111,8 @@ static inline const gv_table *gv_graph_rels(const gv_graph *graph, uint32_t tabl
 
 /* Gives back all pins and the workers' memory. */
 void gv_graph_dismiss_workers(gv_graph *graph);
+/* Lets go of the mounted archives that the transaction has read. */
+void gv_graph_release_provided(gv_graph *graph);
 /* Makes every worker load a group again. Called by the writer. */
 void gv_graph_forget_group(gv_graph *graph, uint32_t table, gv_direction direction, uint32_t group);
 

@@ -146,7 +146,7 @@ static gv_status add_group(gv_parquet_file *parquet, gv_context *context, gv_thr
             for (gv_thrift_list list = gv_thrift_begin_list(thrift); gv_thrift_next_item(thrift, &list);) {
                 GV_TRY(add_chunk(parquet, context, thrift, &group));
             }
-        } else if (id == GV_GROUP_ROWS) {
+        } else if (id == GV_GROUP_ROW_COUNT) {
             group.rows = (uint64_t)gv_thrift_count(thrift, INT64_MAX - (int64_t)parquet->rows);
         } else {
             gv_thrift_skip(thrift);
@@ -171,19 +171,30 @@ static void read_column_orders(gv_thrift *thrift, gv_parquet_schema *schema) {
     }
 }
 
-static void read_key_values(gv_thrift *thrift, gv_parquet_schema *schema) {
+static gv_status read_key_values(gv_thrift *thrift, gv_parquet_file *parquet) {
     for (gv_thrift_list list = gv_thrift_begin_list(thrift); gv_thrift_next_item(thrift, &list);) {
-        bool is_arrow_schema = false;
+        gv_parquet_pair pair = {0};
         for (int id = 0; gv_thrift_next_field(thrift, &id);) {
             gv_thrift_bytes text = gv_thrift_binary(thrift);
-            if (id == GV_PAIR_KEY) {
-                is_arrow_schema = text.size == strlen(GV_ARROW_SCHEMA_KEY) &&
-                                  memcmp(text.data, GV_ARROW_SCHEMA_KEY, text.size) == 0;
-            } else if (id == GV_PAIR_VALUE && is_arrow_schema) {
-                gv_parquet_apply_arrow_hints(schema, text);
-            }
+            pair.key = id == GV_PAIR_KEY ? text : pair.key;
+            pair.value = id == GV_PAIR_VALUE ? text : pair.value;
+        }
+        GV_TRY(pair.value.data ? gv_push(&parquet->arena, &parquet->properties, pair) : GV_OK);
+    }
+    gv_thrift_bytes hints = gv_parquet_property(parquet, GV_ARROW_SCHEMA_KEY);
+    if (hints.data) {
+        gv_parquet_apply_arrow_hints(&parquet->schema, hints);
+    }
+    return GV_OK;
+}
+
+gv_thrift_bytes gv_parquet_property(const gv_parquet_file *parquet, const char *key) {
+    GV_EACH (pair, parquet->properties) {
+        if (pair->key.size == strlen(key) && memcmp(pair->key.data, key, pair->key.size) == 0) {
+            return pair->value;
         }
     }
+    return (gv_thrift_bytes){0};
 }
 
 static bool groups_match_schema(const gv_parquet_file *parquet) {
@@ -218,7 +229,7 @@ gv_status gv_parquet_footer_read(gv_parquet_file *parquet, gv_context *context, 
             }
             has_groups = true;
         } else if (id == GV_FOOTER_KEY_VALUES) {
-            read_key_values(thrift, &parquet->schema);
+            GV_TRY(read_key_values(thrift, parquet));
         } else if (id == GV_FOOTER_COLUMN_ORDERS) {
             read_column_orders(thrift, &parquet->schema);
         } else {

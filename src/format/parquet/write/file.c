@@ -133,7 +133,8 @@ static void put_group(const gv_file_writer *writer, gv_buffer *bytes, uint32_t i
         plain_size += chunks[i].summary.plain_size;
     }
     gv_thrift_put_integer(&group, GV_GROUP_BYTES, GV_THRIFT_I64, (int64_t)plain_size);
-    gv_thrift_put_integer(&group, GV_GROUP_ROWS, GV_THRIFT_I64, (int64_t)writer->group_rows.items[index]);
+    gv_thrift_put_integer(&group, GV_GROUP_ROW_COUNT, GV_THRIFT_I64,
+                          (int64_t)writer->group_rows.items[index]);
     gv_thrift_put_integer(&group, GV_GROUP_OFFSET, GV_THRIFT_I64, (int64_t)chunks->offset);
     gv_thrift_put_integer(&group, GV_GROUP_COMPRESSED_BYTES, GV_THRIFT_I64, (int64_t)size);
     gv_thrift_end_struct(&group);

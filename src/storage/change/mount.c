@@ -1,0 +1,133 @@
+/* A mounted table is an ordinary entry of the catalog whose strips stay empty, so it has its id, its name and
+ * its place in the manifest like any other. gv_schema_own refuses it, which stops every write. */
+#include "storage/mount.h"
+
+#include "storage/change/schema.h"
+
+static gv_status require_free_name(const gv_graph *graph, gv_context *context, const char *name) {
+    const gv_catalog *catalog = &graph->root->catalog;
+    const gv_node_table *nodes = gv_catalog_node_table(catalog, name);
+    const gv_rel_table *rels = gv_catalog_rel_table(catalog, name, GV_NO_TABLE, GV_NO_TABLE);
+    if (!nodes && !rels) {
+        return GV_OK;
+    }
+    const char *location = nodes ? nodes->origin.location : rels->origin.location;
+    if (location) {
+        return gv_fail(context, GV_SCHEMA_ERROR, "TableExists",
+                       "The archive has a table `%s`, and so has '%s', which is mounted. UNMOUNT that first.",
+                       name, location);
+    }
+    return gv_fail(context, GV_SCHEMA_ERROR, "TableExists",
+                   "The archive has a table `%s`, and so has the database. Rename or drop that first.", name);
+}
+
+/* Nothing would enforce it. */
+static gv_status require_no_constraint(const gv_graph *graph, gv_context *context,
+                                       const gv_node_table *model) {
+    GV_EACH (rule, graph->root->rules) {
+        if (rule->unique && gv_node_table_label(model, rule->label)) {
+            return gv_fail(
+                context, GV_SCHEMA_ERROR, "IndexInTheWay",
+                "The archive has nodes with the label %s, for which the constraint '%s' must hold. "
+                "Drop that first, or use IMPORT DATABASE.",
+                rule->label, rule->name);
+        }
+    }
+    return GV_OK;
+}
+
+static gv_status add_columns(gv_graph *graph, gv_context *context, gv_table *table, const gv_columns *models,
+                             bool with_statistics) {
+    GV_EACH (model, *models) {
+        GV_TRY(gv_schema_add_column(graph, context, table, model->name, model->type, NULL));
+        if (with_statistics) {
+            gv_column *column = &gv_table_columns(table)->items[table->columns.count - 1];
+            column->distinct = model->distinct;
+            column->least = model->least;
+            column->greatest = model->greatest;
+            GV_TRY(gv_value_keep(&graph->writer->heap->arena, &column->least));
+            GV_TRY(gv_value_keep(&graph->writer->heap->arena, &column->greatest));
+        }
+    }
+    return GV_OK;
+}
+
+static gv_status add_nodes(gv_graph *graph, gv_context *context, const gv_node_table *model,
+                           gv_origin origin) {
+    gv_heap *heap = graph->writer->heap;
+    gv_table *table;
+    GV_TRY(gv_schema_add_node_table(graph, model->name, model->declared, &table));
+    GV_TRY(add_columns(graph, context, table, &model->columns, origin.location != NULL));
+    table->node.key_column = model->key_column;
+    if (!origin.location) {
+        return gv_schema_apply_rules(graph, context, table);
+    }
+    table->node.origin = origin;
+    table->node.count = table->node.row_limit = model->count;
+    table->indexes.count = 0;
+    table->labels.count = 0;
+    GV_EACH (label, model->labels) {
+        gv_stored_label stored = {gv_symbols_name(&graph->commons->symbols, label->name), label->on_all_rows};
+        GV_NEED(stored.name);
+        GV_TRY(gv_heap_push(heap, &table->labels, stored));
+    }
+    bool changed;
+    return gv_schema_describe(graph->root, heap, table, &changed);
+}
+
+static gv_status add_rels(gv_graph *graph, gv_context *context, const gv_rel_table *model, gv_origin origin,
+                          uint32_t first_node_table, const bool at_most_one[2]) {
+    gv_table *table;
+    GV_TRY(gv_schema_add_rel_table(graph, model->type, first_node_table + model->ends[GV_FORWARD],
+                                   first_node_table + model->ends[GV_BACKWARD], model->declared, &table));
+    GV_TRY(add_columns(graph, context, table, &model->columns, origin.location != NULL));
+    memcpy(table->at_most_one, at_most_one, sizeof table->at_most_one);
+    if (origin.location) {
+        table->rel.origin = origin;
+        table->rel.count = model->count;
+        memcpy(table->rel.degrees, model->degrees, sizeof model->degrees);
+        gv_schema_set_shapes(graph, &table->rel, model->may_have_parallels, model->may_have_loops);
+    }
+    return GV_OK;
+}
+
+gv_status gv_graph_add_tables(gv_graph *graph, gv_context *context, const gv_table_set *tables,
+                              const char *location, uint32_t first[2]) {
+    const gv_catalog *models = &tables->catalog;
+    GV_TRY(gv_schema_start_write(graph, context));
+    graph->writer->through_manifest = true;
+    if (location) {
+        GV_NEED(location = gv_symbols_name(&graph->commons->symbols, location));
+    }
+    GV_EACH (model, models->nodes) {
+        GV_TRY(require_free_name(graph, context, (*model)->name));
+        GV_TRY(location ? require_no_constraint(graph, context, *model) : GV_OK);
+    }
+    GV_EACH (model, models->rels) {
+        GV_TRY(require_free_name(graph, context, (*model)->type));
+    }
+    first[0] = graph->root->catalog.nodes.count;
+    first[1] = graph->root->catalog.rels.count;
+    for (uint32_t i = 0; i < models->nodes.count; i++) {
+        GV_TRY(add_nodes(graph, context, models->nodes.items[i], (gv_origin){location, i}));
+    }
+    for (uint32_t i = 0; i < models->rels.count; i++) {
+        GV_TRY(add_rels(graph, context, models->rels.items[i], (gv_origin){location, i}, first[0],
+                        tables->at_most_one[i]));
+    }
+    return GV_OK;
+}
+
+gv_status gv_graph_remove_mounted(gv_graph *graph, gv_context *context, const char *location) {
+    GV_TRY(gv_schema_start_write(graph, context));
+    graph->writer->through_manifest = true;
+    gv_graph_release_provided(graph);
+    for (uint32_t i = 0; i < gv_root_table_count(graph->root); i++) {
+        gv_table_id id = gv_root_table_id(graph->root, i);
+        const gv_table *table = gv_root_table(graph->root, id);
+        if (table && gv_table_is_mounted(table) && strcmp(gv_table_origin(table)->location, location) == 0) {
+            GV_TRY(gv_schema_drop_table(graph, id));
+        }
+    }
+    return GV_OK;
+}
