@@ -20,7 +20,8 @@ _SIMPLER = 0  # In place of a kind: what follows is an object to read instead, n
 def _is_a(value: object, module: str, *classes: str) -> bool:
     """isinstance, for a package that need not be installed."""
     imported = sys.modules.get(module)
-    return imported is not None and isinstance(value, tuple(getattr(imported, c) for c in classes))
+    # Another thread may be half-way through importing it.
+    return isinstance(value, tuple(getattr(imported, c) for c in classes if hasattr(imported, c)))
 
 
 def as_stream(table: Any) -> object | None:
