@@ -233,7 +233,8 @@ gv_status gv_graph_sieve_nodes(gv_graph *graph, gv_context *context, uint32_t ta
                                const gv_text_pattern *pattern, const gv_node *nodes, uint32_t count,
                                uint8_t *flags) {
     const gv_node_table *read = node_table(graph, table);
-    return provider_of(graph, &read->origin)->sieve_nodes(graph, read, context, column, pattern, nodes, count, flags);
+    return provider_of(graph, &read->origin)
+        ->sieve_nodes(graph, read, context, column, pattern, nodes, count, flags);
 }
 
 gv_status gv_graph_confirm(gv_graph *graph, gv_context *context, const gv_origin *origin) {

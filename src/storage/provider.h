@@ -19,9 +19,9 @@ typedef struct gv_provider {
     /* The group must last until the worker unpins: see gv_graph_pin. */
     gv_status (*load_edges)(const gv_adjacency *adjacency, gv_context *context, uint32_t group,
                             const gv_edge_group **loaded);
-    gv_status (*sieve_nodes)(gv_graph *graph, const gv_node_table *table, gv_context *context, uint32_t column,
-                             const gv_text_pattern *pattern, const gv_node *nodes, uint32_t count,
-                             uint8_t *flags);
+    gv_status (*sieve_nodes)(gv_graph *graph, const gv_node_table *table, gv_context *context,
+                             uint32_t column, const gv_text_pattern *pattern, const gv_node *nodes,
+                             uint32_t count, uint8_t *flags);
     /* Only for mounted tables. `release` gives back what was kept in a transaction's gv_graph_provided. */
     gv_status (*confirm)(gv_graph *graph, gv_context *context, const gv_origin *origin);
     void (*release)(void *provided);

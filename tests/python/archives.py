@@ -50,8 +50,12 @@ def graph_of(node_count, pairs, key=lambda number: 7 * number + 3):
     sources, targets = zip(*pairs, strict=True) if pairs else ((), ())
     columns = {"source": sources, "target": targets, "w": range(len(pairs))}
     return Graph(
-        pa.table({"id": pa.array(keys, None if keys else pa.int64()),
-                  "name": pa.array([f"the node called {k}" for k in keys], pa.string())}),
+        pa.table(
+            {
+                "id": pa.array(keys, None if keys else pa.int64()),
+                "name": pa.array([f"the node called {k}" for k in keys], pa.string()),
+            }
+        ),
         pa.table({name: pa.array(values, pa.int64()) for name, values in columns.items()}),
     )
 

@@ -81,16 +81,22 @@ ICEBUG_DAMAGE = {
 }
 GRAPHAR_DAMAGE = {
     "does not agree with the offsets": changing(f"{FORWARD}/offset/chunk0", "_graphArOffset", 1, 1),
-    "is not a node of this part": changing(f"{FORWARD}/adj_list/part1/chunk0", "_graphArSrcIndex", 0, 0),
+    "is not a node of this part": changing(
+        f"{FORWARD}/adj_list/part1/chunk0", "_graphArSrcIndex", 0, 0
+    ),
     "is not a position among": counting(f"{FORWARD}/edge_count1", 1),
     "the vertices' own count is 5": counting("N/vertex_count", 5),
     "not a count of 8 bytes": counting("N/vertex_count", -1),
     "vertex_count: it is not a count": writing("N/vertex_count", b"6"),
     "more than 4194304 files": counting("N/vertex_count", 2**62),
-    "lacks its file 'N_E_N/ordered_by_source/w/part0/chunk1'": removing(f"{FORWARD}/w/part0/chunk1"),
+    "lacks its file 'N_E_N/ordered_by_source/w/part0/chunk1'": removing(
+        f"{FORWARD}/w/part0/chunk1"
+    ),
     "lacks its file 'N/vertex_count'": removing("N/vertex_count"),
     "has 2 rows instead of 4": lambda root: swap(root / "N/id/chunk0", root / "N/id/chunk1"),
-    "does not start at 4": lambda root: rewrite(root / "N/id/chunk1", "_graphArVertexIndex", lambda _: [0, 1]),
+    "does not start at 4": lambda root: rewrite(
+        root / "N/id/chunk1", "_graphArVertexIndex", lambda _: [0, 1]
+    ),
     "must be a whole number above 0": editing("N.vertex.yml", '"chunk_size": 4', '"chunk_size": 0'),
     "not one of GraphAr's data types": editing("N.vertex.yml", "int64", "point"),
     "has `id` twice": editing("N.vertex.yml", '"name": "name"', '"name": "id"'),
@@ -192,7 +198,9 @@ def test_the_schema_is_never_run(conn, tmp_path):
     with (tmp_path / "schema.cypher").open("a") as schema:
         schema.write(f"COPY (RETURN 1) TO '{tmp_path}/made.csv';\nCREATE (:Made)")
     result = conn.execute("IMPORT DATABASE $root", {"root": str(tmp_path)})
-    assert result.warnings == ["2 of the statements in schema.cypher define no table, and were not run"]
+    assert result.warnings == [
+        "2 of the statements in schema.cypher define no table, and were not run"
+    ]
     assert not (tmp_path / "made.csv").exists()
     assert list(conn.execute("CALL db.labels()")) == [["N"]]
 

@@ -96,7 +96,7 @@ def test_no_edges(conn, load, tmp_path, write, node_count):
 @pytest.mark.parametrize("file_type", FILE_TYPES)
 def test_graphar_types_and_nulls(conn, load, tmp_path, file_type):
     columns = {
-        "id": pa.array(["007", "", "a,\"b\"\nc"]),
+        "id": pa.array(["007", "", 'a,"b"\nc']),
         "flag": pa.array([True, None, False]),
         "small": pa.array([None, -(2**31), 5], pa.int32()),
         "single": pa.array([0.5, 1.0, None], pa.float32()),
@@ -109,7 +109,11 @@ def test_graphar_types_and_nulls(conn, load, tmp_path, file_type):
     if file_type != "csv":
         columns["numbers"] = pa.array([[1, 2], [], None], pa.list_(pa.int32()))
     nodes = pa.table(columns)
-    load(write_graphar(tmp_path, Graph(nodes, graph_of(3, []).edges), (ORDERINGS[0],), (2, 2), file_type))
+    load(
+        write_graphar(
+            tmp_path, Graph(nodes, graph_of(3, []).edges), (ORDERINGS[0],), (2, 2), file_type
+        )
+    )
     returned = ", ".join(f"n.{name}" for name in columns)
     rows = list(conn.execute(f"MATCH (n:N) RETURN {returned}"))
     assert rows == [list(row.values()) for row in nodes.to_pylist()]
@@ -207,11 +211,16 @@ def test_a_graph_larger_than_the_budget(tmp_path):
     weights = pa.array(range(5 * count))
     scrambled = pa.compute.bit_wise_and(pa.compute.multiply(weights, 48_271), 2**18 - 1)
     edges = pa.table({"source": sources, "target": scrambled, "w": weights})
-    write_icebug(tmp_path, Graph(pa.table({"id": numbers, "name": names}), edges), row_group_size=50_000)
+    write_icebug(
+        tmp_path, Graph(pa.table({"id": numbers, "name": names}), edges), row_group_size=50_000
+    )
     with gravel.Database(tmp_path, mode="r", memory_limit="40MB", threads=2) as db:
         conn = db.connect()
         size = pa.compute.sum(pa.compute.utf8_length(names)).as_py()
         assert list(conn.execute("MATCH (n:N) RETURN sum(size(n.name))")) == [[size]]
         incoming = conn.execute("MATCH (:N {id: 5})<-[e:E]-() RETURN e.w")
-        assert sorted(w for [w] in incoming) == edges.filter(pa.compute.field("target") == 5)["w"].to_pylist()
+        assert (
+            sorted(w for [w] in incoming)
+            == edges.filter(pa.compute.field("target") == 5)["w"].to_pylist()
+        )
         assert list(conn.execute("MATCH ()-[e:E]->() RETURN sum(e.w)")) == [[sum(range(5 * count))]]

@@ -142,7 +142,9 @@ def test_changed_values_are_followed(conn, archive):
     assert min(conn.execute(ALL_EDGES)) == [3, 10, 99]
 
 
-@pytest.mark.parametrize("query", [ALL_EDGES, "MATCH (n:N) RETURN count(*)", "MATCH ()-[:E]->() RETURN count(*)"])
+@pytest.mark.parametrize(
+    "query", [ALL_EDGES, "MATCH (n:N) RETURN count(*)", "MATCH ()-[:E]->() RETURN count(*)"]
+)
 def test_a_changed_shape_asks_for_a_new_mount(archive, query):
     with gravel.Database(archive, mode="r") as db, db.connect() as conn:
         before = list(conn.execute(query))
@@ -174,7 +176,10 @@ def test_threads_share_a_cold_archive(tmp_path):
     write_icebug(tmp_path, graph, row_group_size=5000)
     target = graph.rows()[7][1]
     query = ALL_EDGES.replace("RETURN", f"WHERE b.id = {target} RETURN")
-    with gravel.Database(tmp_path, mode="r", threads=3) as db, concurrent.futures.ThreadPoolExecutor(4) as pool:
+    with (
+        gravel.Database(tmp_path, mode="r", threads=3) as db,
+        concurrent.futures.ThreadPoolExecutor(4) as pool,
+    ):
         answers = list(pool.map(lambda q: sorted(db.connect().execute(q)), [ALL_EDGES, query] * 2))
     assert answers == [graph.rows(), [row for row in graph.rows() if row[1] == target]] * 2
 

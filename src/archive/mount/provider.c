@@ -42,8 +42,9 @@ static gv_status read_nodes(gv_graph *graph, const gv_node_table *table, gv_cont
     return GV_OK;
 }
 
-static gv_status sieve_nodes(gv_graph *graph, const gv_node_table *table, gv_context *context, uint32_t column,
-                             const gv_text_pattern *pattern, const gv_node *ids, uint32_t count, uint8_t *flags) {
+static gv_status sieve_nodes(gv_graph *graph, const gv_node_table *table, gv_context *context,
+                             uint32_t column, const gv_text_pattern *pattern, const gv_node *ids,
+                             uint32_t count, uint8_t *flags) {
     gv_mounted_nodes *nodes;
     GV_TRY(nodes_of(graph, context, table, &nodes));
     return gv_mounted_nodes_sieve(nodes, context, column, pattern, ids, count, flags);

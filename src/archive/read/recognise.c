@@ -105,7 +105,8 @@ bool gv_location_is_archive(gv_context *context, const char *location) {
 done:
     gv_archive_root_close(root);
     gv_arena_free(&arena);
-    return status == GV_OK || gv_failed_with(context, status, "AmbiguousArchive") || gv_failed_with(context, status, "InvalidArchive");
+    return status == GV_OK || gv_failed_with(context, status, "AmbiguousArchive") ||
+           gv_failed_with(context, status, "InvalidArchive");
 }
 
 typedef struct review {

@@ -48,9 +48,9 @@ static gv_status read_nodes(gv_graph *graph, const gv_node_table *table, gv_cont
                                 table->columns.items[column].type, nodes, count, result);
 }
 
-static gv_status sieve_nodes(gv_graph *graph, const gv_node_table *table, gv_context *context, uint32_t column,
-                             const gv_text_pattern *pattern, const gv_node *nodes, uint32_t count,
-                             uint8_t *flags) {
+static gv_status sieve_nodes(gv_graph *graph, const gv_node_table *table, gv_context *context,
+                             uint32_t column, const gv_text_pattern *pattern, const gv_node *nodes,
+                             uint32_t count, uint8_t *flags) {
     (void)graph;
     return gv_column_sieve_nodes(&native(table)->columns.items[column].strip, context, pattern, nodes, count,
                                  flags);
