@@ -177,20 +177,16 @@ static gv_status probe_file(remote_system *self, gv_context *context, const char
     return status;
 }
 
-static bool failed_with(gv_status status, const gv_context *context, const char *detail) {
-    return status == GV_FAILED && strcmp(context->error.detail, detail) == 0;
-}
-
 /* Permission to read and permission to list are apart, so a refusal of one does not decide. */
 static gv_status inspect_key(remote_system *self, gv_context *context, const char *path, gv_path_kind *kind) {
     gv_status status = probe_file(self, context, path, kind);
-    bool is_denied = failed_with(status, context, "AccessDenied");
-    if (!is_denied && !failed_with(status, context, "FileNotFound")) {
+    bool is_denied = gv_failed_with(context, status, "AccessDenied");
+    if (!is_denied && !gv_failed_with(context, status, "FileNotFound")) {
         return status;
     }
     gv_error refusal = context->error;
     status = probe_folder(self, context, path, kind);
-    if (status != GV_OK && !failed_with(status, context, "AccessDenied")) {
+    if (status != GV_OK && !gv_failed_with(context, status, "AccessDenied")) {
         return status;
     }
     context->error = refusal;
@@ -201,7 +197,8 @@ static gv_status inspect(gv_file_system *system, gv_context *context, const char
     remote_system *self = (remote_system *)system;
     if (!self->service->class->store) {
         gv_status status = probe_file(self, context, path, kind);
-        return failed_with(status, context, "FileNotFound") && !strpbrk(path, GV_WILDCARDS) ? GV_OK : status;
+        return gv_failed_with(context, status, "FileNotFound") && !strpbrk(path, GV_WILDCARDS) ? GV_OK
+                                                                                               : status;
     }
     const char *key = gv_object_key(path);
     return *key && key[strlen(key) - 1] != '/' ? inspect_key(self, context, path, kind)
