@@ -1,8 +1,13 @@
-/* An arena is a stack of blocks, each as large as all before it, up to a bound. */
+/* An arena is a stack of blocks, each as large as all before it, up to a bound.
+ *
+ * Under the address sanitizer an arena always looks full, so that every allocation comes here. Then each can
+ * be refused by a fault test, and whatever is not allocated is forbidden to touch. */
 #include "base/arena.h"
 
 #include <stdarg.h>
 #include <stdio.h>
+
+#include "base/faults.h"
 
 #define FIRST_BLOCK GV_KIB
 #define LARGEST_BLOCK GV_MIB
@@ -18,6 +23,10 @@ typedef struct gv_arena_block {
     _Alignas(ALIGNMENT) struct gv_arena_block *previous;
     size_t size; /* Of what follows; a multiple of ALIGNMENT. */
 } block;
+
+static char *end_of(block *whole) {
+    return (char *)(whole + 1) + whole->size;
+}
 
 static void free_blocks(gv_arena *arena, block **list) {
     while (*list) {
@@ -42,9 +51,14 @@ void gv_arena_rewind(gv_arena *arena, gv_arena_mark mark) {
         arena->block = emptied->previous;
         emptied->previous = arena->spare;
         arena->spare = emptied;
+        GV_FORBID(emptied + 1, emptied->size);
     }
     arena->next = mark.next;
-    arena->end = mark.block ? (char *)(mark.block + 1) + mark.block->size : NULL;
+    arena->end = mark.block ? end_of(mark.block) : NULL;
+    if (GV_WATCHED && arena->end - arena->next > GV_PADDING) {
+        GV_FORBID(arena->next + GV_PADDING, (size_t)(arena->end - arena->next) - GV_PADDING);
+    }
+    arena->end = GV_WATCHED ? arena->next : arena->end;
 }
 
 void gv_arena_trim(gv_arena *arena) {
@@ -92,15 +106,27 @@ static block *new_block(gv_arena *arena, size_t size) {
     if (added) {
         added->size = size;
         arena->size += size;
+        GV_FORBID(added + 1, size);
     }
     return added;
 }
 
+static void *take(gv_arena *arena, size_t size) {
+    char *start = arena->next;
+    arena->next += size;
+    arena->end = GV_WATCHED ? arena->next : end_of(arena->block);
+    GV_PERMIT(start, size + GV_PADDING);
+    return start;
+}
+
 void *gv_arena_allocate_block(gv_arena *arena, size_t size) {
-    if (size > SIZE_MAX / 2) {
+    if (size > SIZE_MAX / 2 || (GV_WATCHED && gv_memory_fault_is_due(arena->memory))) {
         return NULL;
     }
     size = gv_divide_up(size, ALIGNMENT) * ALIGNMENT;
+    if (GV_WATCHED && arena->block && size < (size_t)(end_of(arena->block) - arena->next)) {
+        return take(arena, size);
+    }
     size_t slack = size >= GV_LINED_SIZE ? GV_CACHE_LINE : 0;
     block *added = take_spare(arena, size + slack);
     if (!added) {
@@ -109,13 +135,11 @@ void *gv_arena_allocate_block(gv_arena *arena, size_t size) {
     if (!added) {
         return NULL;
     }
-    char *start = (char *)(added + 1);
     added->previous = arena->block;
     arena->block = added;
-    arena->end = start + added->size;
-    start += slack > 0 ? -(uintptr_t)start % GV_CACHE_LINE : 0;
-    arena->next = start + size;
-    return start;
+    arena->next = (char *)(added + 1);
+    arena->next += slack > 0 ? -(uintptr_t)arena->next % GV_CACHE_LINE : 0;
+    return take(arena, size);
 }
 
 void *gv_arena_zeroed(gv_arena *arena, size_t size) {

@@ -5,20 +5,12 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
+#include "base/faults.h"
 #include "base/machine.h"
 #include "base/pages.h"
 
 /* The address sanitizer can only watch what comes from malloc. */
-#if defined(__SANITIZE_ADDRESS__)
-#define LARGE_BLOCK SIZE_MAX
-#elif defined(__has_feature)
-#if __has_feature(address_sanitizer)
-#define LARGE_BLOCK SIZE_MAX
-#endif
-#endif
-#ifndef LARGE_BLOCK
-#define LARGE_BLOCK (32 * GV_KIB)
-#endif
+#define LARGE_BLOCK (GV_WATCHED ? SIZE_MAX : 32 * GV_KIB)
 
 #define MOST_CACHED (512 * GV_MIB)
 #define CACHED_WHEN_CLOSED (128 * GV_MIB)
@@ -28,10 +20,16 @@ enum {
     OWNER = 1, /* The creator's share of `held`. Charges are even, so it is the lowest bit. */
 };
 
+enum fault_state {
+    NO_FAULT = -1,
+    STILL_FAILING = -2,
+};
+
 struct gv_memory {
     _Atomic size_t held; /* The budget is freed when this reaches zero. */
     size_t limit;
-    _Atomic int64_t successes_left;
+    _Atomic int64_t successes_left; /* Or a fault_state. */
+    atomic_bool fault_lasts;
     bool (*reclaim)(void *state, size_t wanted);
     void *reclaim_state;
 };
@@ -46,7 +44,8 @@ gv_memory *gv_memory_create(size_t limit) {
     gv_memory *memory = malloc(sizeof *memory);
     if (memory) {
         size_t chosen = limit > 0 ? limit : gv_machine_memory() / 100 * DEFAULT_PERCENT;
-        *memory = (gv_memory){.held = OWNER, .limit = GV_MIN(chosen, SIZE_MAX / 4), .successes_left = -1};
+        *memory =
+            (gv_memory){.held = OWNER, .limit = GV_MIN(chosen, SIZE_MAX / 4), .successes_left = NO_FAULT};
     }
     return memory;
 }
@@ -84,12 +83,28 @@ void gv_memory_set_reclaimer(gv_memory *memory, bool (*reclaim)(void *state, siz
 }
 
 void gv_memory_fail_after(gv_memory *memory, int64_t successes) {
-    atomic_store(&memory->successes_left, successes);
+    memory->fault_lasts = false;
+    memory->successes_left = GV_MAX(successes, NO_FAULT);
 }
 
-static bool fault_is_due(gv_memory *memory) {
-    return GV_UNLIKELY(atomic_load_explicit(&memory->successes_left, memory_order_relaxed) >= 0) &&
-           atomic_fetch_sub(&memory->successes_left, 1) == 0;
+void gv_memory_fail_from(gv_memory *memory, int64_t successes) {
+    memory->fault_lasts = true;
+    memory->successes_left = successes;
+}
+
+int64_t gv_memory_successes_left(const gv_memory *memory) {
+    return memory->successes_left;
+}
+
+bool gv_memory_fault_is_due(gv_memory *memory) {
+    int64_t left = atomic_load_explicit(&memory->successes_left, memory_order_relaxed);
+    while (GV_UNLIKELY(left >= 0)) {
+        int64_t next = left == 0 && memory->fault_lasts ? STILL_FAILING : left - 1;
+        if (atomic_compare_exchange_weak(&memory->successes_left, &left, next)) {
+            return left == 0;
+        }
+    }
+    return left == STILL_FAILING;
 }
 
 static bool charge(gv_memory *memory, size_t amount) {
@@ -117,7 +132,7 @@ static size_t cache_limit(const gv_memory *memory) {
 
 static void *allocate(gv_memory *memory, size_t size, bool zeroed) {
     size_t cost = cost_of(size);
-    if (size > memory->limit || fault_is_due(memory) || !charge(memory, cost)) {
+    if (size > memory->limit || gv_memory_fault_is_due(memory) || !charge(memory, cost)) {
         return NULL;
     }
     gv_pages pages =

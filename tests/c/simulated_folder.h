@@ -7,7 +7,7 @@
 #include <sys/mman.h>
 
 #include "base/hash.h"
-#include "io/folder.h"
+#include "storage/store.h"
 
 enum {
     DISK_NAMES = 256,
@@ -49,10 +49,19 @@ static inline gv_status disk_call(disk *drive, gv_context *context) {
                : GV_OK;
 }
 
-static inline disk_name *disk_find(gv_folder *folder, const char *text) {
+/* The entry with this name, or else the first unused one. */
+static inline disk_name *disk_look_up(gv_folder *folder, const char *text) {
     disk_name *name = ((disk *)folder)->names;
     while (name->text[0] && strcmp(name->text, text) != 0) {
         name++;
+    }
+    return name;
+}
+
+static inline disk_name *disk_find(gv_folder *folder, const char *text) {
+    disk_name *name = disk_look_up(folder, text);
+    if (name == &((disk *)folder)->names[DISK_NAMES - 1]) {
+        abort();
     }
     memmove(name->text, text, strlen(text) + 1);
     return name;
@@ -62,8 +71,9 @@ static inline gv_status disk_open(gv_folder *folder, gv_context *context, const 
                                   gv_folder_access access, gv_folder_file **file) {
     disk *drive = (disk *)folder;
     GV_TRY(disk_call(drive, context));
-    disk_name *name = disk_find(folder, text);
+    disk_name *name = disk_look_up(folder, text);
     if (access == GV_FOLDER_CREATE) {
+        name = disk_find(folder, text);
         uint8_t *bytes =
             mmap(NULL, 2 * DISK_FILE_CAPACITY, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         name->file = malloc(sizeof(disk_file));
@@ -199,6 +209,15 @@ static inline void disk_destroy(disk *drive) {
         free(file);
     }
     free(drive);
+}
+
+/* Closes a store without the checkpoint that closing makes. */
+static inline void disk_abandon(disk *drive, gv_store **store) {
+    drive->fail_from = 0;
+    drive->fail_to = UINT64_MAX;
+    gv_store_close(*store);
+    *store = NULL;
+    drive->fail_to = 0;
 }
 
 static inline bool disk_toss(uint64_t *random) {

@@ -80,17 +80,8 @@ static void run_steps(workload *work, bool stop_at_failure) {
     }
 }
 
-/* Closes without the checkpoint that closing makes. */
-static void abandon(workload *work) {
-    work->drive->fail_from = 0;
-    work->drive->fail_to = UINT64_MAX;
-    gv_store_close(work->store);
-    work->store = NULL;
-    work->drive->fail_to = 0;
-}
-
 static void crash_and_reopen(workload *work) {
-    abandon(work);
+    disk_abandon(work->drive, &work->store);
     disk_lose_power(work->drive, &work->run.random);
     assert_ok(&work->run.context, reopen(work));
     assert_ok(&work->run.context, gv_store_check(work->store, &work->run.context));
@@ -188,11 +179,12 @@ static void a_flipped_byte_is_never_returned_as_data(void **state) {
     run_steps(&work, false);
     model_copy(work.attempted, work.acknowledged);
     assert_ok(&work.run.context, transact(&work, false));
-    abandon(&work);
+    disk_abandon(work.drive, &work.store);
     for (const disk_name *name = work.drive->names; name->text[0]; name++) {
         bool is_log = strncmp(name->text, "log", strlen("log")) == 0;
         size_t size = !name->file ? 0 : is_log ? work.drive->board.log_end + DISK_SECTOR : name->file->size;
-        for (size_t offset = 0; offset<size; offset += lengthened(1)> 1 ? 1 : 7) {
+        size_t stride = lengthened(1) > 1 ? 1 : 7;
+        for (size_t offset = 0; offset < size; offset += stride) {
             name->file->bytes[offset] ^= 1 << offset % 8;
             assert_damage_is_noticed(&work, is_log ? work.attempted : NULL);
             name->file->bytes[offset] ^= 1 << offset % 8;

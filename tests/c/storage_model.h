@@ -10,6 +10,7 @@
 
 #include <cmocka.h>
 
+#include "long_tests.h"
 #include "storage/definition.h"
 #include "storage/store.h"
 #include "storage/write.h"
@@ -433,10 +434,4 @@ static inline void trial_end(trial *run) {
     gv_memory_release(run->arena.memory);
     gv_memory_release(run->context.memory);
     free(run->model);
-}
-
-/* GRAVEL_LONG_TESTS=n makes the seeded tests n times as long. */
-static inline uint32_t lengthened(uint32_t rounds) {
-    const char *factor = getenv("GRAVEL_LONG_TESTS");
-    return rounds * (factor ? (uint32_t)strtoul(factor, NULL, 10) : 1);
 }

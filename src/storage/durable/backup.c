@@ -40,6 +40,15 @@ done:
     return status;
 }
 
+/* Under a budget of its own, since the database's may be what ran out. */
+static void remove_copy(gv_folder *folder) {
+    gv_memory *memory = gv_memory_create(GV_MIB);
+    if (memory) {
+        gv_store_remove_unused(folder, memory, NULL);
+        gv_memory_release(memory);
+    }
+}
+
 gv_status gv_store_backup(gv_store *store, gv_context *context, const char *folder) {
     gv_graph *snapshot = NULL;
     gv_folder *target = NULL;
@@ -53,7 +62,7 @@ gv_status gv_store_backup(gv_store *store, gv_context *context, const char *fold
     GV_TRY_DONE(require_empty(target, context));
     status = write_copy(snapshot, context, target);
     if (status != GV_OK) {
-        gv_store_remove_unused(target, context->memory, NULL);
+        remove_copy(target);
     }
 done:
     if (target) {
