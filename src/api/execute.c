@@ -8,6 +8,7 @@
 #include "api/mount.h"
 #include "api/transaction.h"
 #include "api/value.h"
+#include "base/stack.h"
 
 static gv_status run_into_result(gv_execution *execution) {
     const gv_schema *schema = &execution->compiled->program.schema;
@@ -120,7 +121,8 @@ static gv_status run_command(gv_execution *execution) {
 
 static gv_plan_key key_of(const char *query, const gravel_execute_options *options) {
     gv_plan_key key = {query, strlen(query)};
-    key.hash = gv_hash_bytes(query, key.length);
+    /* A plan that one thread made may be too deep for the stack of another. */
+    key.hash = gv_hash_bytes(query, key.length) + gv_stack_limit(GV_QUERY_NESTING_LIMIT);
     for (size_t i = 0; i < options->parameter_count; i++) {
         key.hash = gv_hash_combine(key.hash, gv_value_inside(&options->parameters[i].value)->kind);
     }

@@ -1,6 +1,8 @@
 /* The building blocks of plans: slots, made-up expressions and the simplest steps. */
 #include "plan/planner.h"
 
+#include "base/stack.h"
+
 /* Estimates never reach zero or infinity, where they would stop telling plans apart. */
 #define LEAST_ROWS 1e-3
 #define MOST_ROWS 1e100
@@ -112,11 +114,11 @@ gv_plan *gv_plan_create(gv_planner *planner, double input_rows) {
 
 gv_status gv_plan_add(gv_planner *planner, gv_plan *plan, gv_step_kind kind, double growth, double work,
                       gv_step **step) {
-    if (planner->blueprint->step_count == GV_STEP_LIMIT) {
+    if (planner->blueprint->step_count >= gv_stack_limit(GV_STEP_LIMIT)) {
         return gv_fail(
             planner->context, GV_LIMIT_ERROR, "QueryTooLarge",
-            "the query needs more than %d steps; split it, or pass its data as a parameter to UNWIND",
-            GV_STEP_LIMIT);
+            "the query needs more than %u steps; split it, or pass its data as a parameter to UNWIND%s",
+            gv_stack_limit(GV_STEP_LIMIT), gv_stack_advice());
     }
     gv_step *added = gv_arena_new(planner->arena, gv_step);
     GV_NEED(added);

@@ -16,6 +16,7 @@ typedef struct gv_symbol {
 /* What only the binder needs to know of a slot. */
 typedef struct gv_slot_facts {
     gv_kinds item_kinds;
+    uint32_t wrappings;         /* The binder's, when the slot was made. */
     bool is_local;              /* An expression binds it for its own arguments. */
     bool is_column;             /* Of a source or a procedure: `*` lists those first. */
     const gv_repetition *route; /* If it holds the relationships of a cheapest path. */
@@ -61,6 +62,8 @@ typedef struct gv_binder {
     gv_frame frame;
     uint32_t depth;
     uint32_t collection_depth;
+    /* The most times that any value bound so far, at this depth, may have been put inside a list or a map. */
+    uint32_t wrappings;
 } gv_binder;
 
 #define gv_binder_fail(binder, position, ...)                                                                \

@@ -2,6 +2,8 @@
  * could pass; the rest is checked when the query runs. */
 #include "cypher/bind/binder.h"
 
+#include "base/stack.h"
+
 #define TEMPORAL_KINDS                                                                                       \
     (GV_KINDS(GV_DATE) | GV_KINDS(GV_LOCAL_TIME) | GV_KINDS(GV_TIME) | GV_KINDS(GV_LOCAL_DATETIME) |         \
      GV_KINDS(GV_DATETIME) | GV_KINDS(GV_DURATION))
@@ -33,10 +35,11 @@ gv_status gv_require_kinds(gv_binder *binder, const gv_expression *expression, g
 
 gv_status gv_binder_descend(gv_binder *binder, uint32_t position, uint32_t levels) {
     binder->depth += levels;
-    if (binder->depth > GV_EXPRESSION_DEPTH_LIMIT) {
-        return gv_fail_at(binder->context, position, GV_LIMIT_ERROR, "NestingTooDeep",
-                          "The expression is more than %d operations deep. Name some of its parts with WITH",
-                          GV_EXPRESSION_DEPTH_LIMIT);
+    if (binder->depth > gv_stack_limit(GV_EXPRESSION_DEPTH_LIMIT)) {
+        return gv_fail_at(
+            binder->context, position, GV_LIMIT_ERROR, "NestingTooDeep",
+            "The expression is more than %u operations deep. Name some of its parts with WITH%s",
+            gv_stack_limit(GV_EXPRESSION_DEPTH_LIMIT), gv_stack_advice());
     }
     return GV_OK;
 }
@@ -258,9 +261,37 @@ static gv_status bind_by_kind(gv_binder *binder, gv_expression **place) {
     }
 }
 
+static bool wraps(const gv_expression *expression) {
+    gv_expression_kind kind = expression->kind;
+    return kind == GV_EXPRESSION_LIST || kind == GV_EXPRESSION_MAP || kind == GV_EXPRESSION_MAP_PROJECTION ||
+           kind == GV_EXPRESSION_SUBQUERY ||
+           (kind == GV_EXPRESSION_AGGREGATE && expression->aggregate.kind == GV_AGGREGATE_COLLECT) ||
+           (kind == GV_EXPRESSION_COMPREHENSION &&
+            expression->arguments.items[2]->kind != GV_EXPRESSION_VARIABLE);
+}
+
+/* Values are compared, copied and written by recursion, so clauses must not wrap one another's without end.
+ * On entry the binder's `wrappings` are those of the expression's arguments. */
+static gv_status count_wrappings(gv_binder *binder, const gv_expression *expression) {
+    if (!(expression->kinds & (GV_KINDS(GV_LIST) | GV_KINDS(GV_MAP)))) {
+        binder->wrappings = 0;
+    } else if (expression->kind == GV_EXPRESSION_VARIABLE) {
+        binder->wrappings = binder->facts.items[expression->slot].wrappings;
+    } else if (wraps(expression) && ++binder->wrappings > gv_stack_limit(GV_QUERY_NESTING_LIMIT)) {
+        return gv_fail_at(binder->context, expression->position, GV_LIMIT_ERROR, "NestingTooDeep",
+                          "A value is put inside a list or a map more than %u times. Keep it flatter%s",
+                          gv_stack_limit(GV_QUERY_NESTING_LIMIT), gv_stack_advice());
+    }
+    return GV_OK;
+}
+
 gv_status gv_bind_expression(gv_binder *binder, gv_expression **expression) {
+    uint32_t earlier = binder->wrappings;
+    binder->wrappings = 0;
     GV_TRY(gv_binder_descend(binder, (*expression)->position, 1));
     GV_TRY(bind_by_kind(binder, expression));
+    GV_TRY(count_wrappings(binder, *expression));
+    binder->wrappings = GV_MAX(binder->wrappings, earlier);
     binder->depth--;
     return GV_OK;
 }

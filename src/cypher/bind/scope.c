@@ -8,7 +8,7 @@ gv_status gv_binder_new_slot(gv_binder *binder, const char *name, gv_kinds kinds
     if (!name) {
         GV_NEED(name = gv_arena_printf(binder->arena, "_%u", *slot));
     }
-    GV_TRY(gv_push(binder->arena, &binder->facts, (gv_slot_facts){.item_kinds = item_kinds}));
+    GV_TRY(gv_push(binder->arena, &binder->facts, (gv_slot_facts){item_kinds, binder->wrappings}));
     return gv_push(binder->arena, &binder->statement->variables, (gv_variable){name, kinds});
 }
 

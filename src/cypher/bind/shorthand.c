@@ -1,6 +1,8 @@
 /* Spelling out runs of operators, chained comparisons, label expressions and the simple CASE. */
 #include "cypher/bind/binder.h"
 
+#include "base/stack.h"
+
 /* One step of a run that is bound as a loop: applies `operators[pair[0]]` to the total and `pair[1]`. */
 static gv_status make_step(gv_binder *binder, uint32_t position, const gv_names *operators, gv_slot total,
                            gv_slot pair, gv_expression **result) {
@@ -67,7 +69,7 @@ static gv_status bind_arithmetic_as_loop(gv_binder *binder, gv_expression **plac
 static gv_status bind_arithmetic(gv_binder *binder, gv_expression **place) {
     gv_expression *run = *place;
     uint32_t levels = run->keys.count - 1;
-    if (levels > 0 && binder->depth + levels > GV_QUERY_NESTING_LIMIT) {
+    if (levels > 0 && binder->depth + levels > gv_stack_limit(GV_QUERY_NESTING_LIMIT)) {
         return bind_arithmetic_as_loop(binder, place);
     }
     GV_TRY(gv_binder_descend(binder, run->position, levels));

@@ -1,6 +1,8 @@
 /* Reading keywords, symbols, names and types, and saying what was expected. */
 #include "cypher/parse/parser.h"
 
+#include "base/stack.h"
+
 enum {
     QUOTED_TOKEN_LIMIT = 40
 };
@@ -65,10 +67,10 @@ gv_status gv_parser_expect(gv_parser *parser, const char *phrase) {
 }
 
 gv_status gv_parser_descend(gv_parser *parser) {
-    if (++parser->depth > GV_QUERY_NESTING_LIMIT) {
+    if (++parser->depth > gv_stack_limit(GV_QUERY_NESTING_LIMIT)) {
         return gv_fail_at(parser->context, parser->token->position, GV_LIMIT_ERROR, "NestingTooDeep",
-                          "The statement nests more than %d deep. Name some of its parts with WITH",
-                          GV_QUERY_NESTING_LIMIT);
+                          "The statement nests more than %u deep. Name some of its parts with WITH%s",
+                          gv_stack_limit(GV_QUERY_NESTING_LIMIT), gv_stack_advice());
     }
     return GV_OK;
 }

@@ -3,6 +3,10 @@
 
 #include <math.h>
 
+enum {
+    MOST_LISTED = 1 << 15 /* Relationships in a batch of paths, so that long paths come in short batches. */
+};
+
 static gv_status optional_evaluator(gv_worker *worker, const gv_expression *expression,
                                     gv_evaluator **evaluator) {
     return expression ? gv_worker_evaluator(worker, expression, evaluator) : GV_OK;
@@ -146,6 +150,7 @@ static gv_status flush(gv_paths *self) {
     gv_operator_bind(base, 2, gv_node_vector(self->ends));
     gv_status status = gv_operator_emit(base, self->input, self->parents, self->count);
     self->count = 0;
+    self->listed = 0;
     gv_arena_reset(&self->list_items);
     return status;
 }
@@ -163,7 +168,9 @@ gv_status gv_paths_report(gv_paths *self, gv_node end, double cost) {
     self->parents[self->count] = self->row;
     self->costs[self->count] = cost;
     self->ends[self->count++] = end;
-    return self->count == self->base.worker->run->batch_rows ? flush(self) : GV_OK;
+    self->listed += self->wants_rels ? self->rels.count : 0;
+    return self->count == self->base.worker->run->batch_rows || self->listed >= MOST_LISTED ? flush(self)
+                                                                                            : GV_OK;
 }
 
 static gv_status begin_batch(gv_paths *self, const gv_batch *batch) {

@@ -86,6 +86,7 @@ typedef struct gv_paths {
     gv_value *lists;
     double *costs;
     uint32_t count;
+    size_t listed; /* The relationships in `lists`. */
     gv_arena list_items;
 } gv_paths;
 

@@ -78,7 +78,8 @@ static gv_status widen_to_fit(gv_arena *arena, const gv_vector *values, uint32_t
         }
         const gv_type *wider = gv_type_unite(arena, *type, gv_type_of_value(arena, &value));
         GV_NEED(wider);
-        *type = gv_type_holds(wider, &value) ? wider : gv_type_plain(GV_TYPE_ANY);
+        *type =
+            !gv_type_equal(wider, *type) && gv_type_holds(wider, &value) ? wider : gv_type_plain(GV_TYPE_ANY);
         row = 0;
     }
     return GV_OK;

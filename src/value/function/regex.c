@@ -9,7 +9,8 @@
 
 enum {
     KEPT_PATTERNS = 16,
-    BUDGET_MIB = 256,
+    BUDGET_MIB = 8,
+    LONGEST_PATTERN = 1 << 16,
     MESSAGE_SIZE = 160,
     WHOLE_TEXT = true
 };
@@ -121,6 +122,11 @@ static gv_status compile(const gv_call *call, regex_cache *cache, const gv_value
     kept_pattern *kept = &cache->patterns[cache->oldest++ % KEPT_PATTERNS];
     size_t length = source->string.length;
     forget(kept);
+    if (length > LONGEST_PATTERN) {
+        return gv_fail(call->context, GV_LIMIT_ERROR, "RegexTooComplex",
+                       "a regular expression may have at most %d bytes; test a long list of words with IN",
+                       LONGEST_PATTERN);
+    }
     GV_NEED(kept->source_copy = gv_allocate(cache->memory, length));
     kept->source = gv_string_view(memcpy(kept->source_copy, gv_string_data(&source->string), length), length);
     kept->whole = whole;
@@ -142,14 +148,27 @@ static gv_status compile(const gv_call *call, regex_cache *cache, const gv_value
     return GV_OK;
 }
 
+/* The interpreter's record of backtracking grows with the text, so the statement pays for it. */
+static gv_status interpret(const gv_call *call, const pcre2_code *code, const gv_string *text, int *outcome) {
+    pcre2_general_context *allocator = pcre2_general_context_create(allocate, release, call->context->memory);
+    GV_NEED(allocator);
+    pcre2_match_data *data = pcre2_match_data_create(1, allocator);
+    *outcome = data ? pcre2_match(code, (PCRE2_SPTR)gv_string_data(text), text->length, 0,
+                                  PCRE2_NO_UTF_CHECK | PCRE2_NO_JIT, data, NULL)
+                    : PCRE2_ERROR_NOMEMORY;
+    pcre2_match_data_free(data);
+    pcre2_general_context_free(allocator);
+    return GV_OK;
+}
+
 static gv_status run(const gv_call *call, regex_cache *cache, const pcre2_code *code, const gv_string *text,
                      bool *matches) {
     PCRE2_SPTR data = (PCRE2_SPTR)gv_string_data(text);
     int outcome = pcre2_match(code, data, text->length, 0, PCRE2_NO_UTF_CHECK, cache->match, NULL);
     if (outcome == PCRE2_ERROR_JIT_STACKLIMIT) {
-        outcome =
-            pcre2_match(code, data, text->length, 0, PCRE2_NO_UTF_CHECK | PCRE2_NO_JIT, cache->match, NULL);
+        GV_TRY(interpret(call, code, text, &outcome));
     }
+    GV_NEED(outcome != PCRE2_ERROR_NOMEMORY);
     *matches = outcome >= 0;
     if (outcome < PCRE2_ERROR_NOMATCH) {
         return gv_fail(call->context, GV_LIMIT_ERROR, "RegexTooComplex",
