@@ -1,0 +1,100 @@
+"""What each target starts from: small valid inputs that between them use most of the format."""
+
+import datetime
+import decimal
+import gzip
+import importlib.resources
+import io
+import pathlib
+import re
+
+TESTS = pathlib.Path(__file__).resolve().parents[1]
+
+
+def cypher():
+    workload = (TESTS / "c" / "workload.cypher").read_text()
+    statements = re.findall(r"^\w.*(?:\n .*)*", workload, re.MULTILINE)
+    for script in sorted((TESTS / "queries").glob("*.test")):
+        statements += re.findall(r"^> (.*(?:\n .*)*)", script.read_text(), re.MULTILINE)
+    return [statement.encode() for statement in statements]
+
+
+def cypher_words():
+    """Keywords, functions and operators, as the manual spells them."""
+    pages = [TESTS.parent / "docs" / f"{page}.md" for page in ("cypher", "functions", "temporal")]
+    code = " ".join(re.findall(r"`([^`\n]+)`", " ".join(page.read_text() for page in pages)))
+    words = set(re.findall(r"[A-Za-z_.]{2,}\(?", code, re.ASCII))
+    return sorted(words | {"9223372036854775807", "-9223372036854775808", "1e308", "null", "[]"})
+
+
+def parquet():
+    import pyarrow as pa
+    import pyarrow.parquet as pq
+
+    numbers = [3, None, -7, 1 << 40, 3, 3, 3, 3, 3, 3]
+    texts = ["a", None, "a longer text", "a longer text too", "é"]
+    moment = datetime.datetime(2020, 1, 2, 3, 4, 5)
+    cases = [
+        (numbers, {}),
+        (numbers, {"write_page_index": True, "row_group_size": 4}),
+        (numbers, {"column_encoding": "DELTA_BINARY_PACKED"}),
+        ([1.5, None, 2.5], {"column_encoding": "BYTE_STREAM_SPLIT"}),
+        ([True, None, False] * 4, {"column_encoding": "RLE"}),
+        (texts, {}),
+        (texts, {"column_encoding": "PLAIN"}),
+        (texts, {"column_encoding": "DELTA_BYTE_ARRAY"}),
+        (texts, {"column_encoding": "DELTA_LENGTH_BYTE_ARRAY"}),
+        ([decimal.Decimal("1.25"), None], {}),
+        ([moment, None], {"use_deprecated_int96_timestamps": True}),
+        (pa.array([moment], pa.timestamp("ns", "UTC")), {"store_schema": True}),
+        ([[1, None], None, [], [2]], {}),
+        ([{"x": [[1.5], None], "y": {"z": "a"}}, None], {}),
+        (pa.array([[("k", 1)], None], pa.map_(pa.string(), pa.int8())), {}),
+        *(
+            (texts * 4, {"compression": name})
+            for name in ("snappy", "zstd", "gzip", "lz4", "brotli")
+        ),
+    ]
+    for values, options in cases:
+        for version in ("1.0", "2.0"):
+            file = io.BytesIO()
+            defaults = {"compression": "none", "store_schema": False, "data_page_version": version}
+            defaults["use_dictionary"] = "column_encoding" not in options
+            pq.write_table(pa.table({"a": values}), file, **defaults | options)
+            yield file.getvalue()
+
+
+def csv():
+    texts = [
+        'a,b,c\n1,2.50,"{x: [2020-01-01]}"\n2,,"say ""hi""\nthere"\n',
+        "# note\r\ntitle\r\n\r\na;b;c\r\n01/02/2024;true;12:00:00+01:00\r\n;false;\r\n",
+        ":ID\tname:string[]\tn:int\t:LABEL\n1\ta;b\t7\tA;B\n",
+        "a|b\n'x\\'y'|2024-01-31 12:00:00.5\n é |1e9\n",
+    ]
+    plain = [text.encode() for text in texts]
+    return [*plain, texts[0].encode("utf-16"), gzip.compress(plain[0], mtime=0)]
+
+
+def json():
+    return [
+        b'{"a": 1, "b": [1.5, null], "c": {"d": "\\u00e9\\n"}}\n{"a": "2020-01-01", "e": true}\n',
+        b'[{"a": 123456789012345678901234567890, "b": [[{}], []]}, {"a": -1e300, "b": [1, "x"]}]',
+        b'[1, "two", null]',
+    ]
+
+
+def zone():
+    folder = importlib.resources.files("tzdata.zoneinfo")
+    return [(folder / name).read_bytes() for name in ("UTC", "Europe/Dublin", "America/Nuuk")]
+
+
+# The targets for the log and the manifest write their own.
+SEEDS = {
+    "cypher": cypher,
+    "parquet": parquet,
+    "csv": csv,
+    "json": json,
+    "zone": zone,
+    "log": list,
+    "manifest": list,
+}
