@@ -124,9 +124,8 @@ def time_gravel(
 
 
 def into_gravel(tables: Tables, folder: Path, repeats: int) -> None:
-    print(
-        "| format | plain COPY | importer | ratio | ratio of processor time |\n|---|--:|--:|--:|--:|"
-    )
+    print("| format | plain COPY | importer | ratio | ratio of processor time |")
+    print("|---|--:|--:|--:|--:|")
     for kind in ("Parquet", "CSV"):
         runs = [
             [time_gravel(load, tables, folder, kind) for load in (plain_copy, translate)]

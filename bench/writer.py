@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import gravel
-
 from bench import system
 
 GOAL = 300_000

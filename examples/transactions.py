@@ -47,6 +47,8 @@ def row_by_row(conn: gravel.Connection, path: pathlib.Path) -> None:
     with conn.stream(rows, {"path": path}) as batches, conn.writer(commit_every=10_000) as writer:
         for batch in batches:
             for row in batch.to_pylist():
+                # pyarrow names the zone, and to Cypher Z[UTC] is not Z.
+                row["occurred_at"] = row["occurred_at"].astimezone(datetime.timezone.utc)
                 transaction = writer.add_or_update(Transaction(**row))
                 customer = writer.try_add("Customer", {"name": row["customer"]}, key="name")
                 writer.link(customer, "MADE", transaction)

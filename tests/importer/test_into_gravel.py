@@ -180,6 +180,16 @@ def test_a_target_with_data_is_refused_replaced_or_added_to(conn, harbour, tmp_p
         run(tmp_path, mapping, conn, drop=False)
 
 
+def test_declared_tables_give_their_types_and_constraints_outlast_a_drop(conn, harbour):
+    conn.execute("CREATE NODE TABLE Ship(sid INT8 PRIMARY KEY, home INT8)")
+    conn.execute("CREATE CONSTRAINT one_name FOR (p:Port) REQUIRE p.name IS UNIQUE")
+    for drop, kind in ((None, "INT8"), (True, "INT64")):
+        run(harbour, harbour_mapping(), conn, drop)
+        assert graph_of(conn) == expect(HARBOUR, harbour_mapping())[0]
+        assert rows(conn, "CALL table_info('Ship') RETURN DISTINCT type") == [[kind]]
+        assert rows(conn, "SHOW CONSTRAINTS YIELD name WHERE name IS NOT NULL") == [["one_name"]]
+
+
 def test_a_late_failure_leaves_the_old_graph(tmp_path, harbour):
     data = bytearray((harbour / "calls.parquet").read_bytes())
     data[4:40] = b"\xff" * 36

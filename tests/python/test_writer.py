@@ -5,14 +5,16 @@ import datetime
 import decimal
 import pathlib
 import random
+import runpy
 import subprocess
 import sys
 import threading
 import uuid
 import zoneinfo
 
-import gravel
 import pytest
+
+import gravel
 
 ROOT = pathlib.Path(__file__).resolve().parents[2]
 
@@ -289,3 +291,13 @@ def test_the_example_gives_one_answer_both_ways():
     assert [line.partition(": ")[2] for line in printed.splitlines()] == [
         f"25000 transactions, {cents} cents, the last at 2023-11-15 05:10:00+00:00"
     ] * 2
+
+
+def test_the_example_gives_equal_nodes_both_ways(conn, tmp_path):
+    example = runpy.run_path(str(ROOT / "examples" / "transactions.py"))
+    conn.execute(example["SAMPLE"].replace("25000", "50"), {"path": tmp_path / "t.parquet"})
+    query = "MATCH (t:Transaction) RETURN properties(t), toString(t.occurred_at)"
+    example["as_one_copy"](conn, tmp_path / "t.parquet")
+    copied = rows(conn, query)
+    example["row_by_row"](conn, tmp_path / "t.parquet")
+    assert (len(copied), rows(conn, query), count(conn, "()-[:MADE]->()")) == (50, copied, 50)

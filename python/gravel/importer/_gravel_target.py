@@ -37,7 +37,8 @@ class GravelTarget:
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
         self._keys: dict[str, str] = {}  # For the labels whose nodes COPY can all find.
-        self._kept: set[str] = set()  # The labels that had a table before.
+        self._held: set[str] = set()  # The labels that had nodes before.
+        self._kept: set[str] = set()  # Those, and the labels whose key was settled before.
 
     def has_nodes(self, label: str | None = None) -> bool:
         pattern = f"(n:{quoted(label)})" if label else "(n)"
@@ -59,7 +60,8 @@ class GravelTarget:
             if drop:
                 self._drop()
             labels = {*plan.labels, *(referent.label for referent in plan.referents)}
-            self._kept = {label for label in labels if node_table(self._connection, label)}
+            self._held = set(filter(self.has_nodes, labels))
+            self._kept = self._held | set(filter(self._find_key, labels))
             for nodes in plan.nodes:
                 with naming(nodes.source.table):
                     candidates = [] if nodes.label in self._kept else _key_candidates(plan, nodes)
@@ -139,7 +141,7 @@ class GravelTarget:
         holders = f"MATCH (a:{quoted(reference.label)}) WHERE {value} IS NOT NULL"
         match = referent.match("b", value)
         labels = [reference.label, referent.label]
-        is_rerun = reference.label in self._kept
+        is_rerun = reference.label in self._held
         if is_rerun or not self._can_copy(reference.type, *labels):
             query = f"{holders} {match} {'MERGE' if is_rerun else 'CREATE'} {reference.pattern()}"
             counters = self._connection.execute(query).counters

@@ -47,7 +47,8 @@ class ServerTarget:
         if drop:
             self._drop()
         result = plan.new_result()
-        kept = {label for label in plan.labels if self.has_nodes(label)}
+        # A driver logs a warning for each label that is asked for and does not exist.
+        kept = set(filter(self.has_nodes, plan.labels)) if self.has_nodes() else set()
         for nodes in plan.nodes:
             self._load_nodes(nodes, result.tables[nodes.source.table])
         self._server.create_indexes(plan.indexes)
@@ -95,17 +96,21 @@ class ServerTarget:
         identity, value = f"{self._server.identity}(a)", f"a.{quoted(reference.property)}"
         holders = f"MATCH (a:{quoted(reference.label)}) WHERE {value} IS NOT NULL"
         ids = [row["id"] for row in self._server.fetch(f"{holders} RETURN {identity} AS id")]
+        is_new = f"size([{reference.pattern()} | 1]) = 0" if is_rerun else "true"
         query = (
-            f"UNWIND $ids AS id MATCH (a) WHERE {identity} = id "
+            f"UNWIND $rows AS id MATCH (a) WHERE {identity} = id "
             f"WITH a, {value} AS value {reference.referent.match('b', 'value')} "
-            f"{'MERGE' if is_rerun else 'CREATE'} {reference.pattern()} RETURN count(DISTINCT a)"
+            f"WITH a, b, CASE WHEN {is_new} THEN 1 ELSE 0 END AS new "
+            f"{'MERGE' if is_rerun else 'CREATE'} {reference.pattern()} "
+            "RETURN sum(new) AS created, count(DISTINCT a) AS matched"
         )
-        total = f"MATCH ()-[r:{quoted(reference.type)}]->() RETURN count(r)"
-        before = self._count(total)
         for first in range(0, len(ids), BATCH_ROWS):
-            batch = ids[first : first + BATCH_ROWS]
-            counts.unmatched += len(batch) - self._count(query, ids=batch)
-        counts.relationships += self._count(total) - before
+            self._join(query, ids[first : first + BATCH_ROWS], counts)
+
+    def _join(self, query: str, rows: list[Any], counts: TableCounts) -> None:
+        (outcome,) = self._server.fetch(query, rows=rows)
+        counts.relationships += outcome["created"]
+        counts.unmatched += len(rows) - outcome["matched"]
 
     def _load_links(self, links: LinkSet, counts: TableCounts) -> None:
         for rows, values in self._batches(links.source, [*links.columns, *links.properties]):
@@ -117,6 +122,4 @@ class ServerTarget:
                 f"CREATE (a)-[:{quoted(links.type)} {properties}]->(b) "
                 "RETURN count(*) AS created, count(DISTINCT i) AS matched"
             )
-            (outcome,) = self._server.fetch(query, rows=rows)
-            counts.relationships += outcome["created"]
-            counts.unmatched += len(rows) - outcome["matched"]
+            self._join(query, rows, counts)
