@@ -229,12 +229,48 @@ gv_status gv_graph_read_nodes(gv_graph *graph, gv_context *context, gv_arena *ar
         ->read_nodes(graph, read, context, arena, column, nodes, count, result);
 }
 
-gv_status gv_graph_sieve_nodes(gv_graph *graph, gv_context *context, uint32_t table, uint32_t column,
-                               const gv_text_pattern *pattern, const gv_node *nodes, uint32_t count,
-                               uint8_t *flags) {
-    const gv_node_table *read = node_table(graph, table);
-    return provider_of(graph, &read->origin)
-        ->sieve_nodes(graph, read, context, column, pattern, nodes, count, flags);
+/* Where a run's values of one column are stored. */
+typedef struct stored_run {
+    const gv_segment *segment;
+    const gv_type *type;
+    uint32_t first;
+} stored_run;
+
+static gv_status find_stored(gv_graph *graph, gv_context *context, uint32_t column, gv_node_run run,
+                             stored_run *stored) {
+    const gv_node_table *table = node_table(graph, gv_node_table_id(run.nodes[0]));
+    uint32_t row = gv_node_row(run.nodes[0]);
+    *stored = (stored_run){NULL, table->columns.items[column].type, row % GV_GROUP_ROWS};
+    return provider_of(graph, &table->origin)
+        ->find_segment(graph, table, context, column, row >> GV_GROUP_SHIFT, &stored->segment);
+}
+
+gv_status gv_graph_read_run(gv_graph *graph, gv_context *context, gv_arena *arena, uint32_t column,
+                            gv_node_run run, gv_vector *result) {
+    uint32_t table = gv_node_table_id(run.nodes[0]);
+    stored_run stored;
+    gv_status status = node_table(graph, table)->origin.location
+                           ? GV_STOP
+                           : find_stored(graph, context, column, run, &stored);
+    if (status == GV_STOP) {
+        return gv_graph_read_nodes(graph, context, arena, table, column, run.nodes, run.count, result);
+    }
+    GV_TRY(status);
+    return gv_segment_read(stored.segment, context, arena, stored.type, stored.first, run.count, result);
+}
+
+gv_status gv_graph_test_run(gv_graph *graph, gv_context *context, const gv_bound *bound, gv_node_run run,
+                            uint8_t *flags) {
+    stored_run stored;
+    GV_TRY(find_stored(graph, context, bound->column, run, &stored));
+    return gv_segment_test(stored.segment, context, stored.type, bound, stored.first, run.count, flags);
+}
+
+gv_status gv_graph_sieve_run(gv_graph *graph, gv_context *context, uint32_t column, gv_text_pattern *pattern,
+                             gv_node_run run, uint8_t *flags) {
+    stored_run stored;
+    GV_TRY(find_stored(graph, context, column, run, &stored));
+    return gv_segment_sieve(stored.segment, context, pattern, stored.first, run.count, flags);
 }
 
 gv_status gv_graph_confirm(gv_graph *graph, gv_context *context, const gv_origin *origin) {

@@ -45,17 +45,33 @@ gv_status gv_graph_group_may_match(gv_graph *graph, gv_context *context, uint32_
 gv_status gv_graph_read_nodes(gv_graph *graph, gv_context *context, gv_arena *arena, uint32_t table,
                               uint32_t column, const gv_node *nodes, uint32_t count, gv_vector *result);
 
-/* Text that is not empty, to be found at the start of a string or anywhere in it. */
+/* Nodes of one table that are consecutive and in one group, as a scan gives them. */
+typedef struct gv_node_run {
+    const gv_node *nodes;
+    uint32_t count;
+} gv_node_run;
+
+/* The same as gv_graph_read_nodes, without having to find out that they are. */
+gv_status gv_graph_read_run(gv_graph *graph, gv_context *context, gv_arena *arena, uint32_t column,
+                            gv_node_run run, gv_vector *result);
+
+/* flags[i] says whether the bound is true of nodes[i]. GV_STOP unless that is quicker to tell than the column
+ * is to read. */
+gv_status gv_graph_test_run(gv_graph *graph, gv_context *context, const gv_bound *bound, gv_node_run run,
+                            uint8_t *flags);
+
+/* Text that is not empty, to be found at the start of a string or anywhere in it. For one thread. */
 typedef struct gv_text_pattern {
     gv_string text;
     bool at_start;
+    gv_arena *arena;
+    void *notes; /* What a provider has worked out for it, in the arena. Starts as NULL. */
 } gv_text_pattern;
 
-/* flags[i] is 0 only if the column is null for nodes[i], or a string without the pattern. GV_STOP unless that
- * is quicker to tell than the column is to read. */
-gv_status gv_graph_sieve_nodes(gv_graph *graph, gv_context *context, uint32_t table, uint32_t column,
-                               const gv_text_pattern *pattern, const gv_node *nodes, uint32_t count,
-                               uint8_t *flags);
+/* flags[i] is 0 only if the column is null for nodes[i], or a string without the pattern. GV_STOP likewise.
+ */
+gv_status gv_graph_sieve_run(gv_graph *graph, gv_context *context, uint32_t column, gv_text_pattern *pattern,
+                             gv_node_run run, uint8_t *flags);
 
 /* Reads a column for relationships of one table; forward order is the fastest. */
 gv_status gv_graph_read_rels(gv_graph *graph, gv_context *context, gv_arena *arena, uint32_t table,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "storage/edge_cache.h"
+#include "storage/segment/segment.h"
 
 typedef struct gv_provider {
     gv_status (*scan_nodes)(gv_graph *graph, const gv_node_table *table, gv_context *context, uint32_t first,
@@ -19,9 +20,9 @@ typedef struct gv_provider {
     /* The group must last until the worker unpins: see gv_graph_pin. */
     gv_status (*load_edges)(const gv_adjacency *adjacency, gv_context *context, uint32_t group,
                             const gv_edge_group **loaded);
-    gv_status (*sieve_nodes)(gv_graph *graph, const gv_node_table *table, gv_context *context,
-                             uint32_t column, const gv_text_pattern *pattern, const gv_node *nodes,
-                             uint32_t count, uint8_t *flags);
+    /* The segment that has all of a group's values of a column. GV_STOP if there is no such thing. */
+    gv_status (*find_segment)(gv_graph *graph, const gv_node_table *table, gv_context *context,
+                              uint32_t column, uint32_t group, const gv_segment **segment);
     /* Only for mounted tables. `release` gives back what was kept in a transaction's gv_graph_provided. */
     gv_status (*confirm)(gv_graph *graph, gv_context *context, const gv_origin *origin);
     void (*release)(void *provided);

@@ -45,6 +45,9 @@ typedef struct gv_vector {
      * code of a null row is 0. */
     const gv_dictionary *dictionary;
     const uint32_t *codes;
+    /* Another: if this is `data`, the rows are consecutive nodes within one group of a table. A pointer,
+     * unlike a flag, says nothing false of a copy that is given other data. */
+    const void *run;
 } gv_vector;
 
 typedef struct gv_batch {

@@ -2,11 +2,13 @@
 
 import collections
 import itertools
+import operator
 from random import Random
 
-import gravel
 import pytest
 from samples import grouped, load, rank, ranked, sample
+
+import gravel
 
 COLUMNS = sample(90_000)
 OTHERS = sample(700, seed=2)
@@ -163,8 +165,36 @@ def test_searching_compressed_text(simd):
     with gravel.Database(threads=1) as db, db.connect() as conn:
         load(conn, "T", {"id": list(range(len(texts))), "text": stored})
         conn.configure(simd=simd)
-        for pattern, (operator, holds) in itertools.product(patterns, tests.items()):
-            query = f"MATCH (t:T) WHERE t.text {operator} $pattern RETURN sum(t.id + 1)"
+        for pattern, (symbol, holds) in itertools.product(patterns, tests.items()):
+            query = f"MATCH (t:T) WHERE t.text {symbol} $pattern RETURN sum(t.id + 1)"
             rows = [i + 1 for i, t in enumerate(stored) if t is not None and holds(t, pattern)]
             assert list(conn.execute(query, {"pattern": pattern})) == [[sum(rows)]], pattern
         conn.configure(simd=True)
+
+
+@pytest.mark.parametrize(
+    ("name", "constants"),
+    [
+        ("small", [-4, -3, 0, 3, 4, 2**63 - 1, -(2**63), 0.5]),
+        ("wide", [COLUMNS["wide"][5], COLUMNS["wide"][5] + 1, -(2**45), 2**63 - 1, -(2**63)]),
+        ("low", [-(2**63), -(2**63) + 1, 0]),
+        ("edge", [0, 2**63 - 1]),
+        ("drift", [900]),
+        ("kind", ["", "comment", "d", "post", "z", "a rather long kind of thing"]),
+        ("era", ["3", "10", "45"]),
+    ],
+)
+def test_comparing_stored_values(conn, name, constants):
+    symbols = {"=": "eq", "<>": "ne", "<": "lt", "<=": "le", ">": "gt", ">=": "ge"}
+    for constant, (symbol, method) in itertools.product(constants, symbols.items()):
+        holds = getattr(operator, method)
+        values = [(row, v) for row, v in enumerate(COLUMNS[name]) if v is not None]
+        for condition, rows in [
+            (f"t.{name} {symbol} $c", [row for row, v in values if holds(v, constant)]),
+            (
+                f"$c {symbol} t.{name} AND t.digit < 10",
+                [r for r, v in values if holds(constant, v)],
+            ),
+        ]:
+            query = f"MATCH (t:T) WHERE {condition} RETURN count(*), sum(t.id)"
+            assert list(conn.execute(query, {"c": constant})) == [[len(rows), sum(rows)]]

@@ -1,8 +1,9 @@
 """Queries that outgrow their share of memory give the answers that they give with no limit."""
 
-import gravel
 import pytest
 from samples import load, sample
+
+import gravel
 
 PADDED = "t.text + ' and a tail that makes each of these strings take some room'"
 

@@ -199,19 +199,17 @@ gv_status gv_mounted_nodes_may_match(gv_mounted_nodes *nodes, gv_context *contex
                                       : gv_lazy_column_may_match(column, context, group, bound, may_match);
 }
 
-gv_status gv_mounted_nodes_sieve(gv_mounted_nodes *nodes, gv_context *context, uint32_t column,
-                                 const gv_text_pattern *pattern, const gv_node *ids, uint32_t count,
-                                 uint8_t *flags) {
+gv_status gv_mounted_nodes_segment(gv_mounted_nodes *nodes, gv_context *context, uint32_t column,
+                                   uint32_t group, const gv_segment **segment) {
     const numbering *order;
     GV_TRY(numbering_of(nodes, context, &order));
-    if (order->rows || !gv_nodes_are_run(ids, count)) {
+    gv_lazy_slots *blocks = &nodes->properties.items[column].blocks;
+    if (order->rows || group >= blocks->count) {
         return GV_STOP;
     }
-    gv_lazy_slots *blocks = &nodes->properties.items[column].blocks;
-    uint32_t first = gv_node_row(ids[0]);
-    GV_TRY(gv_lazy_need(blocks, context, first >> GV_GROUP_SHIFT));
-    return gv_segment_sieve(gv_lazy_peek(blocks, first >> GV_GROUP_SHIFT), context, pattern,
-                            first % GV_GROUP_ROWS, count, flags);
+    GV_TRY(gv_lazy_need(blocks, context, group));
+    *segment = gv_lazy_peek(blocks, group);
+    return GV_OK;
 }
 
 gv_status gv_mounted_nodes_find(gv_mounted_nodes *nodes, gv_context *context, gv_arena *arena, uint32_t table,

@@ -30,9 +30,8 @@ gv_status gv_mounted_nodes_fetch(gv_mounted_nodes *nodes, gv_context *context, g
 /* These are as in storage/graph.h. */
 gv_status gv_mounted_nodes_may_match(gv_mounted_nodes *nodes, gv_context *context, uint32_t group,
                                      const gv_bound *bound, bool *may_match);
-gv_status gv_mounted_nodes_sieve(gv_mounted_nodes *nodes, gv_context *context, uint32_t column,
-                                 const gv_text_pattern *pattern, const gv_node *ids, uint32_t count,
-                                 uint8_t *flags);
+gv_status gv_mounted_nodes_segment(gv_mounted_nodes *nodes, gv_context *context, uint32_t column,
+                                   uint32_t group, const gv_segment **segment);
 gv_status gv_mounted_nodes_find(gv_mounted_nodes *nodes, gv_context *context, gv_arena *arena, uint32_t table,
                                 const gv_vector *keys, uint32_t count, gv_found *found);
 

@@ -42,12 +42,11 @@ static gv_status read_nodes(gv_graph *graph, const gv_node_table *table, gv_cont
     return GV_OK;
 }
 
-static gv_status sieve_nodes(gv_graph *graph, const gv_node_table *table, gv_context *context,
-                             uint32_t column, const gv_text_pattern *pattern, const gv_node *ids,
-                             uint32_t count, uint8_t *flags) {
+static gv_status find_segment(gv_graph *graph, const gv_node_table *table, gv_context *context,
+                              uint32_t column, uint32_t group, const gv_segment **segment) {
     gv_mounted_nodes *nodes;
     GV_TRY(nodes_of(graph, context, table, &nodes));
-    return gv_mounted_nodes_sieve(nodes, context, column, pattern, ids, count, flags);
+    return gv_mounted_nodes_segment(nodes, context, column, group, segment);
 }
 
 static gv_status test_label(gv_graph *graph, const gv_node_table *table, gv_context *context,
@@ -119,7 +118,7 @@ const gv_provider gv_mount_provider = {
     .find_nodes = find_nodes,
     .read_rels = read_rels,
     .load_edges = load_edges,
-    .sieve_nodes = sieve_nodes,
+    .find_segment = find_segment,
     .confirm = confirm,
     .release = gv_mounts_detach,
 };

@@ -25,7 +25,8 @@ static bool is_of_one_table(const gv_vector *vector, uint32_t count) {
         return false;
     }
     if (vector->type->id == GV_TYPE_NODE) {
-        return gv_node_table_id((gv_node)differing_bits(vector->integers, count)) == 0;
+        return gv_is_node_run(vector) ||
+               gv_node_table_id((gv_node)differing_bits(vector->integers, count)) == 0;
     }
     uint32_t bits = 0;
     for (uint32_t i = 0; i < count; i++) {
@@ -72,6 +73,7 @@ static gv_status add_group(gv_graph *graph, const gv_view *view, const gv_vector
     if (entities->type->id == GV_TYPE_NODE) {
         group.node_table = catalog->nodes.items[gv_node_table_id(entities->integers[0])];
         group.nodes = entities->integers;
+        group.is_run = gv_is_node_run(entities);
     } else {
         group.rel_table = catalog->rels.items[entities->rels[0].table];
         group.rels = entities->rels;
@@ -120,6 +122,10 @@ gv_status gv_entities_group(gv_graph *graph, const gv_view *view, const gv_vecto
 
 gv_status gv_entity_group_read(gv_graph *graph, const gv_view *view, const gv_entity_group *group,
                                uint32_t column, gv_vector *result) {
+    if (group->is_run) {
+        return gv_graph_read_run(graph, view->context, view->arena, column,
+                                 (gv_node_run){group->nodes, group->count}, result);
+    }
     return group->node_table ? gv_graph_read_nodes(graph, view->context, view->arena, group->node_table->id,
                                                    column, group->nodes, group->count, result)
                              : gv_graph_read_rels(graph, view->context, view->arena, group->rel_table->id,

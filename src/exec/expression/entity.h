@@ -12,7 +12,12 @@ typedef struct gv_entity_group {
     const gv_rel *rels;
     const uint32_t *rows; /* NULL if it has them all. */
     uint32_t count;
+    bool is_run; /* Its nodes make a gv_node_run. */
 } gv_entity_group;
+
+static inline bool gv_is_node_run(const gv_vector *vector) {
+    return vector->run && vector->run == vector->data && vector->type->id == GV_TYPE_NODE && !vector->nulls;
+}
 
 typedef GV_ARRAY(gv_entity_group) gv_entity_groups;
 

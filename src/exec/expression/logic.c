@@ -94,6 +94,12 @@ static gv_status flag_truths(const gv_view *view, const gv_vector *truths, bool 
     return GV_OK;
 }
 
+static gv_status flag_by_value(gv_term *term, gv_view *view, bool wanted, uint8_t **flags) {
+    gv_vector truths;
+    GV_TRY(gv_term_truths(term, view, &truths));
+    return flag_truths(view, &truths, wanted, flags);
+}
+
 /* Whether a conjunct may as well be tested on all rows: it compares constants and properties of consecutive
  * nodes, which unpack several times faster than they gather, and it cannot fail for a row that was ruled out.
  */
@@ -119,13 +125,15 @@ static gv_status sweep(gv_term *term, undecided *open, bool wanted, uint32_t *sw
     gv_view *view = open->whole;
     uint8_t *passing = NULL;
     uint32_t count = view->count;
-    for (*swept = 0; *swept < term->expression->arguments.count && count > view->count / SWEEP_ADVANTAGE &&
-                     can_sweep(&term->arguments[*swept], view);
+    for (*swept = 0; *swept < term->expression->arguments.count && count > view->count / SWEEP_ADVANTAGE;
          ++*swept) {
-        gv_vector truths;
+        gv_term *conjunct = &term->arguments[*swept];
         uint8_t *flags;
-        GV_TRY(gv_term_truths(&term->arguments[*swept], view, &truths));
-        GV_TRY(flag_truths(view, &truths, wanted, &flags));
+        gv_status status = wanted ? gv_term_test_stored(conjunct, view, &flags) : GV_STOP;
+        if (status == GV_STOP && !can_sweep(conjunct, view)) {
+            break;
+        }
+        GV_TRY(status == GV_STOP ? flag_by_value(conjunct, view, wanted, &flags) : status);
         /* A comparison's result is shared with nothing. */
         count = gv_flags_intersect(flags, passing ? passing : flags, view->count);
         passing = flags;
@@ -180,10 +188,9 @@ static gv_status select_where_any(gv_term *term, gv_view *view, bool wanted, uin
 }
 
 static gv_status select_by_value(gv_term *term, gv_view *view, bool wanted, uint32_t *rows, uint32_t *count) {
-    gv_vector truths;
     uint8_t *flags;
-    GV_TRY(gv_term_truths(term, view, &truths));
-    GV_TRY(flag_truths(view, &truths, wanted, &flags));
+    gv_status status = wanted ? gv_term_test_stored(term, view, &flags) : GV_STOP;
+    GV_TRY(status == GV_STOP ? flag_by_value(term, view, wanted, &flags) : status);
     *count = gv_rows_flagged(flags, true, view->count, rows);
     return GV_OK;
 }

@@ -1,5 +1,6 @@
-/* A search for constant text in a stored property first asks the storage which rows it can rule out, and so
- * reads only the strings of the others. */
+/* Conditions that the storage can help with: those between a constant and a property of the nodes that a scan
+ * gives. It may test a comparison on the values as they are stored, and rule rows out of a search for text.
+ */
 #include "exec/expression/entity.h"
 #include "exec/expression/rows.h"
 
@@ -18,33 +19,62 @@ static bool is_search(const gv_expression *expression, bool *at_start) {
            strcmp(name, "ends_with") == 0;
 }
 
-/* GV_STOP if the term is no such search, or the storage cannot help. */
-static gv_status flag_candidates(gv_term *term, gv_view *view, uint8_t **flags) {
-    gv_text_pattern pattern;
-    if (!is_search(term->expression, &pattern.at_start) || !term->arguments[1].constant ||
-        term->arguments[0].expression->kind != GV_EXPRESSION_PROPERTY ||
-        term->arguments[0].arguments[0].expression->kind != GV_EXPRESSION_VARIABLE) {
+/* The nodes and the column that a term reads. GV_STOP unless it is a property of a run of nodes. */
+static gv_status find_stored(const gv_term *term, const gv_view *view, gv_node_run *run, uint32_t *column) {
+    const gv_expression *property = term->expression;
+    if (view->parent || view->count < LEAST_ROWS || property->kind != GV_EXPRESSION_PROPERTY ||
+        property->arguments.items[0]->kind != GV_EXPRESSION_VARIABLE) {
         return GV_STOP;
     }
+    gv_graph *graph = term->environment->graph;
+    gv_vector nodes;
+    GV_TRY(gv_view_variable(view, property->arguments.items[0]->slot, &nodes));
+    if (!gv_is_node_run(&nodes) || gv_graph_has_deletions(graph)) {
+        return GV_STOP;
+    }
+    *run = (gv_node_run){nodes.integers, view->count};
+    *column = gv_columns_find(&gv_graph_catalog(graph)->nodes.items[gv_node_table_id(run->nodes[0])]->columns,
+                              property->name);
+    return *column == GV_NO_COLUMN ? GV_STOP : GV_OK;
+}
+
+gv_status gv_term_test_stored(gv_term *term, gv_view *view, uint8_t **flags) {
+    if (term->expression->kind != GV_EXPRESSION_COMPARE ||
+        term->arguments[0].constant == term->arguments[1].constant) {
+        return GV_STOP;
+    }
+    bool mirrored = term->arguments[0].constant;
+    gv_comparison comparison = term->expression->comparison;
+    gv_bound bound = {.comparison = mirrored ? gv_comparison_mirror(comparison) : comparison};
+    gv_node_run run;
+    gv_operand constant;
+    GV_TRY(find_stored(&term->arguments[mirrored], view, &run, &bound.column));
+    GV_TRY(gv_term_operand(&term->arguments[!mirrored], view, &constant));
+    bound.value = gv_operand_get(&constant, 0);
+    GV_NEED(*flags = gv_arena_allocate(view->arena, view->count));
+    return gv_graph_test_run(term->environment->graph, view->context, &bound, run, *flags);
+}
+
+/* GV_STOP if the term is no such search, or the storage cannot help. */
+static gv_status flag_candidates(gv_term *term, gv_view *view, uint8_t **flags) {
+    bool at_start;
+    if (!is_search(term->expression, &at_start) || !term->arguments[1].constant) {
+        return GV_STOP;
+    }
+    gv_node_run run;
+    uint32_t column;
     gv_operand text;
+    GV_TRY(find_stored(&term->arguments[0], view, &run, &column));
     GV_TRY(gv_term_operand(&term->arguments[1], view, &text));
     if (text.vector.type->id != GV_TYPE_STRING || text.vector.strings[0].length == 0) {
         return GV_STOP;
     }
-    pattern.text = text.vector.strings[0];
-    gv_graph *graph = term->environment->graph;
-    gv_vector subject;
-    gv_entity_groups groups;
-    GV_TRY(gv_term_evaluate(&term->arguments[0].arguments[0], view, &subject));
-    GV_TRY(gv_entities_group(graph, view, &subject, true, &groups));
-    const gv_entity_group *group = groups.items;
-    uint32_t column = groups.count == 1 && !group->rows && group->node_table
-                          ? gv_columns_find(&group->node_table->columns, term->arguments[0].expression->name)
-                          : GV_NO_COLUMN;
+    if (!term->pattern) {
+        GV_NEED(term->pattern = gv_arena_new(term->arena, gv_text_pattern));
+        *term->pattern = (gv_text_pattern){text.vector.strings[0], at_start, term->arena};
+    }
     GV_NEED(*flags = gv_arena_allocate(view->arena, view->count));
-    return column == GV_NO_COLUMN ? GV_STOP
-                                  : gv_graph_sieve_nodes(graph, view->context, group->node_table->id, column,
-                                                         &pattern, group->nodes, group->count, *flags);
+    return gv_graph_sieve_run(term->environment->graph, view->context, column, term->pattern, run, *flags);
 }
 
 gv_status gv_term_sieve(gv_term *term, gv_view *view, uint32_t **rows, uint32_t *count) {

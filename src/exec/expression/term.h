@@ -48,6 +48,7 @@ struct gv_evaluator {
     gv_vector folded;    /* A constant's one row, once some row has needed it. */
     void *cache;         /* The function's or the subquery's. */
     struct gv_entry_results *entry_results;
+    gv_text_pattern *pattern; /* What a sieve looks for. */
 };
 
 /* Views are filled in place, as most of their room is seldom used. */
@@ -70,6 +71,8 @@ gv_status gv_term_truths(gv_term *term, gv_view *view, gv_vector *result);
 /* Lists, in ascending order, the rows where the term is `wanted`. `rows` has room for the whole view. */
 gv_status gv_term_select(gv_term *term, gv_view *view, bool wanted, uint32_t *rows, uint32_t *count);
 
+/* Flags the rows where a comparison is true. GV_STOP unless the storage can tell without reading them. */
+gv_status gv_term_test_stored(gv_term *term, gv_view *view, uint8_t **flags);
 /* Lists the only rows where a search for text may be true. GV_STOP if that is no quicker than evaluating it.
  */
 gv_status gv_term_sieve(gv_term *term, gv_view *view, uint32_t **rows, uint32_t *count);

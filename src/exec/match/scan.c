@@ -75,7 +75,9 @@ static gv_status scan_rows(findings *out, const gv_node_table *table, uint64_t f
             span = (uint32_t)GV_MIN(group_end - first, worker->run->batch_rows);
             GV_TRY(gv_graph_scan_nodes(worker->run->graph, worker->context, table->id, (uint32_t)first, span,
                                        out->nodes, &count));
-            gv_operator_bind(base, 0, gv_node_vector(out->nodes));
+            gv_vector nodes = gv_node_vector(out->nodes);
+            nodes.run = count == span ? nodes.data : NULL;
+            gv_operator_bind(base, 0, nodes);
             GV_TRY(gv_operator_emit(base, out->input, out->parents, count));
         }
         first = group_end;

@@ -503,17 +503,3 @@ gv_status gv_table_keep_existing(const gv_table *table, gv_context *context, gv_
     *count = kept;
     return GV_OK;
 }
-
-gv_status gv_column_sieve_nodes(const gv_strip *strip, gv_context *context, const gv_text_pattern *pattern,
-                                const gv_node *nodes, uint32_t count, uint8_t *flags) {
-    if (!gv_nodes_are_run(nodes, count)) {
-        return GV_STOP;
-    }
-    gv_place first = gv_place_of_row(gv_node_row(nodes[0]));
-    const gv_listing *listing;
-    GV_TRY(gv_directory_listing(strip->directory, context, &listing));
-    const gv_segment *segment = segment_at(strip, listing, first);
-    return segment && !gv_column_has_pages(strip, group_of(first))
-               ? gv_segment_sieve(segment, context, pattern, position_of(first), count, flags)
-               : GV_STOP;
-}

@@ -53,9 +53,6 @@ gv_status gv_column_read_run(const gv_strip *strip, gv_context *context, gv_aren
                              gv_place first, uint32_t count, gv_vector *result);
 gv_status gv_column_read_nodes(const gv_strip *strip, gv_context *context, gv_arena *arena,
                                const gv_type *type, const gv_node *nodes, uint32_t count, gv_vector *result);
-/* As gv_graph_sieve_nodes. */
-gv_status gv_column_sieve_nodes(const gv_strip *strip, gv_context *context, const gv_text_pattern *pattern,
-                                const gv_node *nodes, uint32_t count, uint8_t *flags);
 
 /* In both, `values->type` is the column's, from the catalog. */
 

@@ -48,12 +48,14 @@ static gv_status read_nodes(gv_graph *graph, const gv_node_table *table, gv_cont
                                 table->columns.items[column].type, nodes, count, result);
 }
 
-static gv_status sieve_nodes(gv_graph *graph, const gv_node_table *table, gv_context *context,
-                             uint32_t column, const gv_text_pattern *pattern, const gv_node *nodes,
-                             uint32_t count, uint8_t *flags) {
+static gv_status find_segment(gv_graph *graph, const gv_node_table *table, gv_context *context,
+                              uint32_t column, uint32_t group, const gv_segment **segment) {
     (void)graph;
-    return gv_column_sieve_nodes(&native(table)->columns.items[column].strip, context, pattern, nodes, count,
-                                 flags);
+    const gv_strip *strip = &native(table)->columns.items[column].strip;
+    gv_shelf shelf;
+    GV_TRY(gv_column_shelf(strip, context, group, &shelf));
+    *segment = shelf.segments;
+    return shelf.count > 0 && !gv_column_has_pages(strip, group) ? GV_OK : GV_STOP;
 }
 
 static gv_status test_label(gv_graph *graph, const gv_node_table *table, gv_context *context,
@@ -96,7 +98,7 @@ const gv_provider gv_native_provider = {
     .scan_nodes = scan_nodes,
     .group_may_match = group_may_match,
     .read_nodes = read_nodes,
-    .sieve_nodes = sieve_nodes,
+    .find_segment = find_segment,
     .test_label = test_label,
     .find_nodes = find_nodes,
     .read_rels = read_rels,

@@ -68,43 +68,80 @@ GV_TARGET_AVX2 static void unpack_octets_avx2(const uint8_t *bytes, size_t octet
     }
 }
 
-/* Each lane takes the 16-bit words in which its number lies. */
+/* Fills a register with numbers: each lane takes the 16-bit words in which its number lies. */
+typedef struct spreader {
+    __m512i pattern;
+    __m512i shifts;
+    __m512i mask;
+} spreader;
+
+GV_TARGET_AVX512 GV_INLINE spreader wide_spreader(unsigned width) {
+    __m512i starts = _mm512_mullo_epi64(_mm512_setr_epi64(0, 1, 2, 3, 4, 5, 6, 7), _mm512_set1_epi64(width));
+    __m512i firsts = _mm512_mullo_epi64(_mm512_srli_epi64(starts, 4), _mm512_set1_epi64(0x0001000100010001));
+    return (spreader){_mm512_add_epi64(firsts, _mm512_set1_epi64(0x0003000200010000)),
+                      _mm512_and_si512(starts, _mm512_set1_epi64(15)),
+                      _mm512_set1_epi64((int64_t)gv_bits_mask(width))};
+}
+
+GV_TARGET_AVX512 GV_INLINE spreader narrow_spreader(unsigned width) {
+    __m512i starts =
+        _mm512_mullo_epi32(_mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15),
+                           _mm512_set1_epi32((int)width));
+    __m512i firsts = _mm512_mullo_epi32(_mm512_srli_epi32(starts, 4), _mm512_set1_epi32(0x00010001));
+    return (spreader){_mm512_add_epi32(firsts, _mm512_set1_epi32(0x00010000)),
+                      _mm512_and_si512(starts, _mm512_set1_epi32(15)),
+                      _mm512_set1_epi32((int)gv_bits_mask(width))};
+}
+
+/* One octet, or two if they are narrow. */
+GV_TARGET_AVX512 GV_INLINE __m512i spread(const spreader *how, bool narrow, const uint8_t *bytes) {
+    __builtin_prefetch(bytes + PREFETCH_DISTANCE);
+    __m512i words = _mm512_permutexvar_epi16(how->pattern, _mm512_loadu_si512(bytes));
+    return _mm512_and_si512(
+        narrow ? _mm512_srlv_epi32(words, how->shifts) : _mm512_srlv_epi64(words, how->shifts), how->mask);
+}
+
 GV_TARGET_AVX512 static void unpack_octets_avx512(const uint8_t *bytes, size_t octets, unsigned width,
                                                   uint64_t base, uint64_t factor, uint64_t *numbers) {
-    __m512i starts = _mm512_mullo_epi64(_mm512_setr_epi64(0, 1, 2, 3, 4, 5, 6, 7), _mm512_set1_epi64(width));
-    __m512i pattern = _mm512_add_epi64(
-        _mm512_mullo_epi64(_mm512_srli_epi64(starts, 4), _mm512_set1_epi64(0x0001000100010001)),
-        _mm512_set1_epi64(0x0003000200010000));
-    __m512i shifts = _mm512_and_si512(starts, _mm512_set1_epi64(15));
-    __m512i mask = _mm512_set1_epi64((int64_t)gv_bits_mask(width));
+    spreader how = wide_spreader(width);
     __m512i bases = _mm512_set1_epi64((int64_t)base);
     __m512i factors = _mm512_set1_epi64((int64_t)factor);
 #pragma GCC unroll 2
     for (size_t octet = 0; octet < octets; octet++, bytes += width, numbers += OCTET) {
-        __builtin_prefetch(bytes + PREFETCH_DISTANCE);
-        __m512i words = _mm512_permutexvar_epi16(pattern, _mm512_loadu_si512(bytes));
-        words = _mm512_and_si512(_mm512_srlv_epi64(words, shifts), mask);
-        words = factor == 1 ? words : _mm512_mullo_epi64(words, factors);
-        _mm512_storeu_si512(numbers, _mm512_add_epi64(words, bases));
+        __m512i words = spread(&how, false, bytes);
+        _mm512_storeu_si512(
+            numbers, _mm512_add_epi64(factor == 1 ? words : _mm512_mullo_epi64(words, factors), bases));
     }
 }
 
 GV_TARGET_AVX512 static void unpack_narrow_avx512(const uint8_t *bytes, size_t pairs, unsigned width,
                                                   uint32_t base, uint32_t *numbers) {
-    __m512i starts =
-        _mm512_mullo_epi32(_mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15),
-                           _mm512_set1_epi32((int)width));
-    __m512i pattern =
-        _mm512_add_epi32(_mm512_mullo_epi32(_mm512_srli_epi32(starts, 4), _mm512_set1_epi32(0x00010001)),
-                         _mm512_set1_epi32(0x00010000));
-    __m512i shifts = _mm512_and_si512(starts, _mm512_set1_epi32(15));
-    __m512i mask = _mm512_set1_epi32((int)gv_bits_mask(width));
+    spreader how = narrow_spreader(width);
     __m512i bases = _mm512_set1_epi32((int)base);
     for (size_t pair = 0; pair < pairs; pair++, bytes += 2 * width, numbers += 2 * OCTET) {
-        __builtin_prefetch(bytes + PREFETCH_DISTANCE);
-        __m512i words = _mm512_permutexvar_epi16(pattern, _mm512_loadu_si512(bytes));
-        words = _mm512_and_si512(_mm512_srlv_epi32(words, shifts), mask);
-        _mm512_storeu_si512(numbers, _mm512_add_epi32(words, bases));
+        _mm512_storeu_si512(numbers, _mm512_add_epi32(spread(&how, true, bytes), bases));
+    }
+}
+
+GV_TARGET_AVX512 static void test_pairs_avx512(const uint8_t *bytes, size_t pairs, unsigned width,
+                                               gv_bits_range range, uint8_t *flags) {
+    bool narrow = width <= GV_BITS_NARROW;
+    spreader how = narrow ? narrow_spreader(width) : wide_spreader(width);
+    uint64_t first = GV_MIN(range.first, (uint64_t)1 << width);
+    uint64_t size = GV_MIN(range.end, (uint64_t)1 << width) - first;
+    __m512i firsts = narrow ? _mm512_set1_epi32((int)first) : _mm512_set1_epi64((int64_t)first);
+    __m512i sizes = narrow ? _mm512_set1_epi32((int)size) : _mm512_set1_epi64((int64_t)size);
+    __m128i outside = _mm_set1_epi8(range.outside);
+    __m128i inside = _mm_set1_epi8(!range.outside);
+    for (size_t pair = 0; pair < pairs; pair++, bytes += 2 * width, flags += 2 * OCTET) {
+        __mmask16 within =
+            narrow
+                ? _mm512_cmplt_epu32_mask(_mm512_sub_epi32(spread(&how, true, bytes), firsts), sizes)
+                : _mm512_kunpackb(
+                      _mm512_cmplt_epu64_mask(_mm512_sub_epi64(spread(&how, false, bytes + width), firsts),
+                                              sizes),
+                      _mm512_cmplt_epu64_mask(_mm512_sub_epi64(spread(&how, false, bytes), firsts), sizes));
+        _mm_storeu_si128((void *)flags, _mm_mask_blend_epi8(within, outside, inside));
     }
 }
 
@@ -160,5 +197,31 @@ void gv_bits_unpack_narrow(const uint8_t *bytes, size_t first, size_t count, uns
 #endif
     for (; i < count; i++) {
         numbers[i] = base + (uint32_t)gv_bits_get(bytes, first + i, width);
+    }
+}
+
+bool gv_bits_can_test(unsigned width) {
+    return gv_simd_level() == GV_SIMD_AVX512 && width <= WIDEST_PERMUTED;
+}
+
+static bool is_in_range(uint64_t number, gv_bits_range range) {
+    return (number >= range.first && number < range.end) != range.outside;
+}
+
+void gv_bits_test(const uint8_t *bytes, size_t first, size_t count, unsigned width, gv_bits_range range,
+                  uint8_t *flags) {
+    size_t i = 0;
+#if GV_X86
+    if (count >= 4 * OCTET && gv_bits_can_test(width)) {
+        for (; (first + i) % OCTET != 0; i++) {
+            flags[i] = is_in_range(gv_bits_get(bytes, first + i, width), range);
+        }
+        size_t pairs = (count - i) / (2 * OCTET);
+        test_pairs_avx512(bytes + (first + i) / OCTET * width, pairs, width, range, flags + i);
+        i += pairs * 2 * OCTET;
+    }
+#endif
+    for (; i < count; i++) {
+        flags[i] = is_in_range(gv_bits_get(bytes, first + i, width), range);
     }
 }

@@ -65,3 +65,16 @@ enum {
 /* The same with no factor, for widths up to GV_BITS_NARROW. */
 void gv_bits_unpack_narrow(const uint8_t *bytes, size_t first, size_t count, unsigned width, uint32_t base,
                            uint32_t *numbers);
+
+/* The numbers from `first` up to `end` or, if `outside`, all the others. */
+typedef struct gv_bits_range {
+    uint64_t first;
+    uint64_t end;
+    bool outside;
+} gv_bits_range;
+
+/* Whether gv_bits_test is quicker than unpacking and comparing. */
+bool gv_bits_can_test(unsigned width);
+/* flags[i] says whether the number at first + i is in the range. */
+void gv_bits_test(const uint8_t *bytes, size_t first, size_t count, unsigned width, gv_bits_range range,
+                  uint8_t *flags);

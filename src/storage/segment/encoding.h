@@ -22,7 +22,8 @@ enum {
 };
 
 enum {
-    GV_MOST_DECIMAL_PLACES = 15
+    GV_MOST_DECIMAL_PLACES = 15,
+    GV_MOST_SORTED_ENTRIES = 256, /* A dictionary of no more entries has them in order. */
 };
 
 extern const double gv_decimal_factors[GV_MOST_DECIMAL_PLACES + 1];

@@ -221,17 +221,9 @@ GV_VECTORIZED(void, apply_formula,
               (const gv_integers *integers, size_t first, size_t count, uint64_t *numbers),
               (integers, first, count, numbers), apply_formula_loop)
 
-static const uint8_t *residuals_of(const gv_integers *integers) {
-    return (const uint8_t *)integers + integers->residuals_at;
-}
-
-static bool is_level(const gv_integers *integers) {
-    return integers->slope == 0 && integers->anchor_width == 0;
-}
-
 void gv_integers_read(const gv_integers *integers, uint32_t first, uint32_t count, int64_t *values) {
-    bool level = is_level(integers);
-    gv_bits_unpack(residuals_of(integers), first, count, integers->width, level ? integers->base : 0,
+    bool level = gv_integers_are_level(integers);
+    gv_bits_unpack(gv_integers_residuals(integers), first, count, integers->width, level ? integers->base : 0,
                    level ? integers->divisor : 1, (uint64_t *)values);
     if (!level) {
         apply_formula(integers, first, count, (uint64_t *)values);
@@ -239,10 +231,11 @@ void gv_integers_read(const gv_integers *integers, uint32_t first, uint32_t coun
 }
 
 bool gv_integers_read_narrow(const gv_integers *integers, uint32_t first, uint32_t count, uint32_t *values) {
-    bool plain = is_level(integers) && integers->divisor == 1 && integers->width <= GV_BITS_NARROW;
+    bool plain =
+        gv_integers_are_level(integers) && integers->divisor == 1 && integers->width <= GV_BITS_NARROW;
     if (plain) {
-        gv_bits_unpack_narrow(residuals_of(integers), first, count, integers->width, (uint32_t)integers->base,
-                              values);
+        gv_bits_unpack_narrow(gv_integers_residuals(integers), first, count, integers->width,
+                              (uint32_t)integers->base, values);
     }
     return plain;
 }

@@ -40,6 +40,15 @@ static inline const void *gv_integers_end(const gv_integers *integers) {
            gv_bits_size(integers->count, integers->width);
 }
 
+static inline const uint8_t *gv_integers_residuals(const gv_integers *integers) {
+    return (const uint8_t *)integers + integers->residuals_at;
+}
+
+/* Whether a value depends on its residual alone. The base is then the least. */
+static inline bool gv_integers_are_level(const gv_integers *integers) {
+    return integers->slope == 0 && integers->anchor_width == 0;
+}
+
 static inline int64_t gv_integers_get(const gv_integers *integers, uint32_t index) {
     uint64_t steps = gv_bits_get((const uint8_t *)integers + integers->residuals_at, index, integers->width);
     if (integers->anchor_width != 0) {

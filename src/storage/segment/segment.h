@@ -57,9 +57,13 @@ gv_status gv_segment_gather(const gv_segment *segment, gv_context *context, gv_a
 gv_status gv_segments_gather(const gv_segment *const *segments, gv_context *context, gv_arena *arena,
                              const gv_type *type, const uint32_t *rows, uint32_t count, gv_vector *result);
 
-/* As gv_graph_sieve_nodes, for up to a batch of rows from `first` on. */
-gv_status gv_segment_sieve(const gv_segment *segment, gv_context *context, const gv_text_pattern *pattern,
+/* As gv_graph_sieve_run, for up to a batch of rows from `first` on. */
+gv_status gv_segment_sieve(const gv_segment *segment, gv_context *context, gv_text_pattern *pattern,
                            uint32_t first, uint32_t count, uint8_t *flags);
+
+/* Likewise gv_graph_test_run. */
+gv_status gv_segment_test(const gv_segment *segment, gv_context *context, const gv_type *type,
+                          const gv_bound *bound, uint32_t first, uint32_t count, uint8_t *flags);
 
 /* No value is outside these. They borrow nothing, and are null where unknown. */
 void gv_segment_bounds(const gv_segment *segment, gv_value *least, gv_value *greatest);

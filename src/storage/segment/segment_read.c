@@ -1,55 +1,15 @@
 /* Reading segments. Every read finds which of the wanted rows have a value, decodes those values side by side
  * at the start of the result, and then spreads them out to their rows. */
 #include "base/cpu.h"
-#include "storage/segment/encoding.h"
-#include "storage/segment/lexicon.h"
-#include "storage/segment/sieve.h"
+#include "storage/segment/selection.h"
 #include "value/serial.h"
 
 enum {
-    ENTRIES_PER_ROW = 64, /* A dictionary is decoded for a read that has a row for this many entries. */
-    FEW_ENTRIES = 1024,   /* Or for any read, if it has no more. */
     CHUNK = 256,
 };
 
-/* Some of a segment's values: those at `indexes` or, without them, those from `first` on. */
-typedef struct selection {
-    const uint32_t *indexes;
-    uint32_t first;
-    uint32_t count;
-} selection;
-
-static bool is_empty(const gv_segment *segment) {
-    return !segment || segment->summary.nulls == segment->summary.rows;
-}
-
-GV_INLINE bool has_value(const gv_segment_summary *summary, const uint8_t *extent, uint32_t row) {
-    return row < summary->rows && (summary->nulls == 0 || gv_bit_test((const uint64_t *)extent, row));
-}
-
-/* How many of the rows before one of the segment's have a value. */
-GV_INLINE uint32_t rank_of(const gv_segment_summary *summary, const uint8_t *extent, uint32_t row) {
-    if (summary->nulls == 0) {
-        return row;
-    }
-    const uint64_t *present = (const uint64_t *)extent;
-    const uint16_t *ranks = (const uint16_t *)(present + gv_presence_words(summary));
-    return ranks[row / 64] + (uint32_t)__builtin_popcountll(present[row / 64] & gv_bits_mask(row % 64));
-}
-
-/* Whether the stored values are also the column's, with no conversion. */
-static bool reads_as(const gv_segment_summary *summary, const gv_type *type) {
-    const gv_type *stored = gv_type_plain((gv_type_id)summary->type_id);
-    gv_layout layout = gv_type_layout(type);
-    if (gv_type_layout(stored) != layout) {
-        return false;
-    }
-    return layout != GV_LAYOUT_INTEGER || (gv_type_is_integer(stored) && gv_type_is_integer(type)) ||
-           (stored->id == type->id && (summary->scale == type->scale || type->id == GV_TYPE_LOCAL_TIME));
-}
-
 static const gv_type *type_to_read(const gv_segment_summary *summary, gv_arena *arena, const gv_type *type) {
-    if (reads_as(summary, type)) {
+    if (gv_segment_reads_as(summary, type)) {
         return type;
     }
     gv_type stored = gv_segment_type(summary);
@@ -57,7 +17,7 @@ static const gv_type *type_to_read(const gv_segment_summary *summary, gv_arena *
     return gv_type_equal(&stored, plain) ? plain : gv_arena_copy(arena, &stored, sizeof stored);
 }
 
-static void select_integers(const gv_integers *integers, const selection *wanted, int64_t *values) {
+static void select_integers(const gv_integers *integers, const gv_selection *wanted, int64_t *values) {
     if (wanted->indexes) {
         gv_integers_gather(integers, wanted->indexes, wanted->count, values);
     } else {
@@ -65,18 +25,18 @@ static void select_integers(const gv_integers *integers, const selection *wanted
     }
 }
 
-static selection chunk_of(const selection *wanted, uint32_t done) {
-    return (selection){wanted->indexes ? wanted->indexes + done : NULL, wanted->first + done,
-                       GV_MIN(wanted->count - done, CHUNK)};
+static gv_selection chunk_of(const gv_selection *wanted, uint32_t done) {
+    return (gv_selection){wanted->indexes ? wanted->indexes + done : NULL, wanted->first + done,
+                          GV_MIN(wanted->count - done, CHUNK)};
 }
 
-static void select_codes(const gv_integers *integers, const selection *wanted, uint32_t *codes) {
+static void select_codes(const gv_integers *integers, const gv_selection *wanted, uint32_t *codes) {
     if (!wanted->indexes && gv_integers_read_narrow(integers, wanted->first, wanted->count, codes)) {
         return;
     }
     for (size_t done = 0; done < wanted->count; done += CHUNK) {
         int64_t values[CHUNK];
-        selection chunk = chunk_of(wanted, (uint32_t)done);
+        gv_selection chunk = chunk_of(wanted, (uint32_t)done);
         select_integers(integers, &chunk, values);
         for (size_t i = 0; i < chunk.count; i++) {
             codes[done + i] = (uint32_t)values[i];
@@ -84,18 +44,19 @@ static void select_codes(const gv_integers *integers, const selection *wanted, u
     }
 }
 
-GV_INLINE void select_booleans_loop(const gv_integers *integers, const selection *wanted,
+GV_INLINE void select_booleans_loop(const gv_integers *integers, const gv_selection *wanted,
                                     uint8_t *restrict bytes) {
     for (size_t done = 0; done < wanted->count; done += CHUNK) {
         uint32_t codes[CHUNK];
-        selection chunk = chunk_of(wanted, (uint32_t)done);
+        gv_selection chunk = chunk_of(wanted, (uint32_t)done);
         select_codes(integers, &chunk, codes);
         for (size_t i = 0, count = chunk.count; i < count; i++) {
             bytes[done + i] = (uint8_t)codes[i];
         }
     }
 }
-GV_VECTORIZED(void, select_booleans, (const gv_integers *integers, const selection *wanted, uint8_t *bytes),
+GV_VECTORIZED(void, select_booleans,
+              (const gv_integers *integers, const gv_selection *wanted, uint8_t *bytes),
               (integers, wanted, bytes), select_booleans_loop)
 
 GV_INLINE void decimals_to_floats_loop(int64_t *values, size_t count, double factor) {
@@ -105,18 +66,6 @@ GV_INLINE void decimals_to_floats_loop(int64_t *values, size_t count, double fac
 }
 GV_VECTORIZED(void, decimals_to_floats, (int64_t * values, size_t count, double factor),
               (values, count, factor), decimals_to_floats_loop)
-
-/* NULL if the strings of these `rows` must be read one by one. */
-static inline const gv_decoded_dictionary *dictionary_of(const gv_segment *segment, gv_context *context,
-                                                         const gv_texts *texts, uint32_t rows) {
-    _Atomic(const gv_decoded_dictionary *) *cache = &((gv_segment *)segment)->dictionary;
-    const gv_decoded_dictionary *decoded = atomic_load_explicit(cache, memory_order_acquire);
-    if (!decoded && (texts->count <= FEW_ENTRIES || texts->count / ENTRIES_PER_ROW <= rows)) {
-        decoded = gv_lexicon_decode(&segment->extent, context->memory, texts);
-        atomic_store_explicit(cache, decoded, memory_order_release);
-    }
-    return decoded && decoded->dictionary.entries ? decoded : NULL;
-}
 
 /* Turns the segment's codes into the dictionary's, and gives their strings. */
 static void look_up_codes(const gv_decoded_dictionary *decoded, uint32_t *restrict codes, size_t count,
@@ -135,7 +84,7 @@ static void look_up_codes(const gv_decoded_dictionary *decoded, uint32_t *restri
 
 /* `capacity` is the length of the result. */
 static gv_status select_strings(const gv_segment *segment, gv_context *context, gv_arena *arena,
-                                const uint8_t *extent, const selection *wanted, uint32_t capacity,
+                                const uint8_t *extent, const gv_selection *wanted, uint32_t capacity,
                                 gv_vector *result) {
     const gv_texts *texts = gv_segment_texts(&segment->summary, extent);
     bool is_coded = segment->summary.encoding == GV_ENCODING_DICTIONARY;
@@ -153,7 +102,7 @@ static gv_status select_strings(const gv_segment *segment, gv_context *context, 
     } else {
         memcpy(codes, wanted->indexes, wanted->count * sizeof *codes);
     }
-    const gv_decoded_dictionary *decoded = dictionary_of(segment, context, texts, wanted->count);
+    const gv_decoded_dictionary *decoded = gv_segment_dictionary(segment, context, texts, wanted->count);
     if (decoded) {
         result->dictionary = &decoded->dictionary;
         result->codes = codes;
@@ -182,7 +131,7 @@ static gv_status parse_values(gv_context *context, gv_arena *arena, const gv_str
 }
 
 static gv_status select_values(const gv_segment *segment, gv_context *context, gv_arena *arena,
-                               const uint8_t *extent, const selection *wanted, uint32_t capacity,
+                               const uint8_t *extent, const gv_selection *wanted, uint32_t capacity,
                                gv_vector *result) {
     const gv_segment_summary *summary = &segment->summary;
     const gv_integers *integers = (const void *)(extent + gv_presence_size(summary));
@@ -208,17 +157,6 @@ static gv_status select_values(const gv_segment *segment, gv_context *context, g
     }
 }
 
-GV_INLINE void spread_items(void *data, size_t width, const uint8_t *nulls, size_t values, size_t count) {
-    static const gv_value zeros;
-    char *items = data;
-    for (size_t row = count; row > values;) {
-        row--;
-        values -= !nulls[row];
-        const void *sources[] = {items + values * width, &zeros};
-        memmove(items + row * width, sources[nulls[row]], width);
-    }
-}
-
 /* Moves the first `values` items of a vector of `count` rows to the rows that are not null. */
 static void spread(gv_vector *vector, uint8_t *nulls, uint32_t values, uint32_t count) {
     if (values == count) {
@@ -227,19 +165,19 @@ static void spread(gv_vector *vector, uint8_t *nulls, uint32_t values, uint32_t 
     vector->nulls = nulls;
     size_t width = gv_layout_width(gv_type_layout(vector->type));
     if (width == sizeof(int64_t)) {
-        spread_items(vector->data, sizeof(int64_t), nulls, values, count);
+        gv_spread_items(vector->data, sizeof(int64_t), nulls, values, count);
     } else if (width == sizeof(gv_string)) {
-        spread_items(vector->data, sizeof(gv_string), nulls, values, count);
+        gv_spread_items(vector->data, sizeof(gv_string), nulls, values, count);
     } else {
-        spread_items(vector->data, width, nulls, values, count);
+        gv_spread_items(vector->data, width, nulls, values, count);
     }
     if (vector->codes) {
-        spread_items((void *)vector->codes, sizeof(uint32_t), nulls, values, count);
+        gv_spread_items((void *)vector->codes, sizeof(uint32_t), nulls, values, count);
     }
 }
 
 static gv_status read_selection(const gv_segment *segment, gv_context *context, gv_arena *arena,
-                                const gv_type *type, const uint8_t *extent, const selection *wanted,
+                                const gv_type *type, const uint8_t *extent, const gv_selection *wanted,
                                 uint8_t *nulls, uint32_t count, gv_vector *result) {
     const gv_type *stored = type_to_read(&segment->summary, arena, type);
     GV_NEED(stored);
@@ -254,22 +192,9 @@ static gv_status read_selection(const gv_segment *segment, gv_context *context, 
     return gv_vector_widen(context, arena, result, count, type, result);
 }
 
-/* The values of some consecutive rows. `nulls` is set only if they are fewer than the rows. */
-static selection select_run(const gv_segment_summary *summary, const uint8_t *extent, uint32_t first,
-                            uint32_t count, uint8_t *restrict nulls) {
-    selection wanted = {NULL, rank_of(summary, extent, first), count};
-    if (summary->nulls > 0 || count > summary->rows - first) {
-        for (uint32_t i = 0; i < count; i++) {
-            nulls[i] = !has_value(summary, extent, first + i);
-            wanted.count -= nulls[i];
-        }
-    }
-    return wanted;
-}
-
 gv_status gv_segment_read(const gv_segment *segment, gv_context *context, gv_arena *arena,
                           const gv_type *type, uint32_t first, uint32_t count, gv_vector *result) {
-    if (is_empty(segment) || first >= segment->summary.rows) {
+    if (gv_segment_is_empty(segment) || first >= segment->summary.rows) {
         return gv_vector_of_nulls(arena, type, count, result);
     }
     const gv_segment_summary summary = segment->summary;
@@ -277,28 +202,8 @@ gv_status gv_segment_read(const gv_segment *segment, gv_context *context, gv_are
     GV_TRY(gv_extent_read(&segment->extent, context, &extent));
     uint8_t *nulls = gv_arena_array(arena, uint8_t, count);
     GV_NEED(nulls);
-    selection wanted = select_run(&summary, extent, first, count, nulls);
+    gv_selection wanted = gv_select_run(&summary, extent, first, count, nulls);
     return read_selection(segment, context, arena, type, extent, &wanted, nulls, count, result);
-}
-
-gv_status gv_segment_sieve(const gv_segment *segment, gv_context *context, const gv_text_pattern *pattern,
-                           uint32_t first, uint32_t count, uint8_t *flags) {
-    const gv_segment_summary summary = segment->summary;
-    if (is_empty(segment) || first >= summary.rows || summary.encoding != GV_ENCODING_TEXTS ||
-        summary.type_id != GV_TYPE_STRING || count > GV_BATCH_ROWS) {
-        return GV_STOP;
-    }
-    const uint8_t *extent;
-    GV_TRY(gv_extent_read(&segment->extent, context, &extent));
-    const gv_texts *texts = gv_segment_texts(&summary, extent);
-    if (!texts->compression) {
-        return GV_STOP;
-    }
-    uint8_t nulls[GV_BATCH_ROWS];
-    selection wanted = select_run(&summary, extent, first, count, nulls);
-    gv_texts_sieve(texts, pattern, wanted.first, wanted.count, flags);
-    spread_items(flags, 1, nulls, wanted.count, count);
-    return GV_OK;
 }
 
 GV_INLINE uint32_t greatest_row_loop(const uint32_t *rows, size_t count) {
@@ -315,8 +220,8 @@ GV_INLINE uint32_t rank_rows_loop(const gv_segment_summary summary, const uint8_
                                   const uint32_t *rows, uint32_t count, uint32_t *indexes, uint8_t *nulls) {
     uint32_t values = 0;
     for (uint32_t i = 0; i < count; i++) {
-        bool present = has_value(&summary, extent, rows[i]);
-        indexes[values] = rank_of(&summary, extent, GV_MIN(rows[i], summary.rows - 1));
+        bool present = gv_row_has_value(&summary, extent, rows[i]);
+        indexes[values] = gv_row_rank(&summary, extent, GV_MIN(rows[i], summary.rows - 1));
         nulls[i] = !present;
         values += present;
     }
@@ -329,18 +234,18 @@ GV_VECTORIZED(uint32_t, rank_rows,
 
 gv_status gv_segment_gather(const gv_segment *segment, gv_context *context, gv_arena *arena,
                             const gv_type *type, const uint32_t *rows, uint32_t count, gv_vector *result) {
-    if (is_empty(segment)) {
+    if (gv_segment_is_empty(segment)) {
         return gv_vector_of_nulls(arena, type, count, result);
     }
     const uint8_t *extent;
     GV_TRY(gv_extent_read(&segment->extent, context, &extent));
-    selection wanted = {rows, 0, count};
+    gv_selection wanted = {rows, 0, count};
     uint8_t *nulls = NULL;
     if (segment->summary.nulls > 0 || greatest_row(rows, count) >= segment->summary.rows) {
         uint32_t *indexes = gv_arena_array(arena, uint32_t, count);
         nulls = gv_arena_array(arena, uint8_t, count);
         GV_NEED(indexes && nulls);
-        wanted = (selection){indexes, 0, rank_rows(segment->summary, extent, rows, count, indexes, nulls)};
+        wanted = (gv_selection){indexes, 0, rank_rows(segment->summary, extent, rows, count, indexes, nulls)};
     }
     return read_selection(segment, context, arena, type, extent, &wanted, nulls, count, result);
 }
@@ -362,18 +267,18 @@ static gv_status find_picks(const gv_segment *const *segments, gv_context *conte
     for (uint32_t i = 0; i < count; i++) {
         const gv_segment *segment = segments[i];
         nulls[i] = 1;
-        if (is_empty(segment)) {
+        if (gv_segment_is_empty(segment)) {
             continue;
         }
         const gv_segment_summary *summary = &segment->summary;
         if (!checked || summary->type_id != checked->type_id || summary->scale != checked->scale) {
-            GV_TRY(reads_as(summary, type) ? GV_OK : GV_STOP);
+            GV_TRY(gv_segment_reads_as(summary, type) ? GV_OK : GV_STOP);
             checked = summary;
         }
         const uint8_t *extent;
         GV_TRY(gv_extent_read(&segment->extent, context, &extent));
-        if (has_value(summary, extent, rows[i])) {
-            pick next = {segment, extent + gv_presence_size(summary), rank_of(summary, extent, rows[i])};
+        if (gv_row_has_value(summary, extent, rows[i])) {
+            pick next = {segment, extent + gv_presence_size(summary), gv_row_rank(summary, extent, rows[i])};
             gv_integers_prefetch(summary->encoding == GV_ENCODING_TEXTS ? gv_texts_offsets(next.values)
                                                                         : next.values,
                                  next.index);
@@ -394,11 +299,10 @@ static gv_status pick_strings(gv_context *context, gv_arena *arena, pick *picks,
         if (next->segment->summary.encoding == GV_ENCODING_DICTIONARY) {
             next->index = (uint32_t)gv_integers_get(next->values, next->index);
             next->values = gv_integers_end(next->values);
-            const gv_decoded_dictionary *decoded = dictionary_of(next->segment, context, next->values, 1);
+            const gv_decoded_dictionary *decoded =
+                gv_segment_dictionary(next->segment, context, next->values, 1);
             if (decoded) {
-                strings[i] =
-                    decoded->dictionary
-                        .entries[decoded->translation ? decoded->translation[next->index] : next->index];
+                strings[i] = *gv_decoded_entry(decoded, next->index);
                 next->values = NULL;
                 continue;
             }
@@ -499,7 +403,7 @@ gv_status gv_segments_gather(const gv_segment *const *segments, gv_context *cont
         return gv_segment_gather(segments[0], context, arena, type, rows, count, result);
     }
     const gv_type *closer = type;
-    if (type->id == GV_TYPE_ANY && count > 0 && !is_empty(segments[0])) {
+    if (type->id == GV_TYPE_ANY && count > 0 && !gv_segment_is_empty(segments[0])) {
         const gv_type *plain = gv_type_plain((gv_type_id)segments[0]->summary.type_id);
         closer = plain->id == GV_TYPE_INT64 || plain->id == GV_TYPE_FLOAT64 ? plain : type;
     }

@@ -9,7 +9,6 @@
 enum {
     DICTIONARY_TRIAL_ROWS = 1024,
     DICTIONARY_TRIAL_LIMIT = 990, /* More distinct strings than this in the trial, and there is no hope. */
-    MOST_SORTED_ENTRIES = 256,
     DECIMAL_BLOCK = 256,
     DISTINCT_SAMPLES = 1024,
 };
@@ -209,8 +208,8 @@ static int by_string(const void *a, const void *b) {
 
 /* So that segments with the same few strings have the same dictionary, which readers then share. */
 static void sort_entries(dictionary *found, uint32_t count) {
-    ranked_entry ranked[MOST_SORTED_ENTRIES];
-    uint8_t new_codes[MOST_SORTED_ENTRIES];
+    ranked_entry ranked[GV_MOST_SORTED_ENTRIES];
+    uint8_t new_codes[GV_MOST_SORTED_ENTRIES];
     for (uint32_t code = 0; code < found->count; code++) {
         ranked[code] = (ranked_entry){found->entries[code], code};
     }
@@ -229,7 +228,7 @@ static gv_status write_strings(writer *out, const gv_string *strings, uint32_t c
     GV_TRY(find_entries(out->arena, strings, count, &found));
     out->summary.encoding = GV_ENCODING_TEXTS;
     if (found.count > 0) {
-        if (found.count <= MOST_SORTED_ENTRIES) {
+        if (found.count <= GV_MOST_SORTED_ENTRIES) {
             sort_entries(&found, count);
         }
         out->summary.encoding = GV_ENCODING_DICTIONARY;

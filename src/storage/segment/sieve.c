@@ -150,16 +150,35 @@ static void sieve_starts(const parts *table, const uint8_t *codes, const int64_t
     }
 }
 
-void gv_texts_sieve(const gv_texts *texts, const gv_text_pattern *pattern, uint32_t first, uint32_t count,
-                    uint8_t *flags) {
+/* The parts for the symbols that were last seen. */
+typedef struct notes {
+    parts table;
+    gv_symbols symbols;
+} notes;
+
+static gv_status update_notes(gv_text_pattern *pattern, const gv_symbols *symbols) {
+    notes *kept = pattern->notes;
+    if (kept && memcmp(&kept->symbols, symbols, sizeof *symbols) == 0) {
+        return GV_OK;
+    }
+    pattern->notes = kept = kept ? kept : gv_arena_new(pattern->arena, notes);
+    GV_NEED(kept);
     window around = window_at(&pattern->text, pattern->at_start ? 0 : (pattern->text.length - 1) / 2);
-    _Alignas(BLOCK) parts table;
-    find_parts((const gv_symbols *)(texts + 1), &around, &table);
+    find_parts(symbols, &around, &kept->table);
+    kept->symbols = *symbols;
+    return GV_OK;
+}
+
+gv_status gv_texts_sieve(const gv_texts *texts, gv_text_pattern *pattern, uint32_t first, uint32_t count,
+                         uint8_t *flags) {
+    GV_TRY(update_notes(pattern, (const gv_symbols *)(texts + 1)));
+    const notes *kept = pattern->notes;
     for (uint32_t done = 0; done < count; done += CHUNK) {
         int64_t offsets[CHUNK + 1];
         uint32_t size = GV_MIN(count - done, CHUNK);
         gv_integers_read(gv_texts_offsets(texts), first + done, size + 1, offsets);
-        (pattern->at_start ? sieve_starts : sieve_anywhere)(&table, (const uint8_t *)texts + texts->bytes_at,
-                                                            offsets, size, flags + done);
+        (pattern->at_start ? sieve_starts : sieve_anywhere)(
+            &kept->table, (const uint8_t *)texts + texts->bytes_at, offsets, size, flags + done);
     }
+    return GV_OK;
 }

@@ -91,20 +91,37 @@ gv_status gv_texts_write(gv_buffer *bytes, gv_arena *arena, const gv_string *str
     return GV_OK;
 }
 
+/* Returns its length. */
+static uint32_t put_symbol(const gv_symbols *symbols, uint8_t code, char *text) {
+    uint32_t length = symbols->lengths[code];
+    memcpy(text, &symbols->words[code], GV_SYMBOL_LONGEST);
+    return length;
+}
+
 /* Expands a run of codes without regard to where strings end, noting where the text of each code starts. The
  * views are made afterwards: a loop for each string would end at a place that cannot be predicted. */
 static void expand_run(const gv_symbols *symbols, const uint8_t *codes, size_t size, char *text,
                        uint32_t *starts) {
     uint32_t written = 0;
-    for (size_t i = 0; i < size; i++) {
-        uint8_t code = codes[i];
-        starts[i] = written;
-        if (GV_UNLIKELY(code == GV_SYMBOL_ESCAPE)) {
-            text[written++] = (char)codes[++i];
+    size_t i = 0;
+    while (i < size) {
+        /* Most stretches of eight codes have no escape, and need no test for each. */
+        uint64_t eight = gv_bits_word(codes + i);
+        bool is_plain =
+            i + sizeof eight <= size && ((~eight - 0x0101010101010101U) & eight & 0x8080808080808080U) == 0;
+        if (GV_LIKELY(is_plain)) {
+#pragma GCC unroll 8
+            for (size_t n = 0; n < sizeof eight; n++, i++, eight >>= 8) {
+                starts[i] = written;
+                written += put_symbol(symbols, (uint8_t)eight, text + written);
+            }
+        } else if (codes[i] == GV_SYMBOL_ESCAPE) {
+            starts[i] = written;
+            text[written++] = (char)codes[i + 1];
+            i += 2;
         } else {
-            uint32_t length = symbols->lengths[code];
-            memcpy(text + written, &symbols->words[code], GV_SYMBOL_LONGEST);
-            written += length;
+            starts[i] = written;
+            written += put_symbol(symbols, codes[i++], text + written);
         }
     }
     starts[size] = written;
