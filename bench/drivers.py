@@ -19,7 +19,7 @@ class Driver(ABC):
     connection: Any
 
     @abstractmethod
-    def __init__(self, path: str, threads: int, read_only: bool) -> None: ...
+    def __init__(self, path: str | None, threads: int, read_only: bool) -> None: ...
 
     def execute(self, statement: Statement) -> Any:
         return self.connection.execute(statement.text, parameters=statement.parameters)
@@ -40,7 +40,7 @@ class Driver(ABC):
 
 
 class Gravel(Driver):
-    def __init__(self, path: str, threads: int, read_only: bool) -> None:
+    def __init__(self, path: str | None, threads: int, read_only: bool) -> None:
         mode = "r" if read_only else "w"
         self.database = import_module(GRAVEL).Database(path, mode=mode, threads=threads)
         self.connection = self.database.connect()
@@ -50,7 +50,7 @@ class Gravel(Driver):
 
 
 class Neug(Driver):
-    def __init__(self, path: str, threads: int, read_only: bool) -> None:
+    def __init__(self, path: str | None, threads: int, read_only: bool) -> None:
         # COPY already makes a checkpoint; another on closing would write everything twice.
         self.database = import_module(NEUG).Database(
             path, mode="r" if read_only else "w", max_thread_num=threads, checkpoint_on_close=False
@@ -59,7 +59,7 @@ class Neug(Driver):
 
 
 class Ladybug(Driver):
-    def __init__(self, path: str, threads: int, read_only: bool) -> None:
+    def __init__(self, path: str | None, threads: int, read_only: bool) -> None:
         ladybug = import_module(LADYBUG)
         self.database = ladybug.Database(path, max_num_threads=threads, read_only=read_only)
         self.connection = ladybug.Connection(self.database, num_threads=threads)
@@ -73,7 +73,7 @@ class Ladybug(Driver):
 
 
 class Duckdb(Driver):
-    def __init__(self, path: str, threads: int, read_only: bool) -> None:
+    def __init__(self, path: str | None, threads: int, read_only: bool) -> None:
         config: dict[str, Any] = {
             "threads": threads,
             "autoinstall_known_extensions": False,

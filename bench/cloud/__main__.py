@@ -73,10 +73,7 @@ def _url(path: str) -> str:
 
 
 def _load(proxy: Proxy, path: str) -> str:
-    return (
-        f"LOAD FROM '{_url(path)}' (S3_ACCESS_KEY_ID='{Minio.key}', S3_REGION='{Minio.region}', "
-        f"S3_SECRET_ACCESS_KEY='{Minio.secret}', ENDPOINT_OVERRIDE='{proxy.url}')"
-    )
+    return f"LOAD FROM '{_url(path)}' ({Minio.options(proxy.url)})"
 
 
 def _scans(proxy: Proxy, conn: gravel.Connection) -> dict[str, _Scan]:

@@ -94,6 +94,14 @@ class Minio(Server):
     def _probe(self) -> None:
         self.request("GET", "/")
 
+    @classmethod
+    def options(cls, endpoint: str) -> str:
+        """Those with which a statement reaches it."""
+        return (
+            f"S3_ACCESS_KEY_ID='{cls.key}', S3_SECRET_ACCESS_KEY='{cls.secret}', "
+            f"S3_REGION='{cls.region}', ENDPOINT_OVERRIDE='{endpoint}'"
+        )
+
     def request(
         self, method: str, path: str, body: bytes = b"", query: str = "", service: str = "s3"
     ) -> bytes:
