@@ -77,8 +77,8 @@ gv_status gv_execution_mount(gv_execution *execution) {
     GV_TRY_DONE(open_archive(execution, location, options, &mount));
     GV_TRY_DONE(analyze ? gv_mount_analyze(mount, context) : GV_OK);
     GV_TRY_DONE(gv_transaction_enter(connection, false));
-    bool is_settled =
-        database->read_only && !analyze && gv_mounts_is_recorded(connection->graph, context, mount);
+    bool is_settled = database->read_only && !database->is_archive && !analyze &&
+                      gv_mounts_is_recorded(connection->graph, context, mount);
     GV_TRY_DONE(gv_transaction_leave(connection, GV_OK, false));
     GV_TRY_DONE(is_settled ? GV_OK : record(connection, mount, options));
     status = gv_mounts_adopt(database->mounts, context, mount, location, options);

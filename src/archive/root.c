@@ -19,6 +19,11 @@ enum {
     /* How many files one look for changes covers, beside the first. */
     LOCAL_LOOKS = 256,
     REMOTE_LOOKS = 4,
+    /* Looks are spaced so that they take a small part of the time: by this many nanoseconds for each local
+     * file, or by this many times what the last remote look took. The first remote one waits a while. */
+    LOCAL_PAUSE = 25000,
+    REMOTE_PAUSE = 20,
+    FIRST_REMOTE_PAUSE = 250000000,
 };
 
 struct gv_archive_root {
@@ -31,6 +36,7 @@ struct gv_archive_root {
     const char *query;       /* What goes after it. */
     const char *real_folder; /* If it is local, without links. */
     bool is_web;             /* Its paths are parts of URLs. */
+    _Atomic int64_t quiet_until;
 
     pthread_mutex_t lock; /* Guards the rest. */
     gv_arena arena;
@@ -205,6 +211,7 @@ static gv_status locate(gv_archive_root *root, gv_context *context, const char *
     GV_TRY(gv_archive_location_name(&root->arena, location, &root->name));
     GV_TRY(gv_file_system_for(context, root->plugins.schemes, location, options, &root->outer));
     root->is_web = strncasecmp(location, "http", strlen("http")) == 0 && !is_local(location);
+    root->quiet_until = is_local(location) ? 0 : gv_clock_now() + FIRST_REMOTE_PAUSE;
     const char *given = is_local(location) ? root->name : location;
     size_t length = is_local(location) ? strlen(given) : strcspn(given, "?");
     GV_NEED(root->query = gv_arena_printf(&root->arena, "%s", given + length));
@@ -356,29 +363,64 @@ done:
     return status;
 }
 
-static gv_status look_again(gv_archive_root *root, gv_context *context, uint32_t index, bool *changed) {
+void gv_archive_root_expect(gv_archive_root *root, gv_context *context, const gv_chunk *chunks,
+                            size_t count) {
+    gv_file_system *system = system_of(root);
+    gv_context quiet = {.memory = context->memory};
+    gv_arena arena = gv_arena_make(context->memory);
+    gv_entry *entries =
+        system->class->will_open && count > 1 ? gv_arena_zeros(&arena, gv_entry, count) : NULL;
+    for (size_t i = 0; entries && i < count; i++) {
+        gv_buffer whole = gv_buffer_make(context->memory);
+        bool is_resolved = resolve(root, &quiet, chunks[i].path, &whole) == GV_OK;
+        entries[i].path = is_resolved ? gv_arena_text(&arena, whole.data, whole.size) : NULL;
+        entries = entries[i].path ? entries : NULL;
+        gv_buffer_free(&whole);
+    }
+    if (entries) {
+        system->class->will_open(system, entries, count);
+    }
+    gv_arena_free(&arena);
+}
+
+static gv_status look_again(gv_archive_root *root, gv_file_system *system, gv_context *context,
+                            uint32_t index, bool *changed) {
     pthread_mutex_lock(&root->lock);
     const char *whole = root->seen.schema.items[index].name;
     uint64_t version = root->versions.items[index];
     pthread_mutex_unlock(&root->lock);
     gv_file *file = NULL;
-    gv_status status = root->outer->class->open(root->outer, context, whole, &file);
+    gv_status status = system->class->open(system, context, whole, &file);
     bool is_gone = gv_failed_with(context, status, "FileNotFound");
     *changed = is_gone || (status == GV_OK && file->version != version);
     gv_file_close(status == GV_OK ? file : NULL);
     return is_gone ? GV_OK : status;
 }
 
-gv_status gv_archive_root_has_changed(gv_archive_root *root, gv_context *context, bool *changed) {
+/* A remote file system keeps to the version in which it first saw a file, so each look has its own. */
+gv_status gv_archive_root_has_changed(gv_archive_root *root, gv_context *context, gv_options *options,
+                                      bool *changed) {
+    int64_t now = gv_clock_now();
+    *changed = false;
+    if (now < root->quiet_until) {
+        return GV_OK;
+    }
     pthread_mutex_lock(&root->lock);
+    const char *first = root->seen.schema.items[0].name;
     uint32_t others = root->seen.schema.count - 1;
-    uint32_t looks = GV_MIN(others, is_local(root->name) ? LOCAL_LOOKS : REMOTE_LOOKS);
+    uint32_t looks = GV_MIN(others, is_local(first) ? LOCAL_LOOKS : REMOTE_LOOKS);
     uint32_t start = root->next_look;
     root->next_look += looks;
     pthread_mutex_unlock(&root->lock);
-    GV_TRY(look_again(root, context, 0, changed));
-    for (uint32_t i = 0; i < looks && !*changed; i++) {
-        GV_TRY(look_again(root, context, 1 + (start + i) % others, changed));
+    gv_file_system *system;
+    GV_TRY(gv_file_system_for(context, root->plugins.schemes, first, options, &system));
+    gv_status status = look_again(root, system, context, 0, changed);
+    for (uint32_t i = 0; status == GV_OK && i < looks && !*changed; i++) {
+        status = look_again(root, system, context, 1 + (start + i) % others, changed);
     }
-    return GV_OK;
+    gv_file_system_close(system);
+    int64_t pause =
+        is_local(first) ? (int64_t)(looks + 1) * LOCAL_PAUSE : (gv_clock_now() - now) * REMOTE_PAUSE;
+    root->quiet_until = status != GV_OK || *changed ? 0 : now + pause;
+    return status;
 }

@@ -3,6 +3,7 @@
  * Thread-safe once open. */
 #pragma once
 
+#include "archive/archive.h"
 #include "format/source.h"
 
 typedef struct gv_archive_root gv_archive_root;
@@ -28,12 +29,16 @@ gv_status gv_archive_root_list(gv_archive_root *root, gv_context *context, gv_ar
 gv_status gv_archive_root_has(gv_archive_root *root, gv_context *context, const char *path, bool *has);
 /* A file that is not the version opened before is GV_IO_ERROR with detail "ArchiveChanged". */
 gv_status gv_archive_root_file(gv_archive_root *root, gv_context *context, const char *path, gv_file **file);
+/* Says that these files will be opened soon, so that a remote store can be asked for them all at once. */
+void gv_archive_root_expect(gv_archive_root *root, gv_context *context, const gv_chunk *chunks, size_t count);
 /* A small file, whole, followed by a NUL. */
 gv_status gv_archive_root_load(gv_archive_root *root, gv_context *context, gv_arena *arena, const char *path,
                                const char **bytes, size_t *size);
 
-/* Looks again at the first file that was opened, and at some of the others in turn. */
-gv_status gv_archive_root_has_changed(gv_archive_root *root, gv_context *context, bool *changed);
+/* Looks again at the first file that was opened, and at some of the others in turn; unless it has just
+ * done so. `options` are those that it was opened with. */
+gv_status gv_archive_root_has_changed(gv_archive_root *root, gv_context *context, gv_options *options,
+                                      bool *changed);
 
 /* Fails with GV_DATA_ERROR and detail "InvalidArchive", naming a file of the archive, or with NULL the whole.
  */

@@ -1,5 +1,7 @@
 """Archives on servers: little is fetched, and no credential is kept."""
 
+import time
+
 import pytest
 
 import gravel
@@ -43,6 +45,17 @@ def test_credentials_are_not_kept(s3, tmp_path, monkeypatch):
     monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", s3.server.secret)
     with gravel.Database(tmp_path / "db", mode="r") as db, db.connect() as conn:
         assert sorted(conn.execute(ALL_EDGES)) == GRAPH.rows()
+
+
+def test_a_replaced_archive_is_noticed(s3, tmp_path):
+    s3.conn.execute(f"MOUNT {upload(s3, write_icebug(tmp_path / 'graph', GRAPH))}")
+    assert sorted(s3.conn.execute(ALL_EDGES)) == GRAPH.rows()
+    upload(s3, write_icebug(tmp_path / "graph", graph_of(2, [(0, 1)])))
+    deadline = time.monotonic() + 30
+    with pytest.raises(gravel.Error, match="has changed since it was mounted"):
+        while time.monotonic() < deadline:
+            assert sorted(s3.conn.execute(ALL_EDGES)) == GRAPH.rows()
+            time.sleep(0.1)
 
 
 def publish(web, folder):

@@ -25,7 +25,7 @@ def failure(conn, statement):
 
 
 def let_the_next_look_come():
-    time.sleep(0.3)
+    time.sleep(0.001)
 
 
 def test_mounted_and_native_tables_join(conn, archive):

@@ -9,6 +9,7 @@ import subprocess
 import sys
 
 import pytest
+from archives import ALL_EDGES, graph_of, rewrite, write_icebug
 
 import gravel
 
@@ -32,6 +33,14 @@ def shell(request, tmp_path, monkeypatch):
         return done.stdout if status == 0 else done.stderr
 
     return run
+
+
+def test_an_archive_is_queried_and_checked(shell, tmp_path):
+    write_icebug(tmp_path / "archive", graph_of(3, [(0, 2)]))
+    assert shell("archive", "--format", "csv", "-c", ALL_EDGES) == "a.id,b.id,e.w\n3,17,0\n"
+    assert shell("check", "archive") == "archive is sound\n"
+    rewrite(tmp_path / "archive/indices_E.parquet", "target", lambda _: [3])
+    assert "indices_E.parquet: row 1" in shell("check", "archive", status=1)
 
 
 def test_a_table_is_aligned_and_shows_control_characters(shell):

@@ -10,8 +10,6 @@
 #define LEAST_SCRATCH_LIMIT (4 * GV_GIB)
 
 enum {
-    /* Looking for changes takes no more than this fraction of the time. */
-    LOOK_SHARE = 20,
     /* An archive is opened anew, with an empty cache, once its scratch file is this many budgets long. */
     SCRATCH_BUDGETS = 8,
 };
@@ -23,7 +21,6 @@ typedef struct entry {
     const char *location;
     GV_ARRAY(gv_option) options;
     gv_mount *mount; /* NULL until it is needed. */
-    int64_t next_look;
 } entry;
 
 struct gv_mounts {
@@ -251,13 +248,12 @@ static gv_status open_again(const gv_mounts *mounts, gv_context *context, const 
 
 /* Lets go of the open archive if its files have changed, or its cache has grown too large. */
 static gv_status drop_if_stale(entry *known, gv_context *context) {
-    int64_t start = gv_clock_now();
-    if (!known->mount || start < known->next_look) {
+    if (!known->mount) {
         return GV_OK;
     }
     bool changed;
-    GV_TRY(gv_archive_root_has_changed(known->mount->cache.root, context, &changed));
-    known->next_look = start + (gv_clock_now() - start) * LOOK_SHARE;
+    gv_options options = {known->options.items, known->options.count};
+    GV_TRY(gv_archive_root_has_changed(known->mount->cache.root, context, &options, &changed));
     uint64_t limit = GV_MAX(gv_memory_limit(context->memory), LEAST_SCRATCH_LIMIT / SCRATCH_BUDGETS);
     if (changed || gv_archive_cache_size_on_disk(&known->mount->cache) / SCRATCH_BUDGETS > limit) {
         gv_mount_release(known->mount);

@@ -367,6 +367,11 @@ gv_status gv_sheet_narrow(gv_open_sheet *open, gv_context *context, gv_arena *ar
         return gv_push(arena, ranges, rows);
     }
     const gv_type *type = open->sheet->columns.items[bound->column].type;
+    const gv_chunk *first = gv_sheet_chunk_at(open->sheet, rows.start);
+    const gv_chunk *last = gv_sheet_chunk_at(open->sheet, rows.end - 1);
+    if (!gv_lazy_peek(&open->files, (uint32_t)(last - open->sheet->chunks.items))) {
+        gv_archive_root_expect(open->cache->root, context, first, (size_t)(last - first) + 1);
+    }
     while (rows.start < rows.end) {
         const chunk_file *file;
         GV_TRY(file_of(open, context, gv_sheet_chunk_at(open->sheet, rows.start), &file));

@@ -4,7 +4,6 @@
 
 #include "archive/read/document.h"
 #include "archive/read/read.h"
-#include "base/pool.h"
 
 enum {
     FILE_LIMIT = 1 << 22,
@@ -235,29 +234,19 @@ static gv_status read_vertices(reader *self, const char *path) {
     return gv_push(self->arena, &self->archive->nodes, nodes);
 }
 
-typedef struct counting {
-    gv_archive_root *root;
-    const char *folder;
-    uint64_t *counts;
-} counting;
-
-static gv_status count_part(gv_context *context, void *state, size_t part) {
-    const counting *work = state;
-    gv_arena arena = gv_arena_make(context->memory);
-    gv_status status =
-        load_count(work->root, context, gv_arena_printf(&arena, "%sedge_count%zu", work->folder, part),
-                   &work->counts[part]);
-    gv_arena_free(&arena);
-    return status;
-}
-
 static gv_status count_parts(reader *self, const char *folder, gv_ordering *ordering) {
     uint64_t parts = gv_divide_up(ordering->node_count, ordering->part_size);
     GV_TRY(count_files(self, parts));
     uint64_t *starts = gv_arena_zeros(self->arena, uint64_t, parts + 1);
-    GV_NEED(starts);
-    GV_TRY(gv_parallel_for(self->context, parts, count_part, &(counting){self->root, folder, starts + 1}));
+    gv_chunk *files = gv_arena_zeros(self->arena, gv_chunk, parts);
+    GV_NEED(starts && files);
+    for (size_t part = 0; part < parts; part++) {
+        GV_NEED(files[part].path = gv_arena_printf(self->arena, "%sedge_count%zu", folder, part));
+    }
+    gv_archive_root_expect(self->root, self->context, files, parts);
     for (uint64_t part = 0; part < parts; part++) {
+        GV_TRY(gv_check_interrupt(self->context));
+        GV_TRY(load_count(self->root, self->context, files[part].path, &starts[part + 1]));
         if (__builtin_add_overflow(starts[part], starts[part + 1], &starts[part + 1])) {
             return gv_archive_invalid(self->root, self->context, folder, "its counts of edges are damaged");
         }
