@@ -1,7 +1,7 @@
 pkg_check_modules(LIBEDIT REQUIRED IMPORTED_TARGET libedit)
 
 # Only the public header is in reach, here and in the Python extension.
-add_library(gravel_shell STATIC completion.c demo.c draw.c prompt.c session.c shell.c table.c)
+add_library(gravel_shell STATIC completion.c convert.c convert_tables.c demo.c draw.c prompt.c session.c shell.c table.c)
 target_include_directories(gravel_shell PUBLIC . ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(gravel_shell PUBLIC gravel_static PkgConfig::LIBEDIT)
 

@@ -19,6 +19,34 @@ static struct {
     bool shown;
 } progress_line;
 
+int shell_refuse(const char *problem, const char *subject) {
+    fprintf(stderr, "gravel: %s '%s'. See gravel --help\n", problem, subject);
+    return SHELL_EXIT_USAGE;
+}
+
+int shell_read_database_option(gravel_database_options *options, int option, const char *argument) {
+    if (option == 'T') {
+        char *end;
+        long threads = strtol(argument, &end, 10);
+        options->threads = (unsigned)threads;
+        return threads > 0 && threads < INT_MAX && !*end
+                   ? SHELL_GO_ON
+                   : shell_refuse("--threads is a count, not", argument);
+    }
+    if (option == 'M') {
+        return gravel_parse_size(argument, &options->memory_limit)
+                   ? SHELL_GO_ON
+                   : shell_refuse("--memory-limit is a size such as 2GB, not", argument);
+    }
+    fputs("See gravel --help\n", stderr);
+    return SHELL_EXIT_USAGE;
+}
+
+void shell_temporary_pattern(char pattern[PATH_MAX], const char *purpose) {
+    snprintf(pattern, PATH_MAX, "%s/gravel-%s-XXXXXX", getenv("TMPDIR") ? getenv("TMPDIR") : P_tmpdir,
+             purpose);
+}
+
 bool shell_succeeded(gravel_error *error) {
     if (error) {
         fprintf(stderr, "%s: %s\n", error->kind, error->message);
@@ -41,8 +69,18 @@ static void note_interrupt(int signal_number) {
     interrupted = true;
 }
 
-void shell_catch_interrupts(void) {
+gravel_error *shell_session_open(shell_session *session, const char *path,
+                                 const gravel_database_options *options, shell_extender extend) {
     sigaction(SIGINT, &(struct sigaction){.sa_handler = note_interrupt}, NULL);
+    gravel_error *error = gravel_database_open(path, options, &session->database);
+    error = error || !extend ? error : extend(session->database);
+    return error ? error : gravel_connection_open(session->database, &session->connection);
+}
+
+void shell_session_close(shell_session *session) {
+    gravel_result_free(session->last_result);
+    gravel_connection_free(session->connection);
+    gravel_database_free(session->database);
 }
 
 static double now(void) {

@@ -1,7 +1,14 @@
 /* An open database and how its results are shown. Functions that return false have said why. */
 #pragma once
 
-#include "gravel.h"
+#include <limits.h>
+
+#include "shell.h"
+
+enum {
+    SHELL_EXIT_USAGE = 2,
+    SHELL_GO_ON = -1, /* In place of an exit status. */
+};
 
 typedef struct shell_session {
     gravel_database *database;
@@ -22,12 +29,23 @@ typedef struct shell_script {
     size_t lines_done;
 } shell_script;
 
+/* Reports wrong usage, and returns its exit status. */
+int shell_refuse(const char *problem, const char *subject);
+/* Takes --threads as 'T' and --memory-limit as 'M'. Any other option is one that getopt has complained of. */
+int shell_read_database_option(gravel_database_options *options, int option, const char *argument);
+/* For mkdtemp, in the system's temporary folder. */
+void shell_temporary_pattern(char pattern[PATH_MAX], const char *purpose);
+
+/* From now on Ctrl-C stops the running statement, not the process. The caller closes the session whatever the
+ * result. */
+gravel_error *shell_session_open(shell_session *session, const char *path,
+                                 const gravel_database_options *options, shell_extender extend);
+void shell_session_close(shell_session *session);
+
 /* Says whether there was no error, and otherwise prints and frees it. */
 bool shell_succeeded(gravel_error *error);
 /* The static name of an output format; NULL if there is none such. */
 const char *shell_format_named(const char *name);
-/* From now on Ctrl-C stops the running statement, not the process. */
-void shell_catch_interrupts(void);
 /* Options that show progress and heed Ctrl-C, for one call that shell_watch_end follows. */
 gravel_execute_options shell_watch_start(void);
 /* Returns the seconds that have passed. */

@@ -11,17 +11,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "session.h"
-
-enum {
-    EXIT_USAGE = 2,
-    GO_ON = -1, /* In place of an exit status. */
-};
+#include "convert.h"
 
 static const char USAGE[] =
     "Usage: gravel [OPTIONS] [DATABASE]   a shell on a database's folder, or in memory\n"
     "       gravel [OPTIONS] ARCHIVE      the same on a graph archive, where it lies\n"
     "       gravel check DATABASE         verify every checksum and invariant; or an ARCHIVE's\n"
+    "       gravel convert --help         between archives, and from tables\n"
     "       gravel import --help          relational tables to a graph, in the Python package\n"
     "       gravel draw [DATABASE]        print a page that draws the last result of -c or -f, or the "
     "tables\n"
@@ -54,34 +50,20 @@ typedef struct invocation {
     shell_session session;
 } invocation;
 
-static int refuse(const char *problem, const char *subject) {
-    fprintf(stderr, "gravel: %s '%s'. See gravel --help\n", problem, subject);
-    return EXIT_USAGE;
-}
-
 static int read_option(invocation *self, int option, const char *argument) {
-    char *end;
+
     switch (option) {
     case 'c':
     case 'f':
         self->inputs[self->input_count++] = (input){option == 'f', argument};
-        return GO_ON;
+        return SHELL_GO_ON;
     case 'F':
         self->session.format = shell_format_named(argument);
-        return self->session.format ? GO_ON : refuse("--format is table, csv, json or jsonl, not", argument);
+        return self->session.format ? SHELL_GO_ON
+                                    : shell_refuse("--format is table, csv, json or jsonl, not", argument);
     case 'r':
         self->options.read_only = true;
-        return GO_ON;
-    case 'T': {
-        long threads = strtol(argument, &end, 10);
-        self->options.threads = (unsigned)threads;
-        return threads > 0 && threads < INT_MAX && !*end ? GO_ON
-                                                         : refuse("--threads is a count, not", argument);
-    }
-    case 'M':
-        return gravel_parse_size(argument, &self->options.memory_limit)
-                   ? GO_ON
-                   : refuse("--memory-limit is a size such as 2GB, not", argument);
+        return SHELL_GO_ON;
     case 'h':
         fputs(USAGE, stdout);
         return EXIT_SUCCESS;
@@ -89,8 +71,7 @@ static int read_option(invocation *self, int option, const char *argument) {
         printf("gravel %s\n", gravel_version());
         return EXIT_SUCCESS;
     default:
-        fputs("See gravel --help\n", stderr);
-        return EXIT_USAGE;
+        return shell_read_database_option(&self->options, option, argument);
     }
 }
 
@@ -106,10 +87,10 @@ static int read_options(invocation *self, int count, char **arguments) {
         {"version", no_argument, NULL, 'V'},
         {0},
     };
-    int status = GO_ON;
+    int status = SHELL_GO_ON;
     optind = 0;
     for (int option;
-         status == GO_ON && (option = getopt_long(count, arguments, "c:f:rh", options, NULL)) >= 0;) {
+         status == SHELL_GO_ON && (option = getopt_long(count, arguments, "c:f:rh", options, NULL)) >= 0;) {
         status = read_option(self, option, optarg);
     }
     return status;
@@ -181,8 +162,7 @@ static bool draw(invocation *self) {
 
 static bool demo(invocation *self) {
     char temporary[PATH_MAX];
-    snprintf(temporary, sizeof temporary, "%s/gravel-demo-XXXXXX",
-             getenv("TMPDIR") ? getenv("TMPDIR") : P_tmpdir);
+    shell_temporary_pattern(temporary, "demo");
     const char *folder = self->path ? self->path : temporary;
     bool made = self->path ? mkdir(folder, ACCESSPERMS) == 0 : mkdtemp(temporary) != NULL;
     if (!made || chdir(folder) != 0) {
@@ -197,26 +177,23 @@ static bool demo(invocation *self) {
 static int dispatch(invocation *self, int count, char **words) {
     bool checks = count > 0 && strcmp(words[0], "check") == 0;
     bool demonstrates = count > 0 && strcmp(words[0], "demo") == 0;
-    if (count > 0 && strcmp(words[0], "convert") == 0) {
-        return refuse("this version has no command", words[0]);
-    }
-    if (count > 0 && strcmp(words[0], "import") == 0) {
-        return refuse("options go after", words[0]);
+    if (count > 0 && (strcmp(words[0], "import") == 0 || strcmp(words[0], "convert") == 0)) {
+        return shell_refuse("options go after", words[0]);
     }
     bool draws = count > 0 && strcmp(words[0], "draw") == 0;
     int first = draws || checks || demonstrates;
     if (count > first + 1) {
-        return refuse("expected one folder, and a query after -c, but also got", words[first + 1]);
+        return shell_refuse("expected one folder, and a query after -c, but also got", words[first + 1]);
     }
     self->path = count > first ? words[first] : NULL;
     if (checks && !self->path) {
-        return refuse("a database's folder or an archive must follow", words[0]);
+        return shell_refuse("a database's folder or an archive must follow", words[0]);
     }
     if (draws) {
         return draw(self) ? EXIT_SUCCESS : EXIT_FAILURE;
     }
     if (first > 0 && self->input_count > 0) {
-        return refuse("-c and -f do not go with", words[0]);
+        return shell_refuse("-c and -f do not go with", words[0]);
     }
     bool succeeded = checks ? check(self) : demonstrates ? demo(self) : run_statements(self);
     return succeeded ? EXIT_SUCCESS : EXIT_FAILURE;
@@ -231,7 +208,10 @@ int shell_main(int count, char **arguments, shell_extender extend) {
         fputs("gravel: import is in the `gravel` command of the Python package, with its extra `importer`. "
               "Install that, and run python -m gravel import --help\n",
               stderr);
-        return EXIT_USAGE;
+        return SHELL_EXIT_USAGE;
+    }
+    if (count > 1 && strcmp(arguments[1], "convert") == 0) {
+        return shell_convert(count - 1, arguments + 1, extend);
     }
     invocation self = {
         .inputs = calloc((size_t)count + 1, sizeof(input)), .extend = extend, .session.format = "table"};
@@ -240,12 +220,10 @@ int shell_main(int count, char **arguments, shell_extender extend) {
         return EXIT_FAILURE;
     }
     int status = read_options(&self, count, arguments);
-    if (status == GO_ON) {
+    if (status == SHELL_GO_ON) {
         status = dispatch(&self, count - optind, arguments + optind);
     }
-    gravel_result_free(self.session.last_result);
-    gravel_connection_free(self.session.connection);
-    gravel_database_free(self.session.database);
+    shell_session_close(&self.session);
     free(self.inputs);
     fflush(stdout);
     return status;
