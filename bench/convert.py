@@ -1,7 +1,7 @@
 """Converts Parquet tables of nodes and edges to icebug-disk, with Gravel and with icebug-format.
 
-Each run is a process of its own. Without --peer only Gravel runs. `make .venv/icebug/ready` installs
-the peer as .venv/icebug/bin/icebug-format.
+Each run is a process of its own. Without --peer only Gravel runs. `make .venv/icebug/ready`
+installs the peer as .venv/icebug/bin/icebug-format.
 """
 
 import argparse
@@ -75,7 +75,9 @@ def compare(arguments: argparse.Namespace, folder: Path) -> None:
     with multiprocessing.get_context("spawn").Pool(1) as pool:
         pool.apply(generate, shape)
     limit = ["--memory-limit", arguments.memory_limit] if arguments.memory_limit else []
-    commands = {"gravel": [sys.executable, "-m", "gravel", "convert", "--to=icebug", *limit, source]}
+    commands = {
+        "gravel": [sys.executable, "-m", "gravel", "convert", "--to=icebug", *limit, source]
+    }
     if arguments.peer:
         options = ["--backend", "pyarrow", "--source-dir", source, "--output-dir"]
         commands["icebug-format"] = [arguments.peer, *options]

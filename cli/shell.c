@@ -97,12 +97,9 @@ static int read_options(invocation *self, int count, char **arguments) {
 }
 
 static bool open_session(invocation *self) {
-    shell_session *session = &self->session;
-    shell_catch_interrupts();
+
     self->options.read_only = self->options.read_only || (self->path && gravel_is_archive(self->path));
-    return shell_succeeded(gravel_database_open(self->path, &self->options, &session->database)) &&
-           (!self->extend || shell_succeeded(self->extend(session->database))) &&
-           shell_succeeded(gravel_connection_open(session->database, &session->connection));
+    return shell_succeeded(shell_session_open(&self->session, self->path, &self->options, self->extend));
 }
 
 static bool run_input(shell_session *session, const input *given) {

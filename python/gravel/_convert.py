@@ -86,7 +86,9 @@ def _tables(connection: Any) -> list[_Table]:
         if kind == "PRIMARY KEY" and len(columns) == 1:
             tables[schema, name].key = columns
         elif kind == "FOREIGN KEY" and len(columns) == 1:
-            names = {key[1].lower(): table.name for key, table in tables.items() if key[0] == schema}
+            names = {
+                key[1].lower(): table.name for key, table in tables.items() if key[0] == schema
+            }
             tables[schema, name].references[columns[0]] = names[referenced.lower()]
     return list(tables.values())
 

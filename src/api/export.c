@@ -3,6 +3,8 @@
 
 #include "api/execution.h"
 #include "api/transaction.h"
+#include "archive/bundle/bundle.h"
+#include "archive/root.h"
 
 static gv_status export_snapshot(gv_execution *execution) {
     gv_context *context = execution->context;
@@ -16,6 +18,9 @@ static gv_status export_snapshot(gv_execution *execution) {
     GV_TRY(gv_location_target(execution, location, &name));
     GV_TRY(gv_location_options(execution, location, &options));
     GV_TRY(gv_blueprint_start(context, execution->arena, execution->plugins.formats, options, &blueprint));
+    if (!blueprint.settings.storage && gv_bundle_kind_of(name) == GV_NO_BUNDLE) {
+        GV_TRY(gv_archive_location_name(execution->arena, name, &blueprint.settings.storage));
+    }
     GV_TRY(gv_target_open(context, &execution->plugins, name, options,
                           execution->connection->settings.scratch_folder, &target));
     GV_TRY_DONE(gv_options_check_all_taken(context, options));

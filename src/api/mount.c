@@ -2,6 +2,7 @@
 #include "api/mount.h"
 
 #include "api/transaction.h"
+#include "archive/bundle/bundle.h"
 
 /* Takes MOUNT's own option out, and leaves those of the file system. */
 static gv_status take_analyze(gv_context *context, gv_options *options, bool *analyze) {
@@ -23,20 +24,43 @@ static gv_status open_archive(gv_execution *execution, const char *location, gv_
                                   (*mount)->archive.warnings.count);
 }
 
-gv_status gv_execution_import(gv_execution *execution) {
-    const gv_location *source = &execution->compiled->statement->location;
-    const char *location;
-    gv_options *options;
+static gv_status import_from(gv_execution *execution, const char *location, gv_options *options) {
     gv_mount *mount = NULL;
     gv_status status;
-    GV_TRY(gv_location_target(execution, source, &location));
-    GV_TRY(gv_location_options(execution, source, &options));
     GV_TRY_DONE(open_archive(execution, location, options, &mount));
     execution->running = true;
     status = gv_mount_import(mount, execution->context, execution->connection->graph);
 done:
     gv_mount_release(mount);
     return status;
+}
+
+static gv_status import_packed(gv_execution *execution, const char *location, gv_options *options) {
+    gv_unpacked unpacked = {0};
+    const char *name;
+    gv_status status;
+    GV_TRY(gv_archive_location_name(execution->arena, location, &name));
+    GV_TRY_DONE(gv_bundle_unpack(execution->context, execution->arena, &execution->plugins, location, options,
+                                 execution->connection->settings.scratch_folder, &unpacked));
+    status = import_from(execution, unpacked.root, &(gv_options){0});
+    if (status == GV_FAILED) {
+        gv_error_prefix(execution->context, "In what was unpacked from '%s': ", name);
+    }
+done:
+    gv_unpacked_remove(&unpacked);
+    return status;
+}
+
+/* A plain tar is read where it is. */
+gv_status gv_execution_import(gv_execution *execution) {
+    const gv_location *source = &execution->compiled->statement->location;
+    const char *location;
+    gv_options *options;
+    GV_TRY(gv_location_target(execution, source, &location));
+    GV_TRY(gv_location_options(execution, source, &options));
+    gv_bundle_kind kind = gv_bundle_kind_of(location);
+    return (kind == GV_BUNDLE_ZIP || kind == GV_BUNDLE_TAR_GZIP ? import_packed
+                                                                : import_from)(execution, location, options);
 }
 
 static gv_status record_alone(gv_store *store, gv_context *context, const gv_mount *mount,

@@ -3,7 +3,7 @@
  * table, and edges refer to those numbers. Paths are relative to the archive's root. */
 #pragma once
 
-#include "storage/catalog.h"
+#include "storage/definition.h"
 
 typedef enum gv_archive_format {
     GV_ARCHIVE_PARQUET, /* The lossless export. */
@@ -16,6 +16,7 @@ typedef struct gv_archive_column {
     const char *name;
     const gv_type *type;     /* What a file holds is cast to it. */
     const char *stored_name; /* In the files; NULL if it is `name`. */
+    gv_value default_value;
 } gv_archive_column;
 
 /* One file of a sheet. */
@@ -90,6 +91,7 @@ typedef struct gv_archive {
     const char *name;
     GV_ARRAY(gv_archive_nodes) nodes;
     GV_ARRAY(gv_archive_rels) rels;
+    GV_ARRAY(gv_definition) rules; /* Indexes and constraints, which an import creates. */
     GV_ARRAY(const char *) warnings;
 } gv_archive;
 

@@ -30,6 +30,10 @@ gv_status gv_survey_merge(gv_survey *survey, const gv_survey *other);
  * Each has a `scale`, as a timestamp does. */
 gv_status gv_survey_settle(gv_survey *survey, gv_arena *arena, bool for_arrow, gv_schema *settled);
 
+/* For files that must give back just what was there: under ANY, a key that some maps lack does not become a
+ * null, and decimals keep their own scales. */
+gv_status gv_survey_settle_exactly(gv_survey *survey, gv_arena *arena, gv_schema *settled);
+
 /* Surveyed values in the layout of their settled type. Values of a nested type or a carrier stay as they are
  * until they are split: see format/settle/nested.h. */
 gv_status gv_vector_settle(gv_context *context, gv_arena *arena, const gv_vector *vector, uint32_t count,
@@ -44,3 +48,6 @@ typedef gv_status (*gv_sink_opener)(gv_context *context, void *state, const gv_s
  * replays the parts in parallel and finishes that sink. `schema` and `state` outlive it. */
 gv_status gv_settling_sink_open(gv_context *context, const gv_schema *schema, gv_sink_opener open,
                                 void *state, gv_sink **sink);
+/* The same, with gv_survey_settle_exactly. */
+gv_status gv_exact_sink_open(gv_context *context, const gv_schema *schema, gv_sink_opener open, void *state,
+                             gv_sink **sink);

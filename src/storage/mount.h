@@ -3,6 +3,7 @@
  * through the manifest. */
 #pragma once
 
+#include "storage/install.h"
 #include "storage/provider.h"
 #include "storage/store.h"
 
@@ -20,6 +21,10 @@ typedef struct gv_table_set {
  * that the database already has is GV_SCHEMA_ERROR. */
 gv_status gv_graph_add_tables(gv_graph *graph, gv_context *context, const gv_table_set *tables,
                               const char *location, uint32_t first[2]);
+
+/* For a column of a native table that was just added. The value is of the column's type, and is copied. */
+gv_status gv_graph_set_default(gv_graph *graph, gv_context *context, gv_table_id table, uint32_t column,
+                               gv_value value);
 
 /* Takes away the tables that are mounted from a location, if there are any. */
 gv_status gv_graph_remove_mounted(gv_graph *graph, gv_context *context, const char *location);

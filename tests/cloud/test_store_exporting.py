@@ -41,7 +41,9 @@ def test_a_failed_export_leaves_no_object(s3, successes):
     s3.conn.execute(GRAPH)
     puts = itertools.count()
     s3.proxy.rule = lambda request: (
-        refusal(403, "AccessDenied") if request.method == "PUT" and next(puts) >= successes else None
+        refusal(403, "AccessDenied")
+        if request.method == "PUT" and next(puts) >= successes
+        else None
     )
     assert failure(export, s3, "graph", format="graphar").kind == "IOError"
     assert (s3.listing(), s3.unfinished_uploads()) == ([], 0)

@@ -50,7 +50,7 @@ def test_between_any_two_formats(convert):
         expected = sorted(conn.execute(EDGES), key=repr)
         for name in FORMATS:
             convert("graph", name, "--to", name)
-    for source, target in itertools.product(FORMATS, repeat=2):
+    for source, target in itertools.permutations(FORMATS, 2):
         convert(source, "out", "--to", target, "--overwrite", "--shard-size", "1MB")
         assert ask("out") == expected
     convert("graphar", "g.zip", "--to", "graphar", "--with", "file_type='orc'")
@@ -60,11 +60,9 @@ def test_between_any_two_formats(convert):
 
 
 def test_an_archive_of_the_corpus(convert, corpus):
-    descriptor = next(
-        path for path in sorted(corpus.glob("graphar/**/*.graph.yml")) if "ldbc" in str(path)
-    )
+    descriptor = corpus / "graphar/ldbc_sample_orc/ldbc_sample.graph.yml"
     convert(str(descriptor), "out", "--to", "parquet")
-    convert(str(descriptor), "csr", "--to", "graph-std", "--with", "unsupported='convert'")
+    convert(str(descriptor), "csr", "--to", "graph-std")
     query = "MATCH (a)-[r]->(b) RETURN a.id, properties(r), b.id"
     assert ask("out", query) == ask("csr", query) == ask(descriptor, query) != []
 

@@ -1,4 +1,4 @@
-"""EXPORT DATABASE: what comes back by IMPORT and MOUNT, what is refused, and what is left behind."""
+"""EXPORT DATABASE: what comes back, what is refused, and what is left behind."""
 
 import collections
 import datetime
@@ -59,7 +59,8 @@ def small(conn):
         conn,
         "CREATE NODE TABLE P(id INT64 PRIMARY KEY, name STRING)",
         "CREATE REL TABLE k(FROM P TO P, w DOUBLE)",
-        r"CREATE (a:P {id: 1, name: 'a\nb\rc\r\n'})-[:k {w: 0.1}]->(:P {id: 2, name: ''})-[:k]->(a)",
+        r"""CREATE (a:P {id: 1, name: 'a\nb\rc\r\n'})-[:k {w: 0.1}]->(:P {id: 2, name: ''})
+            -[:k]->(a)""",
         "CREATE (:P {id: 3})",
     )
 
@@ -69,17 +70,18 @@ def awkward(conn):
     return run(
         conn,
         """CREATE NODE TABLE D(a INT8 DEFAULT 7, k STRING PRIMARY KEY, t TIMESTAMP_SEC,
-           d DURATION DEFAULT duration('P1M'), s STRUCT(x INT16, `y z` DATE[]), m MAP(INT64, STRING),
-           n TIMESTAMP_TZ(9), u UINT64, v FLOAT[2], c DECIMAL(30, 4))""",
+           d DURATION DEFAULT duration('P1M'), s STRUCT(x INT16, `y z` DATE[]),
+           m MAP(INT64, STRING), n TIMESTAMP_TZ(9), u UINT64, v FLOAT[2], c DECIMAL(30, 4))""",
         "CREATE NODE TABLE Empty(id UUID PRIMARY KEY)",
         "CREATE REL TABLE one(FROM D TO D, FROM Empty TO D, w INT32 DEFAULT 5, MANY_TO_ONE)",
-        """CREATE (:D {k: 'x', t: localdatetime('2020-01-01T00:00:01'), s: {x: 1}, v: [1, 2], c: 1.5,
-           n: datetime('2020-01-01T00:00:00.000000321Z'), m: [{key: 1, value: 'a'}]})
+        """CREATE (:D {k: 'x', t: localdatetime('2020-01-01T00:00:01'), s: {x: 1}, v: [1, 2],
+           c: 1.5, n: datetime('2020-01-01T00:00:00.000000321Z'), m: [{key: 1, value: 'a'}]})
            -[:one]->(:D {k: 'y', a: -1, u: CAST('18446744073709551615' AS UINT64)})""",
         """CREATE (a {x: 1})-[:R {target: 1, Target: 'b'}]->(b:A:B {x: 'one', X: [1, 2]}),
            (a)-[:R {target: 2.5}]->(b), (a)-[:R]->(b), (b)-[:R {z: time('12:00+01:00')}]->(b),
            (:A {x: 1.0, at: datetime('2020-06-01T12:00[Europe/Oslo]')})-[:A]->(:a:`../b c"\x7f`),
-           (:A {x: [1.5]}), (:A {x: true, gone: 1}), (:A {x: duration('PT1.000000001S')}), (:Bare)""",
+           (:A {x: [1.5]}), (:A {x: true, gone: 1}), (:A {x: duration('PT1.000000001S')}),
+           (:Bare)""",
         "MATCH (n:A {gone: 1}) DELETE n",
         "MATCH (n:A {x: 1.0}) REMOVE n:A SET n:C",
         "CREATE INDEX by_x FOR (n:A) ON (n.x)",
@@ -95,6 +97,23 @@ def test_parquet_keeps_any_graph(awkward, tmp_path, verb, options):
     assert export(awkward, tmp_path, options).warnings == []
     assert contents(reopened(tmp_path, verb)) == contents(awkward)
     assert json.loads((tmp_path / "gravel.json").read_text())["version"] == 1
+
+
+@pytest.mark.parametrize("format", ["parquet", "graph-std"])
+def test_maps_keep_their_own_keys_and_decimals_their_scales(conn, tmp_path, format):
+    values = [{"a": 1}, {"b": [{"c": None}, {}]}, {"a": None, "b": []}, None]
+    decimals = [decimal.Decimal("1.5"), decimal.Decimal("1.500"), None, None]
+    conn.execute(
+        """CREATE NODE TABLE T(id INT64 PRIMARY KEY, open ANY, keyed MAP, number ANY,
+           typed STRUCT(a INT8, b STRUCT(c DATE)[]))"""
+    )
+    conn.execute(
+        """UNWIND range(0, 3) AS i
+           CREATE (:T {id: i, open: $v[i], keyed: $v[i], typed: $v[i], number: $d[i]})""",
+        {"v": values, "d": decimals},
+    )
+    export(conn, tmp_path, f"format='{format}'")
+    assert contents(reopened(tmp_path)) == contents(conn)
 
 
 def test_parquet_keeps_the_schema(awkward, tmp_path):
@@ -121,7 +140,9 @@ def test_parquet_keeps_the_schema(awkward, tmp_path):
 def test_an_empty_database_and_empty_tables(conn, tmp_path, format):
     export(conn, tmp_path / "none", f"format='{format}'")
     assert not contents(reopened(tmp_path / "none"))
-    run(conn, "CREATE NODE TABLE P(id INT64 PRIMARY KEY)", "CREATE REL TABLE k(FROM P TO P, w DATE)")
+    run(
+        conn, "CREATE NODE TABLE P(id INT64 PRIMARY KEY)", "CREATE REL TABLE k(FROM P TO P, w DATE)"
+    )
     export(conn, tmp_path / "empty", f"format='{format}', shard_size='1MB'")
     copy = reopened(tmp_path / "empty")
     assert list(copy.execute("SHOW TABLES")) == list(conn.execute("SHOW TABLES"))
@@ -146,8 +167,9 @@ def changed(tmp_path_factory):
         conn.execute("COPY k FROM $rows (from='P', to='P')", {"rows": rows})
         yield run(
             conn,
-            "MATCH (p:P) WHERE p.id % 100 = 1 OR 16300 < p.id < 16500 OR p.id > 39990 DETACH DELETE p",
-            "MATCH (a:P {id: 20000}) CREATE (a)-[:k {w: 2000050000}]->(:P {id: 50000, name: 'new'})",
+            """MATCH (p:P) WHERE p.id % 100 = 1 OR 16300 < p.id < 16500 OR p.id > 39990
+               DETACH DELETE p""",
+            "MATCH (a:P {id: 20000}) CREATE (a)-[:k {w: 2000050000}]->(:P {id: 50000, name: 'z'})",
         )
 
 
@@ -174,8 +196,10 @@ def test_gaps_hubs_and_recent_changes(changed, tmp_path, options):
 def test_graphar_keeps_its_types_and_labels(small, tmp_path, file_type):
     run(
         small,
-        """CREATE (:T:U {b: true, d: date('1969-07-20'), t: localdatetime('2001-02-03T04:05:06.007'),
-           f: 1e300, l: ['a', 'b,c'], e: [], n: CAST(3 AS INT8)})-[:r {l: [1.5]}]->({x: 1}), (:T)""",
+        """CREATE (:T:U {b: true, d: date('1969-07-20'),
+           t: localdatetime('2001-02-03T04:05:06.007'),
+           f: 1e300, l: ['a', 'b,c'], e: [], n: CAST(3 AS INT8)})
+           -[:r {l: [1.5]}]->({x: 1}), (:T)""",
         "MATCH (n:T) WHERE n.b SET n.n = 'text' SET n.n = 4",
     )
     export(small, tmp_path, f"format='graphar', file_type='{file_type}'")
@@ -232,7 +256,9 @@ def test_what_is_left_out_is_named(conn, tmp_path):
     conn.execute("CREATE INDEX by_v FOR (n:T) ON (n.v)")
     conn.execute("CREATE (:T {id: 1, at: $at})", {"at": moment})
     warnings = " ".join(export(conn, tmp_path, "format='graphar'").warnings)
-    assert all(part in warnings for part in ("index by_v", "default of T.v", "T.at is written in UTC"))
+    assert all(
+        part in warnings for part in ("index by_v", "default of T.v", "T.at is written in UTC")
+    )
     found = list(reopened(tmp_path).execute("MATCH (n) RETURN n.at"))
     assert found == [[moment.replace(tzinfo=None)]]
 
@@ -312,7 +338,12 @@ class Flaky(MemoryFileSystem):
 
 @pytest.mark.parametrize(
     ("format", "descriptor"),
-    zip(FORMATS, ["gravel.json", "graph.yml", "schema.cypher", "metadata.parquet"], strict=True),
+    [
+        ("parquet", "gravel.json"),
+        ("graphar", "graph.yml"),
+        ("icebug", "schema.cypher"),
+        ("graph-std", "metadata.parquet"),
+    ],
 )
 def test_the_descriptor_is_last_and_any_failure_leaves_nothing(db, small, format, descriptor):
     for failing in range(1, 100):
@@ -325,7 +356,7 @@ def test_the_descriptor_is_last_and_any_failure_leaves_nothing(db, small, format
             assert "the disk is full" in str(error)
             assert system.store == {}
     assert len(system.store) == failing - 1 > 3
-    assert descriptor in system.written[-1]
+    assert descriptor in list(system.store)[-1]
 
 
 def test_an_export_is_of_one_snapshot(db, conn, tmp_path):
@@ -372,7 +403,10 @@ def test_bundles(small, tmp_path, name, format):
 def test_a_bundle_may_wrap_its_folder(conn, tmp_path):
     run(conn, "CREATE NODE TABLE `Café`(id INT64 PRIMARY KEY)", "CREATE (:`Café` {id: 1})")
     export(conn, tmp_path / "own.zip", "format='icebug'")
-    with zipfile.ZipFile(tmp_path / "own.zip") as own, zipfile.ZipFile(tmp_path / "g.zip", "w") as new:
+    with (
+        zipfile.ZipFile(tmp_path / "own.zip") as own,
+        zipfile.ZipFile(tmp_path / "g.zip", "w") as new,
+    ):
         assert "nodes_Café.parquet" in own.namelist()
         new.writestr("__MACOSX/data/._schema.cypher", "")
         for name in own.namelist():

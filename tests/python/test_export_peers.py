@@ -125,7 +125,7 @@ def mount_in_ladybug(folder):
 
 
 def test_ladybug_mounts_icebug(people, tmp_path):
-    people.execute(f"EXPORT DATABASE '{tmp_path}' (format='icebug', storage='{tmp_path}')")
+    people.execute(f"EXPORT DATABASE '{tmp_path}' (format='icebug')")
     peer = mount_in_ladybug(tmp_path)
     for query in (
         "MATCH (p:Person) RETURN p.id, p.name, p.score",
@@ -164,7 +164,7 @@ def test_ladybug_reads_each_type(conn, tmp_path, declared):
     value = ICEBUG_VALUES[declared]
     conn.execute(f"CREATE NODE TABLE t(id INT64 PRIMARY KEY, v {declared})")
     conn.execute("CREATE (:t {id: 1, v: $v}), (:t {id: 2})", {"v": value})
-    conn.execute(f"EXPORT DATABASE '{tmp_path}' (format='icebug', storage='{tmp_path}')")
+    conn.execute(f"EXPORT DATABASE '{tmp_path}' (format='icebug')")
     rows = mount_in_ladybug(tmp_path).execute("MATCH (n:t) RETURN n.v ORDER BY n.id").get_all()
     assert rows == [[value], [None]]
 

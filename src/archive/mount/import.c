@@ -193,6 +193,43 @@ static gv_status import_rels(import *self, gv_context *context, gv_mounted_rels 
     return gv_edge_load(&self->load, context, self->edges);
 }
 
+static gv_status set_defaults(gv_graph *graph, gv_context *context, gv_table_id table,
+                              const gv_sheets *sheets) {
+    uint32_t index = 0;
+    GV_EACH (sheet, *sheets) {
+        GV_EACH (column, sheet->columns) {
+            GV_TRY(column->default_value.kind == GV_NULL
+                       ? GV_OK
+                       : gv_graph_set_default(graph, context, table, index, column->default_value));
+            index++;
+        }
+    }
+    return GV_OK;
+}
+
+static bool is_same_rule(const gv_index_rule *rule, const gv_definition *wanted) {
+    bool same = strcmp(rule->label, wanted->table) == 0 &&
+                rule->unique == (wanted->kind == GV_CREATE_CONSTRAINT) &&
+                rule->property_count == wanted->columns.count;
+    for (uint32_t i = 0; same && i < rule->property_count; i++) {
+        same = strcmp(rule->properties[i], wanted->columns.items[i].name) == 0;
+    }
+    return same;
+}
+
+static gv_status create_rules(const gv_archive *archive, gv_context *context, gv_graph *graph) {
+    GV_EACH (wanted, archive->rules) {
+        uint32_t count;
+        const gv_index_rule *rules = gv_graph_index_rules(graph, &count);
+        bool exists = false;
+        for (uint32_t i = 0; i < count; i++) {
+            exists = exists || is_same_rule(&rules[i], wanted);
+        }
+        GV_TRY(exists ? GV_OK : gv_graph_define(graph, context, wanted));
+    }
+    return GV_OK;
+}
+
 gv_status gv_mount_import(gv_mount *mount, gv_context *context, gv_graph *graph) {
 import self = {mount, graph, gv_arena_make(context->memory) };
     uint32_t first[2];
@@ -201,12 +238,16 @@ import self = {mount, graph, gv_arena_make(context->memory) };
     gv_graph_allow_maps(graph);
     for (uint32_t i = 0; i < mount->archive.nodes.count; i++) {
         GV_TRY_DONE(import_nodes(&self, context, &mount->nodes[i], first[0] + i));
+        GV_TRY_DONE(set_defaults(graph, context, self.load.table, &mount->archive.nodes.items[i].properties));
         gv_graph_counters(graph)->properties_set += self.load.properties_set;
     }
     for (uint32_t i = 0; i < mount->archive.rels.count; i++) {
         GV_TRY_DONE(import_rels(&self, context, &mount->rels[i], first[1] + i));
+        GV_TRY_DONE(set_defaults(graph, context, self.load.table,
+                                 &mount->archive.rels.items[i].orderings.items[0].properties));
         gv_graph_counters(graph)->properties_set += self.load.properties_set;
     }
+    status = create_rules(&mount->archive, context, graph);
 done:
     gv_arena_free(&self.arena);
     return status;

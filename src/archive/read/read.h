@@ -12,6 +12,8 @@ gv_status gv_archive_read(gv_archive_root *root, gv_context *context, gv_arena *
 bool gv_location_is_archive(gv_context *context, const char *location);
 
 /* The readers of the formats. `descriptor` is a file in the root. */
+gv_status gv_lossless_read(gv_archive_root *root, gv_context *context, gv_arena *arena,
+                           const char *descriptor, gv_archive *archive);
 gv_status gv_graphar_read(gv_archive_root *root, gv_context *context, gv_arena *arena, const char *descriptor,
                           gv_archive *archive);
 gv_status gv_graph_std_read(gv_archive_root *root, gv_context *context, gv_arena *arena,

@@ -1,5 +1,6 @@
 /* An archive is known by the name of its descriptor. Whatever reads it, the description is checked here, so
  * that the code that uses one can trust its counts, names and indexes. */
+#include "archive/lossless.h"
 #include "archive/read/read.h"
 #include "format/names.h"
 #include "io/folder.h"
@@ -18,10 +19,10 @@ typedef struct kind {
 
 /* Where a folder has several kinds, the first wins. */
 static const kind kinds[] = {
-    {".graph.yml", gv_graphar_read},      {".graph.yaml", gv_graphar_read},
-    {"schema.cypher", gv_graph_std_read}, {"metadata.parquet", gv_graph_std_read},
-    {".yml", gv_graphar_read, true},      {".yaml", gv_graphar_read, true},
-    {".cypher", gv_graph_std_read, true},
+    {GV_LOSSLESS_DESCRIPTOR, gv_lossless_read}, {".graph.yml", gv_graphar_read},
+    {".graph.yaml", gv_graphar_read},           {"schema.cypher", gv_graph_std_read},
+    {"metadata.parquet", gv_graph_std_read},    {".yml", gv_graphar_read, true},
+    {".yaml", gv_graphar_read, true},           {".cypher", gv_graph_std_read, true},
 };
 
 uint32_t gv_archive_find_nodes(const gv_archive *archive, const char *name) {
@@ -34,11 +35,11 @@ uint32_t gv_archive_find_nodes(const gv_archive *archive, const char *name) {
 }
 
 static gv_status not_an_archive(const gv_archive_root *root, gv_context *context) {
-    return gv_fail(
-        context, GV_DATA_ERROR, "NotAnArchive",
-        "'%s' is not an archive: no *.graph.yml, schema.cypher or metadata.parquet was found there. "
-        "Where a folder cannot be listed, name its descriptor",
-        gv_archive_root_name(root));
+    return gv_fail(context, GV_DATA_ERROR, "NotAnArchive",
+                   "'%s' is not an archive: no gravel.json, *.graph.yml, schema.cypher or metadata.parquet "
+                   "was found there. "
+                   "Where a folder cannot be listed, name its descriptor",
+                   gv_archive_root_name(root));
 }
 
 static gv_status pick_listed(const gv_archive_root *root, gv_context *context, const gv_entries *files,

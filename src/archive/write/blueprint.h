@@ -28,10 +28,15 @@ typedef struct gv_drawn_column {
     gv_content content;
     const char *origin; /* The name of the property or the label. */
     gv_value default_value;
-    bool lacks_nulls; /* False if that is not known. */
+    bool has_sparse_maps; /* Some lack a field of their STRUCT, so its files and batches have the type ANY. */
+    bool lacks_nulls;     /* False if that is not known. */
 } gv_drawn_column;
 
 typedef GV_ARRAY(gv_drawn_column) gv_drawn_columns;
+
+static inline const gv_type *gv_drawn_column_stored_type(const gv_drawn_column *column) {
+    return column->has_sparse_maps ? gv_type_plain(GV_TYPE_ANY) : column->type;
+}
 
 typedef struct gv_written_chunk {
     uint32_t part;

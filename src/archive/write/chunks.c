@@ -86,7 +86,8 @@ static gv_status start(chunk_sink *self, gv_context *context, gv_target *target,
     const char *file_type = strcmp(series->file_type, "json") == 0 ? "jsonl" : series->file_type;
     GV_TRY(gv_format_named(context, self->blueprint->formats, file_type, &self->format));
     GV_EACH (column, series->columns) {
-        GV_TRY(gv_push(&self->arena, &self->schema, (gv_field){column->name, column->type}));
+        GV_TRY(gv_push(&self->arena, &self->schema,
+                       (gv_field){column->name, gv_drawn_column_stored_type(column)}));
     }
     const char *path = gv_chunk_path(self->blueprint, &self->arena, series, chunk);
     GV_NEED(path);
@@ -94,7 +95,7 @@ static gv_status start(chunk_sink *self, gv_context *context, gv_target *target,
     self->output = target ? NULL : &self->counter;
     GV_TRY(target ? gv_target_create(target, context, path, &self->output) : GV_OK);
     return self->format->needs_types
-               ? gv_settling_sink_open(context, &self->schema, open_format, self, &self->inner)
+               ? gv_exact_sink_open(context, &self->schema, open_format, self, &self->inner)
                : open_format(context, self, &self->schema, &self->inner);
 }
 
@@ -252,7 +253,7 @@ static gv_status write_shard(const writer *self, gv_context *context, job *shard
     uint64_t group_rows = GV_MIN(rows / GROUPS_IN_SHARD / GV_BATCH_ROWS * GV_BATCH_ROWS, GROUP_ROWS);
     bool is_watched = group_rows > 0;
     GV_EACH (column, series->columns) {
-        is_watched = is_watched && gv_type_is_settled(column->type);
+        is_watched = is_watched && gv_type_is_settled(gv_drawn_column_stored_type(column));
     }
     if (!is_watched) {
         shard->chunk.rows = GV_MIN(rows, left);

@@ -1,6 +1,7 @@
 /* Everything that can be refused is refused before the first file is made. */
 #include "archive/write/export.h"
 
+#include "archive/statistics.h"
 #include "archive/write/fit.h"
 #include "archive/write/graph_feed.h"
 #include "storage/install.h"
@@ -148,5 +149,8 @@ gv_status gv_archive_export(gv_context *context, gv_graph *graph, gv_blueprint *
         GV_TRY(size_chunks(blueprint, context, feeds));
     }
     GV_TRY(write_chunks(blueprint, context, feeds, target));
+    gv_buffer statistics = gv_buffer_make(context->memory);
+    gv_statistics_format(&statistics, gv_graph_catalog(graph));
+    GV_TRY(gv_target_put_text(target, context, GV_STATISTICS_FILE, &statistics));
     return gv_blueprint_describe(blueprint, context, target);
 }

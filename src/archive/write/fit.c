@@ -87,12 +87,34 @@ static gv_status candidate_for(const gv_blueprint *blueprint, const gv_type *typ
     return GV_OK;
 }
 
-static bool is_open(const gv_type *type) {
-    bool found = type->id == GV_TYPE_ANY;
+static bool has_inside(const gv_type *type, gv_type_id id) {
+    bool found = type->id == id;
     for (uint32_t i = 0; i < type->field_count; i++) {
-        found = found || is_open(type->fields[i].type);
+        found = found || has_inside(type->fields[i].type, id);
     }
     return found;
+}
+
+/* Whether no map in a value of the type lacks a field of its STRUCT. */
+static bool is_dense(const gv_type *type, const gv_value *value) {
+    bool dense = true;
+    if (value->kind == GV_LIST && type->id != GV_TYPE_ANY) {
+        gv_field fields[2];
+        gv_type item = gv_type_item(type, fields);
+        for (uint32_t i = 0; dense && i < value->list.count; i++) {
+            dense = is_dense(&item, &value->list.items[i]);
+        }
+    } else if (value->kind == GV_MAP && type->id != GV_TYPE_ANY) {
+        dense = type->id == GV_TYPE_MAP || value->map.count == type->field_count;
+        for (uint32_t i = 0; dense && i < value->map.count; i++) {
+            const gv_map_entry *entry = &value->map.entries[i];
+            const gv_field *field = type->id == GV_TYPE_MAP ? &type->fields[1]
+                                                            : gv_type_field(type, gv_string_data(&entry->key),
+                                                                            entry->key.length, i);
+            dense = field && is_dense(field->type, &entry->value);
+        }
+    }
+    return dense;
 }
 
 /* A scan that widens `type` to hold each value, or that stops at the first which it does not hold. */
@@ -101,6 +123,7 @@ typedef struct inspection {
     const gv_type *type;
     bool widens;
     bool minds_nulls;
+    bool minds_sparse_maps;
     const char *misfit; /* An excerpt of that value. */
 } inspection;
 
@@ -109,7 +132,9 @@ static gv_status inspect(gv_context *context, void *state, const gv_batch *batch
     for (uint32_t row = 0; row < batch->count; row++) {
         gv_value value;
         gv_vector_read(batch->columns, row, &value);
-        if (value.kind == GV_NULL ? !self->minds_nulls : gv_type_holds(self->type, &value)) {
+        if (value.kind == GV_NULL     ? !self->minds_nulls
+            : self->minds_sparse_maps ? is_dense(self->type, &value)
+                                      : gv_type_holds(self->type, &value)) {
             continue;
         }
         if (!self->widens) {
@@ -131,9 +156,9 @@ typedef struct fitter {
     const gv_drawn_table *table;
 } fitter;
 
-/* The tables of one relationship type share icebug's one definition, so they are judged together. */
+/* The tables of one relationship type share one definition in schema.cypher, so they are judged together. */
 static gv_status run_inspection(const fitter *self, const gv_drawn_column *column, inspection *seen) {
-    bool shares = self->table->of_rels && self->blueprint->settings.format == GV_ARCHIVE_ICEBUG;
+    bool shares = self->table->of_rels && self->blueprint->settings.format >= GV_ARCHIVE_ICEBUG;
     gv_status status = GV_OK;
     seen->arena = self->blueprint->arena;
     GV_EACH (table, self->blueprint->tables) {
@@ -166,10 +191,25 @@ static gv_status look_for_nulls(const fitter *self, gv_drawn_column *column) {
     return GV_OK;
 }
 
+/* A Parquet group cannot tell a field that is absent from one that is null. */
+static gv_status look_for_sparse_maps(const fitter *self, gv_drawn_column *column) {
+    gv_blueprint *blueprint = self->blueprint;
+    inspection maps = {.type = column->type, .minds_sparse_maps = true};
+    GV_TRY(has_inside(column->type, GV_TYPE_STRUCT) ? run_inspection(self, column, &maps) : GV_OK);
+    if (maps.misfit && blueprint->settings.format == GV_ARCHIVE_ICEBUG) {
+        return gv_blueprint_warn(blueprint,
+                                 gv_arena_printf(blueprint->arena,
+                                                 "The keys that some maps in %s.%s lack are written as nulls",
+                                                 self->table->name, column->name));
+    }
+    column->has_sparse_maps = maps.misfit != NULL;
+    return GV_OK;
+}
+
 static gv_status fit_column(const fitter *self, gv_drawn_column *column) {
     gv_blueprint *blueprint = self->blueprint;
     inspection closest = {.type = column->type};
-    if (self->scan && is_open(column->type)) {
+    if (self->scan && has_inside(column->type, GV_TYPE_ANY)) {
         closest = (inspection){.type = gv_type_plain(GV_TYPE_NULL), .widens = true};
         GV_TRY(run_inspection(self, column, &closest));
     }
@@ -220,6 +260,7 @@ static gv_status fit_table(fitter *self, gv_drawn_table *table) {
         GV_TRY(format == GV_ARCHIVE_GRAPHAR || format == GV_ARCHIVE_ICEBUG ? fit_column(self, column)
                                                                            : GV_OK);
         GV_TRY(look_for_nulls(self, column));
+        GV_TRY(look_for_sparse_maps(self, column));
     }
     return GV_OK;
 }

@@ -344,6 +344,7 @@ static gv_status read_batch(reader *self, gv_batch *batch) {
         *vector = (gv_vector){.type = column->type, .integers = self->numbers[column->content]};
         if (column->content == GV_HOLDS_PROPERTY) {
             GV_TRY(read_property(self, self->feed->columns[i], column->type, batch->count, vector));
+            vector->type = column->has_sparse_maps ? gv_type_plain(GV_TYPE_ANY) : vector->type;
         } else if (column->content == GV_HOLDS_LABEL) {
             GV_TRY(read_label(self, column, batch->count, vector));
         }

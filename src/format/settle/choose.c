@@ -58,6 +58,7 @@ typedef struct chooser {
     gv_arena *arena;
     bool for_arrow;
     bool in_mixed; /* Then a key that a map lacks must not come back as a null. */
+    bool is_exact;
 } chooser;
 
 static const gv_type *choose(chooser how, const gv_type *declared, const gv_shape *shape);
@@ -156,7 +157,7 @@ static const gv_type *choose_for_kind(chooser how, gv_kind kind, const gv_shape 
     }
     switch (kind) {
     case GV_DECIMAL:
-        return shape->whole_digits + shape->scale > GV_DECIMAL_DIGITS
+        return shape->whole_digits + shape->scale > GV_DECIMAL_DIGITS || how.is_exact
                    ? gv_carrier_for(kind)
                    : make(how, (gv_type){GV_TYPE_DECIMAL128, .precision = GV_DECIMAL_DIGITS,
                                          .scale = shape->scale});
@@ -275,8 +276,7 @@ static const gv_type *choose(chooser how, const gv_type *declared, const gv_shap
     }
 }
 
-gv_status gv_survey_settle(gv_survey *survey, gv_arena *arena, bool for_arrow, gv_schema *settled) {
-    chooser how = {.arena = &survey->arena, .for_arrow = for_arrow};
+static gv_status settle(const gv_survey *survey, gv_arena *arena, chooser how, gv_schema *settled) {
     *settled = (gv_schema){0};
     for (uint32_t i = 0; i < survey->schema->count; i++) {
         const gv_field *declared = &survey->schema->items[i];
@@ -290,4 +290,12 @@ gv_status gv_survey_settle(gv_survey *survey, gv_arena *arena, bool for_arrow, g
         GV_TRY(gv_push(arena, settled, field));
     }
     return GV_OK;
+}
+
+gv_status gv_survey_settle(gv_survey *survey, gv_arena *arena, bool for_arrow, gv_schema *settled) {
+    return settle(survey, arena, (chooser){&survey->arena, for_arrow}, settled);
+}
+
+gv_status gv_survey_settle_exactly(gv_survey *survey, gv_arena *arena, gv_schema *settled) {
+    return settle(survey, arena, (chooser){&survey->arena, .in_mixed = true, .is_exact = true}, settled);
 }

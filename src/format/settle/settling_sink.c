@@ -35,6 +35,7 @@ typedef struct settling_sink {
     const gv_schema *schema;
     gv_sink_opener open;
     void *open_state;
+    bool is_exact;
     pthread_mutex_t lock; /* Over everything below, until the finish. */
     gv_arena arena;
     desk *desks;
@@ -190,7 +191,8 @@ static gv_status finish(gv_sink *base, gv_context *context) {
     for (desk *other = sink->desks; other; other = other->next) {
         GV_TRY(other == first ? GV_OK : gv_survey_merge(first->survey, other->survey));
     }
-    GV_TRY(gv_survey_settle(first->survey, &sink->arena, false, &sink->settled));
+    GV_TRY(sink->is_exact ? gv_survey_settle_exactly(first->survey, &sink->arena, &sink->settled)
+                          : gv_survey_settle(first->survey, &sink->arena, false, &sink->settled));
     GV_TRY(sink->open(context, sink->open_state, &sink->settled, &sink->target));
     GV_TRY(gv_parallel_for(context, sink->parts.count, replay_part, sink));
     return sink->target->class->finish(sink->target, context);
@@ -230,5 +232,14 @@ gv_status gv_settling_sink_open(gv_context *context, const gv_schema *schema, gv
                             .lock = PTHREAD_MUTEX_INITIALIZER,
                             .arena = gv_arena_make(context->memory)};
     *sink = &made->base;
+    return GV_OK;
+}
+
+gv_status gv_exact_sink_open(gv_context *context, const gv_schema *schema, gv_sink_opener open, void *state,
+                             gv_sink **sink) {
+    GV_TRY(gv_settling_sink_open(context, schema, open, state, sink));
+    if (!gv_schema_is_settled(schema)) {
+        ((settling_sink *)*sink)->is_exact = true;
+    }
     return GV_OK;
 }

@@ -91,7 +91,8 @@ gv_status gv_install_rows(gv_graph *graph, gv_context *context, uint32_t table, 
     for (uint32_t i = 0; i < label_count; i++) {
         all[i + 1] = labels[i];
     }
-    return gv_nodes_append(graph, context, owned, count, all, label_count + 1);
+    bool is_named = *owned->node.name != '\0';
+    return gv_nodes_append(graph, context, owned, count, all + !is_named, label_count + is_named);
 }
 
 gv_status gv_install_node_group(gv_graph *graph, gv_context *context, uint32_t table, uint32_t column,

@@ -118,6 +118,15 @@ gv_status gv_graph_add_tables(gv_graph *graph, gv_context *context, const gv_tab
     return GV_OK;
 }
 
+gv_status gv_graph_set_default(gv_graph *graph, gv_context *context, gv_table_id table, uint32_t column,
+                               gv_value value) {
+    gv_table *owned;
+    GV_TRY(gv_schema_own(graph, context, table, &owned));
+    GV_TRY(gv_value_keep(&graph->writer->heap->arena, &value));
+    owned->columns.items[column].default_value = value;
+    return GV_OK;
+}
+
 gv_status gv_graph_remove_mounted(gv_graph *graph, gv_context *context, const char *location) {
     GV_TRY(gv_schema_start_write(graph, context));
     graph->writer->through_manifest = true;
