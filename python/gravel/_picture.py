@@ -16,9 +16,10 @@ class Picture:
 
     def _repr_html_(self) -> str:
         """In a frame, so that the page and the notebook cannot reach one another."""
-        style = "width:100%;height:600px;border:0"
-        page = html.escape(self.html)
-        return f'<iframe title="Graph" sandbox="allow-scripts" style="{style}" srcdoc="{page}"></iframe>'
+        return (
+            '<iframe title="Graph" sandbox="allow-scripts" style="width:100%;height:600px;border:0"'
+            f' srcdoc="{html.escape(self.html)}"></iframe>'
+        )
 
     def __repr__(self) -> str:
         return "<gravel.Picture: show it in a notebook, or save('graph.html')>"

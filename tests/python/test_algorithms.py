@@ -280,3 +280,34 @@ def test_a_timeout_stops_it(conn):
             "CALL page_rank({damping_factor: 1, max_iterations: 10000000000})", timeout=0.05
         )
     assert caught.value.detail == "Timeout"
+
+
+@pytest.mark.parametrize("layout", ["graphar", "graph-std"])
+def test_a_mounted_archive(conn, tmp_path, layout):
+    draw = random.Random(2)
+    load(conn, 300, *([draw.randrange(top) for _ in range(900)] for top in (300, 300, 9)))
+    conn.execute(f"EXPORT DATABASE '{tmp_path}/archive' (format = '{layout}')")
+    with gravel.Database() as other:
+        mounted = other.connect()
+        mounted.execute(f"MOUNT '{tmp_path}/archive'")
+        check_all(mounted, read_back(conn, {}), {})
+
+
+def test_edges_that_outgrow_the_memory_limit(tmp_path):
+    size, degree = 200_000, 24
+    with gravel.Database(tmp_path) as db:
+        conn = db.connect()
+        conn.execute(f"COPY V FROM (UNWIND range(0, {size - 1}) AS id RETURN id)")
+        conn.execute(
+            f"""COPY E FROM (UNWIND range(0, {size - 1}) AS a UNWIND range(1, {degree}) AS k
+                RETURN a, (a + k) % {size} AS b) (from = 'V', to = 'V')"""
+        )
+    with gravel.Database(tmp_path, threads=2, memory_limit="24MB") as db:
+        conn = db.connect()
+        query = """MATCH (:V {id: 0})-->(b) WHERE b.id % 8 = 0 CALL page_rank() WHERE node = b
+                   RETURN b.id, rank"""
+        assert dict(conn.execute(query)) == pytest.approx(dict.fromkeys([8, 16, 24], 1 / size))
+        with pytest.raises(gravel.Error) as caught:
+            conn.execute("CALL lcc()")
+        assert caught.value.kind == "MemoryError"
+        assert conn.execute("CALL wcc() RETURN max(component)")[0][0] == 0

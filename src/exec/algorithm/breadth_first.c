@@ -3,7 +3,7 @@
 #include "exec/algorithm/algorithm.h"
 
 enum {
-    WIDE_SHARE = 24,    /* A level is wide with this fraction of the vertices or of the edges, */
+    WIDE_SHARE = 12,    /* A level is wide with this fraction of the vertices or of the edges, */
     LEAST_SHARE = 1024, /* or with this fraction of the vertices, if that is more than remain. */
 };
 

@@ -5,6 +5,7 @@
 
 typedef struct peeling {
     uint32_t *degrees;
+    uint64_t *repeating; /* Vertices with more edges than neighbours. */
     uint32_t level;
     gv_queue peeled;
     const uint32_t *wave; /* Those of them whose neighbours are being told. */
@@ -14,40 +15,58 @@ static gv_status count_neighbours(gv_reader *reader, void *opaque, uint32_t firs
     const peeling *state = opaque;
     GV_EACH_BIT (vertex, reader->subgraph->present, first, end) {
         state->degrees[vertex] = gv_reader_distinct(reader, vertex);
+        if (state->degrees[vertex] != gv_fan_size(gv_reader_fan(reader, vertex, GV_EITHER_WAY))) {
+            gv_bit_set(state->repeating, vertex);
+        }
     }
     return GV_OK;
 }
 
 /* Says whether this took the degree down to the level. */
-static bool lose_neighbour(uint32_t *degree, uint32_t level) {
-    for (uint32_t known = gv_shared_read(degree); known > level;) {
+GV_INLINE bool lose_neighbour(uint32_t *degree, uint32_t level, bool is_alone) {
+    uint32_t known = gv_shared_read(degree);
+    if (is_alone) {
+        *degree = known - (known > level);
+        return known == level + 1;
+    }
+    while (known > level) {
         if (gv_shared_replace(degree, &known, known - 1)) {
-            return known - 1 == level;
+            return known == level + 1;
         }
     }
     return false;
 }
 
-static gv_status peel(gv_reader *reader, void *opaque, uint32_t first, uint32_t end) {
-    peeling *state = opaque;
+GV_INLINE void tell(const peeling *state, const gv_arcs arcs, bool is_alone, gv_queue_tail *tail) {
     uint32_t *degrees = state->degrees;
     uint32_t level = state->level;
+    for (uint32_t i = 0; i < arcs.count; i++) {
+        if (lose_neighbour(&degrees[gv_arc_vertex(&arcs, i)], level, is_alone)) {
+            gv_queue_tail_add(tail, gv_arc_vertex(&arcs, i));
+        }
+    }
+}
+
+static gv_status peel(gv_reader *reader, void *opaque, uint32_t first, uint32_t end) {
+    peeling *state = opaque;
     gv_queue_tail tail;
     gv_queue_tail_start(&tail, &state->peeled);
     for (uint32_t index = first; index < end; index++) {
         gv_reader_look_ahead(reader, state->wave, index, end, GV_EITHER_WAY);
-        uint32_t count = gv_reader_distinct(reader, state->wave[index]);
-        uint32_t *neighbours = reader->distinct;
-        /* Sifting first needs no branch, and lets the cache misses overlap. */
-        uint32_t standing = 0;
-        for (uint32_t i = 0; i < count; i++) {
-            uint32_t neighbour = neighbours[i];
-            neighbours[standing] = neighbour;
-            standing += gv_shared_read(&degrees[neighbour]) > level;
+        uint32_t vertex = state->wave[index];
+        gv_arcs distinct = {0};
+        gv_fan fan = {&distinct, 1};
+        if (gv_bit_test(state->repeating, vertex)) {
+            distinct.count = gv_reader_distinct(reader, vertex);
+            distinct.rows = reader->distinct;
+        } else {
+            fan = gv_reader_fan(reader, vertex, GV_EITHER_WAY);
         }
-        for (uint32_t i = 0; i < standing; i++) {
-            if (lose_neighbour(&degrees[neighbours[i]], level)) {
-                gv_queue_tail_add(&tail, neighbours[i]);
+        GV_EACH (arcs, fan) {
+            if (reader->is_alone) {
+                tell(state, *arcs, true, &tail);
+            } else {
+                tell(state, *arcs, false, &tail);
             }
         }
     }
@@ -74,10 +93,11 @@ gv_status gv_cores(gv_subgraph *subgraph, const gv_algorithm_settings *settings,
                    gv_algorithm_result *result) {
     gv_arena *arena = subgraph->arena;
     peeling state = {gv_arena_array(arena, uint32_t, subgraph->limit),
+                     gv_arena_zeros(arena, uint64_t, gv_subgraph_words(subgraph)),
                      .peeled = {gv_arena_array(arena, uint32_t, (size_t)subgraph->vertex_count + 1)}};
     gv_queue standing = {gv_arena_array(arena, uint32_t, subgraph->vertex_count)};
     uint64_t *yielded = gv_subgraph_copy_present(subgraph);
-    GV_NEED(state.degrees && state.peeled.vertices && standing.vertices && yielded);
+    GV_NEED(state.degrees && state.repeating && state.peeled.vertices && standing.vertices && yielded);
     GV_TRY(gv_subgraph_sweep(subgraph, count_neighbours, &state));
     GV_EACH_BIT (vertex, subgraph->present, 0, subgraph->limit) {
         standing.vertices[standing.count++] = vertex;

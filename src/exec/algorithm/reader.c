@@ -3,9 +3,9 @@
 
 /* How far ahead the places of edges, and then the edges, are fetched. */
 enum {
-    OFFSETS_AHEAD = 12,
-    EDGES_AHEAD = 6,
-    LINE_WEIGHTS = 8,
+    OFFSETS_AHEAD = 16,
+    EDGES_AHEAD = 8,
+    LINE_BYTES = 64,
 };
 
 double gv_fan_weight(gv_fan fan) {
@@ -22,21 +22,30 @@ double gv_fan_weight(gv_fan fan) {
     return weight;
 }
 
+/* Covers a short list. In a long one the processor looks ahead by itself. */
+GV_INLINE void prefetch_list(const void *start, const void *end) {
+    __builtin_prefetch(start);
+    __builtin_prefetch(GV_MIN((const char *)start + LINE_BYTES, (const char *)end));
+    __builtin_prefetch(end);
+}
+
 GV_INLINE void prefetch(const gv_reader *reader, uint32_t vertex, gv_heading heading, bool has_offsets) {
     const gv_block *block = gv_subgraph_block(reader->subgraph, vertex);
     uint32_t row = vertex - block->base;
     for (uint32_t index = block->first_side[heading]; index < block->end_side[heading]; index++) {
         const gv_side *side = &reader->subgraph->sides.items[index];
         const gv_edge_group *group = reader->adjacencies[index].groups[row >> GV_GROUP_SHIFT];
-        if (group && group->offsets) {
-            const uint32_t *offset = &group->offsets[row % GV_GROUP_ROWS];
-            __builtin_prefetch(has_offsets ? &group->neighbours[*offset] : offset);
+        const uint32_t *offset = group && group->offsets ? &group->offsets[row % GV_GROUP_ROWS] : NULL;
+        if (!has_offsets) {
+            __builtin_prefetch(offset ? (const void *)offset : side);
+            __builtin_prefetch(side->weights ? (const void *)&side->offsets[row] : side);
+            continue;
         }
-        if (side->weights && has_offsets) {
-            __builtin_prefetch(&side->weights[side->offsets[row]]);
-            __builtin_prefetch(&side->weights[side->offsets[row]] + LINE_WEIGHTS);
-        } else if (side->weights) {
-            __builtin_prefetch(&side->offsets[row]);
+        if (offset) {
+            prefetch_list(&group->neighbours[offset[0]], &group->neighbours[offset[1]]);
+        }
+        if (side->weights) {
+            prefetch_list(&side->weights[side->offsets[row]], &side->weights[side->offsets[row + 1]]);
         }
     }
 }
@@ -121,11 +130,13 @@ typedef struct sharing {
     uint32_t grain;
     gv_range_task task;
     void *state;
+    size_t threads;
     _Atomic uint64_t next;
 } sharing;
 
 static gv_status take_ranges(sharing *shared, gv_context *context, gv_reader *reader) {
     gv_status status = prepare(shared->subgraph, context, reader);
+    reader->is_alone = shared->threads <= 1;
     for (uint64_t first;
          status == GV_OK && (first = atomic_fetch_add(&shared->next, shared->grain)) < shared->count;) {
         uint32_t end = (uint32_t)GV_MIN(first + shared->grain, shared->count);
@@ -146,8 +157,8 @@ static gv_status join_in(gv_context *context, void *state, size_t index) {
 
 gv_status gv_subgraph_share(gv_subgraph *subgraph, uint32_t count, uint32_t grain, gv_range_task task,
                             void *state) {
-    sharing shared = {subgraph, count, grain, task, state};
     size_t threads = GV_MIN(GV_MIN(subgraph->concurrency, subgraph->reader_count), count / grain);
+    sharing shared = {subgraph, count, grain, task, state, threads};
     /* A caller without a pool may be any worker, and must not take the place of worker 0 in the graph. */
     return threads > 1 ? gv_parallel_for(subgraph->context, threads, join_in, &shared)
                        : take_ranges(&shared, subgraph->context, &subgraph->readers[0]);

@@ -25,6 +25,7 @@ typedef struct gv_reader {
     const gv_subgraph *subgraph;
     gv_context *context;
     gv_status status;
+    bool is_alone;             /* No other thread has a part in the current loop. */
     gv_adjacency *adjacencies; /* By side. */
     gv_arcs *arcs;
     gv_arena arena; /* This thread's, until the subgraph is closed. */

@@ -20,16 +20,25 @@ typedef struct entry {
 
 typedef GV_ARRAY(entry) entries;
 
+/* A shorter way to a vertex. Threads only gather these, and one applies them. */
+typedef struct offer {
+    double distance;
+    uint32_t vertex;
+} offer;
+
+typedef GV_ARRAY(offer) offers;
+
 typedef struct stepping {
     gv_subgraph *subgraph;
     gv_heading heading;
-    double *distances;
-    uint8_t *pending; /* Has come nearer since its edges were relaxed. */
-    double width;     /* Of a band; a power of two, or 0. */
-    uint64_t band;    /* The current one. */
+    double *distances; /* NaN until reached. */
+    uint8_t *pending;  /* Has come nearer since its edges were relaxed. */
+    double width;      /* Of a band; a power of two, or 0. */
+    uint64_t band;     /* The current one. */
     /* Each entry is in the bucket of the highest bit in which it differs from the current band. */
     entries buckets[BUCKETS];
     gv_queue frontier;
+    const uint32_t *wave; /* The part of it that is being relaxed. */
 } stepping;
 
 static uint64_t band_of(const stepping *state, double distance) {
@@ -50,6 +59,9 @@ static gv_status enqueue(stepping *state, entry added) {
 static gv_status advance(stepping *state) {
     for (uint32_t index = 1; index < BUCKETS && state->buckets[0].count == 0; index++) {
         entries *bucket = &state->buckets[index];
+        if (bucket->count == 0) {
+            continue;
+        }
         uint32_t kept = 0;
         uint64_t nearest = UINT64_MAX;
         GV_EACH (waiting, *bucket) {
@@ -67,40 +79,50 @@ static gv_status advance(stepping *state) {
     return GV_OK;
 }
 
-static bool lower(double *distance, double to) {
-    for (double known = gv_shared_read(distance); to < known;) {
-        if (gv_shared_replace(distance, &known, to)) {
-            return true;
-        }
+GV_INLINE void add_offers(offers *made, const gv_arcs arcs, double distance, const double *distances) {
+    offer *next = made->items + made->count;
+    GV_EACH_ARC (i, &arcs) {
+        uint32_t neighbour = gv_arc_vertex(&arcs, i);
+        double through = distance + gv_arc_weight(&arcs, i);
+        next->distance = through;
+        next->vertex = neighbour;
+        next += !(through >= distances[neighbour]);
     }
-    return false;
+    made->count = (uint32_t)(next - made->items);
 }
 
 static gv_status relax(gv_reader *reader, void *opaque, uint32_t first, uint32_t end) {
     const stepping *state = opaque;
-    double *distances = state->distances;
     if (!reader->scratch) {
-        GV_NEED(reader->scratch = gv_arena_new(&reader->arena, entries));
+        GV_NEED(reader->scratch = gv_arena_new(&reader->arena, offers));
     }
-    entries *lowered = reader->scratch;
+    offers *made = reader->scratch;
     for (uint32_t index = first; index < end; index++) {
-        gv_reader_look_ahead(reader, state->frontier.vertices, index, end, state->heading);
-        uint32_t vertex = state->frontier.vertices[index];
-        double distance = gv_shared_read(&distances[vertex]);
-        gv_fan fan = gv_reader_fan(reader, vertex, state->heading);
-        GV_EACH (side, fan) {
-            const gv_arcs arcs = *side;
-            GV_EACH_ARC (i, &arcs) {
-                uint32_t neighbour = gv_arc_vertex(&arcs, i);
-                double through = distance + gv_arc_weight(&arcs, i);
-                if (lower(&distances[neighbour], through)) {
-                    GV_TRY(gv_push(&reader->arena, lowered, (entry){band_of(state, through), neighbour}));
-                } else if (GV_UNLIKELY(through == INFINITY)) {
-                    return gv_weights_overflow(reader->context);
-                }
+        gv_reader_look_ahead(reader, state->wave, index, end, state->heading);
+        double distance = state->distances[state->wave[index]];
+        if (distance == INFINITY) {
+            return gv_weights_overflow(reader->context);
+        }
+        gv_fan fan = gv_reader_fan(reader, state->wave[index], state->heading);
+        GV_EACH (arcs, fan) {
+            if (arcs->count > 0) {
+                GV_NEED(gv_reserve(&reader->arena, made, arcs->count));
+                add_offers(made, *arcs, distance, state->distances);
             }
         }
     }
+    return GV_OK;
+}
+
+static gv_status take_offers(stepping *state, offers *made) {
+    GV_EACH (each, *made) {
+        if (!(each->distance >= state->distances[each->vertex])) {
+            state->distances[each->vertex] = each->distance;
+            state->pending[each->vertex] = true;
+            GV_TRY(enqueue(state, (entry){band_of(state, each->distance), each->vertex}));
+        }
+    }
+    made->count = 0;
     return GV_OK;
 }
 
@@ -113,15 +135,15 @@ static gv_status step(stepping *state) {
         state->pending[due->vertex] = false;
     }
     state->buckets[0].count = 0;
-    GV_TRY(gv_subgraph_share(subgraph, state->frontier.count, GV_QUEUE_GRAIN, relax, state));
-    for (unsigned i = 0; i < subgraph->reader_count; i++) {
-        entries *lowered = subgraph->readers[i].scratch;
-        if (lowered) {
-            GV_EACH (nearer, *lowered) {
-                state->pending[nearer->vertex] = true;
-                GV_TRY(enqueue(state, *nearer));
-            }
-            lowered->count = 0;
+    /* Going in waves keeps the offers few, and the later ones fresh. */
+    uint32_t wave_size = GV_QUEUE_GRAIN * GV_MIN(subgraph->concurrency, subgraph->reader_count);
+    for (uint64_t done = 0; done < state->frontier.count; done += wave_size) {
+        state->wave = state->frontier.vertices + done;
+        uint32_t count = (uint32_t)GV_MIN(wave_size, state->frontier.count - done);
+        GV_TRY(gv_subgraph_share(subgraph, count, GV_QUEUE_GRAIN / 2, relax, state));
+        for (unsigned i = 0; i < subgraph->reader_count; i++) {
+            offers *made = subgraph->readers[i].scratch;
+            GV_TRY(made ? take_offers(state, made) : GV_OK);
         }
     }
     return advance(state);
@@ -165,7 +187,7 @@ gv_status gv_weighted_distances(gv_subgraph *subgraph, const gv_algorithm_settin
     uint64_t *reached = gv_arena_zeros(arena, uint64_t, gv_subgraph_words(subgraph));
     GV_NEED(state.distances && state.pending && state.frontier.vertices && reached);
     for (uint32_t vertex = 0; vertex < subgraph->limit; vertex++) {
-        state.distances[vertex] = INFINITY;
+        state.distances[vertex] = NAN;
     }
     for (uint32_t i = 0; i < settings->sources.count; i++) {
         uint32_t source = settings->sources.vertices[i];
