@@ -220,7 +220,7 @@ def _measure(case: Case, graphs: Graphs, folder: str, arguments: argparse.Namesp
             lambda: connection.execute(query, {"options": case.options}), clock, arguments.runs + 1
         )
         values = pa.table(result).column(0).to_numpy()
-    # An igraph remembers that it is connected, and then answers without looking, so runs get copies.
+    # An igraph that knows it is connected answers without looking, so each run gets a copy.
     original = graphs.igraph if case.is_directed else graphs.igraph_undirected
     copies: list[Any] = []
     peers = [

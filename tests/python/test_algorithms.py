@@ -269,7 +269,7 @@ def test_only_chosen_edges_need_good_weights(conn, weight):
 def test_weights_that_overflow(conn):
     load(conn, 3, [0, 0, 1], [1, 1, 2], [1e308] * 3)
     for call in ["sssp({source: 0, ", "page_rank({", "louvain({"]:
-        with pytest.raises(gravel.Error, match="more than a float can hold"):
+        with pytest.raises(gravel.Error, match="out of the range of a float"):
             conn.execute(f"CALL {call}weight: 'w'}})")
 
 

@@ -121,6 +121,8 @@ def test_the_prompt_completes_and_remembers_all_but_secrets(tmp_path):
         converse("CREATE (:Starship {registry: 1701});\n", "nodes_created: 1")
         converse("MATCH (s:Stars\t)\n", "...> ")
         converse("RETURN s.regi\t;\n", "1701")
+        converse(f".draw {tmp_path}/the result.html\n", "Wrote")
+        converse(f".draw_schema {tmp_path}/schema.html\n", "Wrote")
         converse("LOAD FROM 'nothing://x' (BEARER_TOKEN='hunter2') RETURN *;\n", "IOError")
         os.write(terminal, b".quit\n")
         assert process.wait(20) == 0
@@ -128,5 +130,7 @@ def test_the_prompt_completes_and_remembers_all_but_secrets(tmp_path):
         process.kill()
         os.close(terminal)
         os.close(other_end)
+    assert ">1701</td>" in (tmp_path / "the result.html").read_text()
+    assert ">Starship</td>" in (tmp_path / "schema.html").read_text()
     assert "Starship" in history.read_text()
     assert "hunter2" not in history.read_text()

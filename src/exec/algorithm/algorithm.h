@@ -40,5 +40,5 @@ gv_status gv_breadth_first(gv_subgraph *subgraph, gv_heading heading, gv_queue *
 
 static inline gv_status gv_weights_overflow(gv_context *context) {
     return gv_fail(context, GV_ARITHMETIC_ERROR, "FloatingPointOverflow",
-                   "The weights add up to more than a float can hold; scale them down");
+                   "A sum of weights is out of the range of a float; rescale the weights");
 }

@@ -41,7 +41,7 @@ static gv_status start(gv_reader *reader, void *opaque, uint32_t first, uint32_t
     range_sums sums = {0};
     GV_EACH_BIT (vertex, reader->subgraph->present, first, end) {
         state->out_weights[vertex] = gv_fan_weight(gv_reader_fan(reader, vertex, state->settings->heading));
-        if (isinf(state->out_weights[vertex])) {
+        if (state->out_weights[vertex] > 0 && !isnormal(state->out_weights[vertex])) {
             return gv_weights_overflow(reader->context);
         }
         set_rank(state, vertex, state->floor, &sums);

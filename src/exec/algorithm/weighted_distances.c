@@ -164,7 +164,7 @@ static double choose_width(const gv_subgraph *subgraph) {
             is_sampled ? side->offsets[gv_subgraph_block(subgraph, side->near_base)->table->row_limit] : 0;
         for (uint64_t i = 0; i < size && count < WEIGHT_SAMPLES; i += stride) {
             samples[count] = side->weights[i];
-            count += samples[count] > 0;
+            count += samples[count] > 0 && samples[count] < INFINITY;
         }
     }
     if (count == 0) {
