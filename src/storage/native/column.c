@@ -241,7 +241,7 @@ GV_INLINE bool consecutive_loop(const gv_node *nodes, size_t count) {
 }
 GV_VECTORIZED(bool, are_consecutive, (const gv_node *nodes, size_t count), (nodes, count), consecutive_loop)
 
-bool gv_nodes_are_run(const gv_node *nodes, uint32_t count) {
+static bool is_run_in_one_group(const gv_node *nodes, uint32_t count) {
     if (count == 0 || nodes[count - 1] - nodes[0] != count - 1 ||
         (nodes[count - 1] ^ nodes[0]) >= GV_GROUP_ROWS) {
         return false;
@@ -251,7 +251,7 @@ bool gv_nodes_are_run(const gv_node *nodes, uint32_t count) {
 
 gv_status gv_column_read_nodes(const gv_strip *strip, gv_context *context, gv_arena *arena,
                                const gv_type *type, const gv_node *nodes, uint32_t count, gv_vector *result) {
-    if (gv_nodes_are_run(nodes, count)) {
+    if (is_run_in_one_group(nodes, count)) {
         return gv_column_read_run(strip, context, arena, type, gv_place_of_row(gv_node_row(nodes[0])), count,
                                   result);
     }

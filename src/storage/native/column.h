@@ -23,9 +23,6 @@ gv_place *gv_places_from(gv_arena *arena, gv_place first, uint32_t count);
 gv_node *gv_nodes_of_rows(gv_arena *arena, uint32_t table, const uint32_t *rows, uint32_t first_row,
                           uint32_t count);
 
-/* Whether there are some, and they are consecutive rows of one group. */
-bool gv_nodes_are_run(const gv_node *nodes, uint32_t count);
-
 typedef struct gv_column_patch {
     gv_shelf base;
     gv_tree pages;
