@@ -10,7 +10,8 @@
 #include "base/faults.h"
 
 #define FIRST_BLOCK GV_KIB
-#define LARGEST_BLOCK GV_MIB
+/* Two of these fit in a huge page, beside its own bookkeeping. */
+#define LARGEST_BLOCK (GV_MIB - 16 * GV_KIB)
 
 enum {
     ALIGNMENT = 16,
@@ -98,7 +99,7 @@ static block *take_spare(gv_arena *arena, size_t size) {
 }
 
 static block *new_block(gv_arena *arena, size_t size) {
-    size_t doubled = gv_power_of_two(GV_MIN(GV_MAX(arena->size, FIRST_BLOCK), LARGEST_BLOCK)) - OVERHEAD;
+    size_t doubled = GV_MIN(gv_power_of_two(GV_MAX(arena->size, FIRST_BLOCK)), LARGEST_BLOCK) - OVERHEAD;
     size = GV_MAX(size, doubled);
     /* None of the spare blocks was large enough, so they would only pile up. */
     free_blocks(arena, &arena->spare);
