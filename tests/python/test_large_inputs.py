@@ -4,6 +4,7 @@ import collections
 import itertools
 import operator
 from random import Random
+from statistics import median_low
 
 import pytest
 from samples import grouped, load, rank, ranked, sample
@@ -61,6 +62,9 @@ def test_aggregates(conn, keys):
         "max(t.edge)": lambda rows: max(present("edge", rows), default=None),
         "min(t.real)": lambda rows: min(present("real", rows), key=rank, default=None),
         "max(t.real)": lambda rows: max(present("real", rows), key=rank, default=None),
+        "min(t.city)": lambda rows: min(present("city", rows), default=None),
+        "max(t.text)": lambda rows: max(present("text", rows), default=None),
+        "percentileDisc(t.wide, 0.5)": lambda rows: median_low(present("wide", rows)),
         "max(t.quarter)": lambda rows: max(present("quarter", rows), default=None),
     }
     check_grouping(conn, keys.split(), functions)
@@ -123,7 +127,9 @@ def test_joins(conn, inner, keys):
 
 
 @pytest.mark.parametrize("limit", [None, 7, 3000])
-@pytest.mark.parametrize("keys", ["-wide", "text", "-real -city", "kind -quarter", "-id"])
+@pytest.mark.parametrize(
+    "keys", ["-wide", "text", "-real -city", "kind -quarter", "-id", "-edge flag wide", "city era"]
+)
 def test_sorting_is_stable(conn, keys, limit):
     rows = list(COLUMNS["id"])
     for key in reversed(keys.split()):

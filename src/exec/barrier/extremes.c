@@ -129,10 +129,17 @@ static gv_status extreme_combine(const gv_accumulator *self, gv_context *context
 }
 
 static gv_status extreme_update(const gv_accumulator *self, void *states, const gv_contribution *rows) {
+    const gv_string *strings =
+        gv_type_layout(self->argument) == GV_LAYOUT_STRING ? rows->argument->strings : NULL;
+    int sign = self->kind == GV_AGGREGATE_MIN ? -1 : 1;
     for (uint32_t i = 0; i < rows->count; i++) {
+        gv_value *extreme = (gv_value *)states + gv_group_of(rows, i);
+        if (strings && extreme->kind != GV_NULL &&
+            sign * gv_string_compare(&strings[i], &extreme->string) <= 0) {
+            continue;
+        }
         gv_value value = gv_vector_get(rows->argument, i);
-        GV_TRY(extreme_combine(self, rows->context, rows->arena, (gv_value *)states + gv_group_of(rows, i),
-                               &value));
+        GV_TRY(extreme_combine(self, rows->context, rows->arena, extreme, &value));
     }
     return GV_OK;
 }

@@ -6,6 +6,7 @@
 enum {
     FEW = 24, /* So few are sorted by insertion. */
     RADIX_BITS = 8,
+    FEW_ENTRIES = 256,
     CODE_BYTES = 7, /* Of a string; the last byte says how many there were, or that there are more. */
     LONGEST_BY_CODES = 32 * CODE_BYTES,
 };
@@ -57,6 +58,14 @@ void gv_order_codes(const gv_vector *key, bool descending, uint32_t first, uint3
         for (uint32_t i = 0; i < count; i++) {
             codes[i] = (uint64_t)rows.integers[i] ^ flip;
         }
+    } else if (rows.dictionary && rows.dictionary->count <= GV_MIN(count, FEW_ENTRIES)) {
+        uint64_t of_entries[FEW_ENTRIES] = {0};
+        for (uint32_t i = 0; i < rows.dictionary->count; i++) {
+            of_entries[i] = string_code(&rows.dictionary->entries[i], 0) ^ flip;
+        }
+        for (uint32_t i = 0; i < count; i++) {
+            codes[i] = of_entries[rows.codes[i]];
+        }
     } else {
         for (uint32_t i = 0; i < count; i++) {
             codes[i] = code_of(&rows, layout, i, 0) ^ flip;
@@ -65,6 +74,15 @@ void gv_order_codes(const gv_vector *key, bool descending, uint32_t first, uint3
     for (uint32_t i = 0; rows.nulls && i < count; i++) {
         codes[i] = !rows.nulls[i] ? codes[i] : descending ? 0 : UINT64_MAX;
     }
+}
+
+bool gv_order_code_is_whole(const gv_type *type, bool descending, uint64_t code) {
+    uint64_t ascending = descending ? ~code : code;
+    if (ascending == UINT64_MAX) {
+        /* Null shares its code with the greatest word. */
+        return gv_type_layout(type) != GV_LAYOUT_INTEGER;
+    }
+    return gv_type_layout(type) != GV_LAYOUT_STRING || (uint8_t)ascending <= CODE_BYTES;
 }
 
 int gv_order_key(const gv_vector *a, uint32_t a_row, const gv_vector *b, uint32_t b_row) {

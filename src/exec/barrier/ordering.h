@@ -27,6 +27,9 @@ static inline uint64_t gv_order_flip(const gv_type *type, bool descending) {
  * code. */
 void gv_order_codes(const gv_vector *key, bool descending, uint32_t first, uint32_t count, uint64_t *codes);
 
+/* Whether all the rows that have this code are equal. */
+bool gv_order_code_is_whole(const gv_type *type, bool descending, uint64_t code);
+
 /* Negative, zero or positive, in ascending order, for two vectors of one type. */
 int gv_order_key(const gv_vector *a, uint32_t a_row, const gv_vector *b, uint32_t b_row);
 

@@ -1,8 +1,8 @@
 /* collect, the percentiles and the standard deviations. */
 #include <math.h>
-#include <stdlib.h>
 
 #include "exec/barrier/accumulators.h"
+#include "exec/barrier/ordering.h"
 #include "value/number.h"
 
 typedef struct collection {
@@ -70,28 +70,25 @@ static gv_status collect_finish(const gv_accumulator *self, gv_context *context,
 const gv_accumulator_class gv_collect_class = {sizeof(collection), collect_update, collect_combine,
                                                collect_finish};
 
-static int compare_numbers(const void *left, const void *right) {
-    return gv_number_order(left, right);
-}
-
 static gv_status percentile_finish(const gv_accumulator *self, gv_context *context, gv_arena *arena,
                                    void *state, gv_value *result) {
     (void)context;
-    (void)arena;
     const collection *all = state;
     uint32_t count = all->values.count;
     if (count == 0) {
         *result = gv_null();
         return GV_OK;
     }
-    qsort(all->values.items, count, sizeof(gv_value), compare_numbers);
+    gv_vector numbers = {gv_type_plain(GV_TYPE_ANY), .values = all->values.items};
+    uint32_t *ordered;
+    GV_TRY(gv_order_batch(arena, &(gv_batch){&numbers, 1, count}, 1, &(bool){false}, false, &ordered));
     if (self->kind == GV_AGGREGATE_PERCENTILE_DISC) {
-        *result = all->values.items[(uint32_t)GV_MAX(ceil(all->percentile * count), 1) - 1];
+        *result = all->values.items[ordered[(uint32_t)GV_MAX(ceil(all->percentile * count), 1) - 1]];
         return GV_OK;
     }
     double position = all->percentile * (count - 1);
-    double below = gv_number_to_float(&all->values.items[(uint32_t)position]);
-    double above = gv_number_to_float(&all->values.items[(uint32_t)ceil(position)]);
+    double below = gv_number_to_float(&all->values.items[ordered[(uint32_t)position]]);
+    double above = gv_number_to_float(&all->values.items[ordered[(uint32_t)ceil(position)]]);
     *result = gv_float(below == above ? below : below + (above - below) * (position - floor(position)));
     return GV_OK;
 }
