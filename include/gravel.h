@@ -269,6 +269,7 @@ typedef struct gravel_execute_options {
      * true interrupts the statement. */
     bool (*watch)(void *state, const gravel_progress *progress);
     void *watch_state;
+    const struct gravel_task *task; /* If set, only this part of the query is run. */
 } gravel_execute_options;
 
 /* Runs one statement. Outside a transaction, it has applied whole and is on disk when this returns, or has
@@ -342,6 +343,39 @@ GRAVEL_CHECKED gravel_error *gravel_stream_next(gravel_stream *stream, struct Ar
 GRAVEL_API void gravel_stream_free(gravel_stream *stream);
 /* Takes over the stream, and makes it an Arrow one. */
 GRAVEL_API void gravel_stream_to_arrow(gravel_stream *stream, struct ArrowArrayStream *arrow);
+
+/* ---- Running a query in many processes ----
+ *
+ * A scheduler such as Spark splits a query into stages, and runs each stage as tasks, in processes that have
+ * mounted the same archive. All are given the same text and parameters. The last stage gives the query's
+ * rows. Any other gives a table of `bucket` (a 64-bit integer) and `rows` (bytes), and all of it that is for
+ * one bucket must reach the same task of the next stage. */
+
+/* The name of the parameter whose stream is a task's input. */
+#define GRAVEL_INPUT "#input"
+
+typedef struct gravel_stages {
+    uint32_t count;
+    bool ends_in_one_task; /* The last stage is exactly one task, which runs even if it has no input. */
+    uint64_t fingerprint;
+    /* The query's columns, which the caller releases. If their types depend on the values, `release` is NULL.
+     */
+    struct ArrowSchema schema;
+} gravel_stages;
+
+typedef struct gravel_task {
+    uint32_t stage;        /* From 0. */
+    uint64_t fingerprint;  /* A task that plans the query differently fails with detail "PlanMismatch". */
+    uint32_t bucket_count; /* The same in all tasks of a stage. */
+    /* In stage 0, it scans each table from first / whole of its length up to end / whole. */
+    uint64_t first;
+    uint64_t end;
+    uint64_t whole;
+} gravel_task;
+
+/* Runs nothing. A query that cannot be split fails with detail "CannotSplit", and says why. */
+GRAVEL_CHECKED gravel_error *gravel_split(gravel_connection *connection, const char *query,
+                                          const gravel_execute_options *options, gravel_stages *stages);
 
 /* ---- Extending a database ----
  *

@@ -150,15 +150,46 @@ static PyObject *execute(py_connection *self, PyObject *const *arguments, Py_ssi
     return result;
 }
 
-static PyObject *stream(py_connection *self, PyObject *const *arguments, Py_ssize_t count,
-                        PyObject *keywords) {
-    request made = {0};
+static PyObject *open_stream(py_connection *self, PyObject *const *arguments, Py_ssize_t count,
+                             PyObject *keywords, const gravel_task *task) {
+    request made = {.options.task = task};
     bool ready = start_request(self, arguments, count, keywords, &made);
     PyObject *cursor =
         ready ? py_cursor_open((PyObject *)self, self->handle, self->progress, made.query, &made.options)
               : NULL;
     end_request(self, &made);
     return cursor ? py_call_helper("gravel._stream", "Stream", "(N)", cursor) : NULL;
+}
+
+static PyObject *stream(py_connection *self, PyObject *const *arguments, Py_ssize_t count,
+                        PyObject *keywords) {
+    return open_stream(self, arguments, count, keywords, NULL);
+}
+
+static PyObject *stream_task(py_connection *self, PyObject *arguments) {
+    PyObject *given[2];
+    gravel_task task;
+    return PyArg_ParseTuple(arguments, "OOIKI(KKK):_stream_task", &given[0], &given[1], &task.stage,
+                            &task.fingerprint, &task.bucket_count, &task.first, &task.end, &task.whole)
+               ? open_stream(self, given, Py_ARRAY_LENGTH(given), NULL, &task)
+               : NULL;
+}
+
+static PyObject *split(py_connection *self, PyObject *const *arguments, Py_ssize_t count) {
+    request made = {0};
+    gravel_stages stages = {0};
+    gravel_error *error = NULL;
+    bool ready = start_request(self, arguments, count, NULL, &made);
+    if (ready) {
+        WITHOUT_INTERPRETER(error = gravel_split(self->handle, made.query, &made.options, &stages));
+    }
+    end_request(self, &made);
+    if (!ready || error) {
+        return error ? py_raise(error) : NULL;
+    }
+    return Py_BuildValue("INKN", stages.count, PyBool_FromLong(stages.ends_in_one_task),
+                         (unsigned long long)stages.fingerprint,
+                         stages.schema.release ? py_schema_capsule(&stages.schema) : Py_NewRef(Py_None));
 }
 
 static PyObject *writer(py_connection *self, PyObject *arguments, PyObject *keywords) {
@@ -278,6 +309,11 @@ static PyMethodDef methods[] = {
     {"stream", METHOD(stream), METH_FASTCALL | METH_KEYWORDS,
      "stream($self, /, query, parameters=None, timeout=None)\n--\n\n"
      "Runs one statement, and yields its rows as Arrow batches while they are made."},
+    {"_split", METHOD(split), METH_FASTCALL,
+     "_split($self, query, parameters, /)\n--\n\nThe fields of what gravel_split gives."},
+    {"_stream_task", METHOD(stream_task), METH_VARARGS,
+     "_stream_task($self, query, parameters, stage, fingerprint, bucket_count, share, /)\n--\n\n"
+     "Streams one task of a query that has been split."},
     {"writer", METHOD(writer), METH_VARARGS | METH_KEYWORDS,
      "writer($self, /, commit_every=10000, dry_run=False, missing_nodes='error')\n--\n\n"
      "Opens a gravel.Writer, which takes nodes and relationships one at a time and loads them in bulk."},

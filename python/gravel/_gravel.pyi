@@ -75,6 +75,19 @@ class Connection(_Closing):
         parameters: Mapping[str, object] | None = None,
         timeout: float | None = None,
     ) -> Stream: ...
+    def _split(
+        self, query: str, parameters: Mapping[str, object], /
+    ) -> tuple[int, bool, int, object | None]: ...
+    def _stream_task(
+        self,
+        query: str,
+        parameters: Mapping[str, object],
+        stage: int,
+        fingerprint: int,
+        bucket_count: int,
+        share: tuple[int, int, int],
+        /,
+    ) -> Stream: ...
     def writer(
         self, commit_every: int | None = 10_000, dry_run: bool = False, missing_nodes: str = "error"
     ) -> Writer: ...

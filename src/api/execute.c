@@ -9,18 +9,27 @@
 #include "api/transaction.h"
 #include "api/value.h"
 #include "base/stack.h"
+#include "exec/task/task.h"
+
+gv_status gv_execution_open_sink(gv_execution *execution, const gv_schema *schema, gv_sink **sink) {
+    return execution->open_sink
+               ? execution->open_sink(execution->context, execution->sink_state, schema, sink)
+               : gv_collector_open(execution->context, execution->arena, schema, execution->result, sink);
+}
+
+static bool is_in_stages(const gv_execution *execution) {
+    return execution->stages || execution->connection->options->task;
+}
 
 static gv_status run_into_result(gv_execution *execution) {
-    const gv_schema *schema = &execution->compiled->program.schema;
     gv_sink *sink;
     if (execution->compiled->statement->mode != GV_RUN) {
         return gv_execution_run_query(execution, gv_discarding_sink());
     }
-    if (execution->open_sink) {
-        GV_TRY(execution->open_sink(execution->context, execution->sink_state, schema, &sink));
-    } else {
-        GV_TRY(gv_collector_open(execution->context, execution->arena, schema, execution->result, &sink));
+    if (is_in_stages(execution)) {
+        return execution->stages ? gv_execution_split(execution) : gv_execution_run_task(execution);
     }
+    GV_TRY(gv_execution_open_sink(execution, &execution->compiled->program.schema, &sink));
     gv_status status = gv_execution_run_query(execution, sink);
     gv_sink_close(sink);
     return status;
@@ -139,6 +148,7 @@ static gv_status run_statement(gv_execution *execution) {
         GV_TRY(gv_compiled_parse(execution->context, &execution->key, &execution->compiled));
     }
     const gv_statement *statement = execution->compiled->statement;
+    GV_TRY(is_in_stages(execution) ? gv_statement_check_split(execution->context, statement) : GV_OK);
     if (statement->mode != GV_RUN && !statement->query) {
         return gv_fail(execution->context, GV_SEMANTIC_ERROR, "UnsupportedStatement",
                        "EXPLAIN and PROFILE need a query, alone or inside a COPY");

@@ -14,6 +14,7 @@ typedef struct gv_execution {
     /* If set, a query's rows go to the sink that this opens, not to the result. */
     gv_status (*open_sink)(gv_context *context, void *state, const gv_schema *schema, gv_sink **sink);
     void *sink_state;
+    gravel_stages *stages; /* If set, the query is only split. */
 
     gv_compiled *compiled;
     bool cached;  /* The plan cache owns `compiled`. */
@@ -35,6 +36,13 @@ void gv_release_streams(const gravel_execute_options *options);
 gv_status gv_execution_compile(gv_execution *execution);
 /* Runs the query into `sink` and finishes that, or explains it if the statement only asks for that. */
 gv_status gv_execution_run_query(gv_execution *execution, gv_sink *sink);
+/* The sink that takes a query's rows for the caller. */
+gv_status gv_execution_open_sink(gv_execution *execution, const gv_schema *schema, gv_sink **sink);
+/* For a compiled query: sets `stages`, or runs the task that the caller's options describe. */
+gv_status gv_execution_split(gv_execution *execution);
+gv_status gv_execution_run_task(gv_execution *execution);
+/* The parameter GRAVEL_INPUT, which the execution closes. NULL if the caller gave no such stream. */
+gv_status gv_execution_open_input(gv_execution *execution, gv_source **source);
 
 /* Sets `parameters` in the statement's order. A stream's is null. */
 gv_status gv_execution_gather_parameters(gv_execution *execution);

@@ -1,7 +1,7 @@
 /* EXPORT DATABASE, from the snapshot of the connection's transaction or from one of its own. */
 #include "archive/write/export.h"
 
-#include "api/execution.h"
+#include "api/export_steps.h"
 #include "api/transaction.h"
 #include "archive/bundle/bundle.h"
 #include "archive/root.h"
@@ -20,6 +20,11 @@ static gv_status export_snapshot(gv_execution *execution) {
     GV_TRY(gv_blueprint_start(context, execution->arena, execution->plugins.formats, options, &blueprint));
     if (!blueprint.settings.storage && gv_bundle_kind_of(name) == GV_NO_BUNDLE) {
         GV_TRY(gv_archive_location_name(execution->arena, name, &blueprint.settings.storage));
+    }
+    bool has_step;
+    GV_TRY(gv_execution_export_step(execution, name, options, &blueprint, &has_step));
+    if (has_step) {
+        return GV_OK;
     }
     GV_TRY(gv_target_open(context, &execution->plugins, name, options,
                           execution->connection->settings.scratch_folder, &target));

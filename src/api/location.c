@@ -119,6 +119,19 @@ static gv_status open_stream(gv_execution *execution, const gv_expression *where
     return gv_arrow_source_open(execution->context, &moved, name, source);
 }
 
+gv_status gv_execution_open_input(gv_execution *execution, gv_source **source) {
+    const gravel_parameter *parameter = gv_execution_parameter(execution, GRAVEL_INPUT);
+    *source = NULL;
+    if (!parameter || !parameter->stream) {
+        return GV_OK;
+    }
+    gv_expression where = {.position = GV_NO_POSITION, .name = GRAVEL_INPUT};
+    GV_TRY(gv_push(execution->arena, &execution->sources, NULL));
+    GV_TRY(open_stream(execution, &where, parameter->stream, source));
+    execution->sources.items[execution->sources.count - 1] = *source;
+    return GV_OK;
+}
+
 gv_status gv_location_open_source(gv_execution *execution, const gv_location *location, gv_options *options,
                                   const gv_schema *expected, gv_source **source) {
     const gv_expression *where = location->where;

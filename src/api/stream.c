@@ -109,6 +109,9 @@ static gv_status start_producer(gravel_stream *stream, gv_context *context, cons
                                                .timeout = given->timeout,
                                                .watch = parent_was_interrupted,
                                                .watch_state = stream};
+    if (given->task) {
+        GV_NEED(stream->options.task = gv_arena_copy(&stream->arena, given->task, sizeof *given->task));
+    }
     for (; stream->options.parameter_count < given->parameter_count; stream->options.parameter_count++) {
         GV_TRY(keep_parameter(context, &stream->arena, &parameters[stream->options.parameter_count]));
     }

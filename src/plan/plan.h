@@ -8,6 +8,7 @@
 #pragma once
 
 #include "plan/route.h"
+#include "plan/share.h"
 
 /* Bounds the depth to which operators call each other. */
 enum {
@@ -102,6 +103,7 @@ typedef struct gv_step {
             const char *key;
             bool many_keys;
             gv_source *source;
+            gv_share share;
         } scan;
         struct {
             gv_slots unlike_nodes; /* The node is none of these. */

@@ -4,6 +4,7 @@
 #include "api/connection.h"
 #include "api/procedure/procedure.h"
 #include "api/procedure/rows.h"
+#include "archive/mount/registry.h"
 #include "base/suggest.h"
 #include "storage/install.h"
 #include "value/text.h"
@@ -76,6 +77,46 @@ static gv_status show_mounts(listing *list) {
     }
     GV_EACH (table, list->catalog->rels) {
         GV_TRY(*table ? add_mounted(list, &(*table)->origin, (*table)->type, "REL") : GV_OK);
+    }
+    return GV_OK;
+}
+
+static gv_status add_shards(listing *list, const gv_sheet *sheet, const char *table, const char *source,
+                            const char *target) {
+    GV_EACH (chunk, sheet->chunks) {
+        gv_value row[] = {text_of(table),
+                          text_of(source),
+                          text_of(target),
+                          text_of(chunk->path),
+                          gv_integer((int64_t)chunk->first_row),
+                          gv_integer((int64_t)chunk->rows)};
+        GV_TRY(gv_rows_add(&list->rows, row));
+    }
+    return GV_OK;
+}
+
+/* The rows of a table are cut alike in all its groups of columns, so the first stands for them. */
+static gv_status add_shards_of(listing *list, const gv_archive *archive) {
+    GV_EACH (nodes, archive->nodes) {
+        GV_TRY(nodes->properties.count > 0
+                   ? add_shards(list, nodes->properties.items, nodes->name, NULL, NULL)
+                   : GV_OK);
+    }
+    GV_EACH (rels, archive->rels) {
+        GV_TRY(add_shards(list, &rels->orderings.items->ends, rels->type,
+                          archive->nodes.items[rels->ends[GV_FORWARD]].name,
+                          archive->nodes.items[rels->ends[GV_BACKWARD]].name));
+    }
+    return GV_OK;
+}
+
+static gv_status show_shards(listing *list) {
+    GV_EACH (table, list->catalog->nodes) {
+        gv_mount *mount;
+        if (*table && (*table)->origin.location && (*table)->origin.index == 0) {
+            GV_TRY(gv_mounts_attach(list->graph, list->rows.context, (*table)->origin.location, &mount));
+            GV_TRY(add_shards_of(list, &mount->archive));
+        }
     }
     return GV_OK;
 }
@@ -301,6 +342,10 @@ static const built_in built_ins[] = {
     {{"show_mounts", .call = call,
       .outputs = GV_SCHEMA(GV_FIELD("location", STRING), GV_FIELD("name", STRING), GV_FIELD("type", STRING))},
      show_mounts},
+    {{"show_shards", .call = call,
+      .outputs = GV_SCHEMA(GV_FIELD("name", STRING), GV_FIELD("source", STRING), GV_FIELD("target", STRING),
+                           GV_FIELD("file", STRING), GV_FIELD("first_row", INT64), GV_FIELD("rows", INT64))},
+     show_shards},
     {{"table_info", .call = call, .inputs = GV_SCHEMA(GV_FIELD("table", STRING)), .required_inputs = 1,
       .outputs = GV_SCHEMA(GV_FIELD("name", STRING), GV_FIELD("type", STRING), GV_FIELD("default", ANY),
                            GV_FIELD("primary_key", BOOLEAN))},

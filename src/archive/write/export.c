@@ -154,3 +154,19 @@ gv_status gv_archive_export(gv_context *context, gv_graph *graph, gv_blueprint *
     GV_TRY(gv_target_put_text(target, context, GV_STATISTICS_FILE, &statistics));
     return gv_blueprint_describe(blueprint, context, target);
 }
+
+gv_status gv_archive_draw_empty(gv_context *context, const gv_graph *graph, gv_blueprint *blueprint) {
+    GV_TRY(add_tables(blueprint, graph));
+    bool suits = blueprint->settings.format != GV_ARCHIVE_PARQUET;
+    GV_EACH (table, blueprint->tables) {
+        suits = suits && table->count == 0 && *table->name;
+    }
+    if (!suits) {
+        return gv_fail(
+            context, GV_ARGUMENT_ERROR, "InvalidOption",
+            "An archive that is written in steps needs the format graphar, graph-std or icebug, and a "
+            "database whose tables are all empty");
+    }
+    GV_TRY(gv_blueprint_fit(blueprint, context, NULL, NULL));
+    return gv_blueprint_draw(blueprint, context);
+}

@@ -66,6 +66,7 @@ static gv_status group_may_match(scan *self, const gv_node_table *table, uint32_
 static gv_status scan_rows(findings *out, const gv_node_table *table, uint64_t first, uint64_t end) {
     gv_operator *base = &out->self->base;
     gv_worker *worker = base->worker;
+    gv_share_narrow(&base->step->scan.share, table->row_limit, &first, &end);
     while (first < end) {
         uint64_t group_end = GV_MIN((first | (GV_GROUP_ROWS - 1)) + 1, end);
         bool may_match;
