@@ -1,6 +1,22 @@
 // Every kind of statement and operator, for the fault sweeps and as seeds for fuzzing. A step starts at the
 // margin, applies whole or not at all, and has one answer up to the order of its rows.
 
+// Archives
+BEGIN; CREATE NODE TABLE X(id INT64 PRIMARY KEY, s STRING); CREATE REL TABLE Y(FROM X TO X, w DOUBLE); COMMIT
+CREATE (a:X {id: 1, s: 'a text of some length'})-[:Y {w: 1.5}]->(:X {id: 2})-[:Y {w: 2}]->(a)
+EXPORT DATABASE 'graphar' (format='graphar')
+EXPORT DATABASE 'std' (format='graph-std')
+EXPORT DATABASE 'icebug.tar' (format='icebug')
+BEGIN; DROP TABLE Y; DROP TABLE X; COMMIT
+MOUNT 'graphar'
+MATCH (a:X {id: 1})-[y:Y]-(b) RETURN a, y, b
+UNMOUNT 'graphar'
+MOUNT 'icebug.tar'
+MATCH (a:X)<-[y:Y]-(b) RETURN a.s, y.w, b.id
+UNMOUNT 'icebug.tar'
+IMPORT DATABASE 'std'
+BEGIN; DROP TABLE Y; DROP TABLE X; COMMIT
+
 // Definitions and writes
 CREATE NODE TABLE P(id INT64 PRIMARY KEY, name STRING DEFAULT 'nobody in particular', age INT32, tags STRING[],
     home STRUCT(city STRING, zip INT64), born DATE, cash DECIMAL(12, 2))

@@ -5,6 +5,7 @@
 #include <stdarg.h>
 
 #include "api/database.h"
+#include "archive/mount/registry.h"
 #include "base/faults.h"
 #include "long_tests.h"
 #include "simulated_folder.h"
@@ -114,8 +115,11 @@ static uint64_t state_of(const rig *test) {
 }
 
 static void open_store(rig *test) {
-    gv_context context = {.memory = test->database->memory};
-    assert_int_equal(gv_store_open_in(&context, &test->drive->folder, false, &test->database->store), GV_OK);
+    gravel_database *database = test->database;
+    gv_context context = {.memory = database->memory};
+    gv_mounts_destroy(database->mounts);
+    assert_int_equal(gv_store_open_in(&context, &test->drive->folder, false, &database->store), GV_OK);
+    database->mounts = gv_mounts_create(database->memory, database->store, gv_database_plugins(database));
 }
 
 static bool may_write(const step *taken) {
@@ -126,6 +130,7 @@ static bool may_write(const step *taken) {
 static rig start(size_t next_step) {
     assert_int_equal(empty_folder(folder), 0);
     rig test = {disk_create()};
+    test.drive->folder.path = folder; /* For scratch files. */
     assert_null(gravel_database_open(NULL, &(gravel_database_options){.threads = 1}, &test.database));
     gv_store_close(test.database->store);
     open_store(&test);
@@ -295,7 +300,7 @@ static bool drain(struct ArrowArrayStream *stream) {
 }
 
 static bool deliver_every_way(gravel_connection *connection, FILE *file) {
-    static const char query[] = "MATCH p = (a:A)-[r]-() RETURN p, a, r, a.x, [a.l], {k: $text}";
+    static const char query[] = "MATCH p = (a:A)-[r]-() RETURN p, a, r, a.x, [a.y], {k: $text}";
     static const char text[] = "a parameter of some length";
     gravel_parameter parameter = {"text", gravel_string(text, strlen(text))};
     gravel_execute_options options = {&parameter, 1};
@@ -310,7 +315,6 @@ static bool deliver_every_way(gravel_connection *connection, FILE *file) {
     error = error ? error
                   : gravel_execute(connection, "LOAD FROM $rows RETURN *",
                                    &(gravel_execute_options){&rows, 1}, NULL);
-    error = error ? error : gravel_check(connection, NULL);
     error = error ? error : gravel_stream_open(connection, query, &options, &stream);
     gravel_result_free(result);
     if (error) {
@@ -323,7 +327,7 @@ static bool deliver_every_way(gravel_connection *connection, FILE *file) {
 
 static void results_and_streams_survive_refusals(void **state) {
     (void)state;
-    rig test = start(5);
+    rig test = start(step_count);
     gv_memory *memory = test.database->memory;
     FILE *file = tmpfile();
     uint32_t stride = lengthened(1) > 1 ? 1 : 7;

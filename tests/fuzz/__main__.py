@@ -21,7 +21,7 @@ def processor_time():
 def run(program, target, folder, *flags):
     """The number of inputs that were run. Exits if one of them found a fault."""
     finished = subprocess.run(
-        [program, "-print_final_stats=1", "-verbosity=0", "-timeout=60", "-max_len=4096", *flags],
+        [program, "-print_final_stats=1", "-verbosity=0", "-timeout=60", "-max_len=16384", *flags],
         cwd=folder,
         env=os.environ | {"GRAVEL_FUZZ_TARGET": target, "TMPDIR": folder, "TZDIR": folder},
         stderr=subprocess.PIPE,

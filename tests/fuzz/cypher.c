@@ -41,20 +41,9 @@ static bool may_run(gv_memory *memory, const char *text, bool *writes) {
     return allowed;
 }
 
-static gravel_database *prepare(void) {
-    gravel_database *database = fuzz_open();
-    gravel_connection *connection;
-    fuzz_require(gravel_connection_open(database, &connection));
-    for (size_t i = 0; i < GV_COUNT_OF(preparation); i++) {
-        fuzz_require(gravel_execute(connection, preparation[i], NULL, NULL));
-    }
-    gravel_connection_free(connection);
-    return database;
-}
-
 void fuzz_cypher(const uint8_t *data, size_t size) {
     static gravel_database *database;
-    database = database ? database : prepare();
+    database = database ? database : fuzz_prepare(fuzz_open(), preparation, GV_COUNT_OF(preparation));
     char *text = strndup((const char *)data, size);
     gravel_statement_length(text, strlen(text));
     gravel_statement_is_secret(text, strlen(text));

@@ -9,14 +9,15 @@ void fuzz_parquet(const uint8_t *data, size_t size);
 void fuzz_csv(const uint8_t *data, size_t size);
 void fuzz_json(const uint8_t *data, size_t size);
 void fuzz_zone(const uint8_t *data, size_t size);
+void fuzz_archive(const uint8_t *data, size_t size);
 void fuzz_log(const uint8_t *data, size_t size);
 void fuzz_manifest(const uint8_t *data, size_t size);
 
 /* A database in memory, with one thread and a small budget. */
 gravel_database *fuzz_open(void);
+/* Runs statements that must succeed, and returns the database. */
+gravel_database *fuzz_prepare(gravel_database *database, const char *const *statements, size_t count);
 /* Runs a statement for a short time at most, and reads every value. Says whether it succeeded. */
-bool fuzz_execute(gravel_database *database, gravel_connection *connection, const char *statement);
-/* The same, on a connection of its own. */
 bool fuzz_run(gravel_database *database, const char *statement);
 /* Aborts on an error. */
 void fuzz_require(gravel_error *error);

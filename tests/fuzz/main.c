@@ -15,8 +15,9 @@ static const struct {
     const char *name;
     void (*run)(const uint8_t *data, size_t size);
 } targets[] = {
-    {"cypher", fuzz_cypher}, {"parquet", fuzz_parquet}, {"csv", fuzz_csv},           {"json", fuzz_json},
-    {"zone", fuzz_zone},     {"log", fuzz_log},         {"manifest", fuzz_manifest},
+    {"cypher", fuzz_cypher},     {"parquet", fuzz_parquet}, {"csv", fuzz_csv},
+    {"json", fuzz_json},         {"zone", fuzz_zone},       {"log", fuzz_log},
+    {"manifest", fuzz_manifest}, {"archive", fuzz_archive},
 };
 
 void fuzz_require(gravel_error *error) {
@@ -46,7 +47,17 @@ static void read_values(gravel_database *database, const gravel_result *result) 
     gravel_arena_free(arena);
 }
 
-bool fuzz_execute(gravel_database *database, gravel_connection *connection, const char *statement) {
+gravel_database *fuzz_prepare(gravel_database *database, const char *const *statements, size_t count) {
+    gravel_connection *connection;
+    fuzz_require(gravel_connection_open(database, &connection));
+    for (size_t i = 0; i < count; i++) {
+        fuzz_require(gravel_execute(connection, statements[i], NULL, NULL));
+    }
+    gravel_connection_free(connection);
+    return database;
+}
+
+static bool execute(gravel_database *database, gravel_connection *connection, const char *statement) {
     gravel_result *result;
     gravel_error *error =
         gravel_execute(connection, statement, &(gravel_execute_options){.timeout = TIMEOUT}, &result);
@@ -62,7 +73,7 @@ bool fuzz_execute(gravel_database *database, gravel_connection *connection, cons
 bool fuzz_run(gravel_database *database, const char *statement) {
     gravel_connection *connection;
     fuzz_require(gravel_connection_open(database, &connection));
-    bool succeeded = fuzz_execute(database, connection, statement);
+    bool succeeded = execute(database, connection, statement);
     gravel_connection_free(connection);
     return succeeded;
 }

@@ -88,13 +88,14 @@ def zone():
     return [(folder / name).read_bytes() for name in ("UTC", "Europe/Dublin", "America/Nuuk")]
 
 
-# The targets for the log and the manifest write their own.
+# The targets for archives, the log and the manifest write their own.
 SEEDS = {
     "cypher": cypher,
     "parquet": parquet,
     "csv": csv,
     "json": json,
     "zone": zone,
+    "archive": list,
     "log": list,
     "manifest": list,
 }

@@ -17,8 +17,8 @@ static const char *const history[] = {
     "CREATE INDEX FOR (n:A) ON (n.x)",
     "CREATE (:P {id: 1})-[:K {w: 1.5}]->(:P {id: 2}), (:A:B {x: 1})-[:R]->(:A {x: 'text'})",
     "CHECKPOINT",
-    "MATCH (p:P {id: 2}) CREATE (p)-[:K {w: 2.5}]->(:P {id: 3, home: {a: [1]}}), (:C {d: "
-    "date('2020-01-01')})",
+    "MATCH (p:P {id: 2}) CREATE (p)-[:K {w: 2.5}]->(:P {id: 3, home: {a: [1]}})",
+    "CREATE (:C {d: date('2020-01-01')})",
     "MATCH (a:A)-[r:R]->(b) SET a.y = [1, 2], r.z = 'a text of some length', b:C REMOVE a:B",
     "MATCH (a:A)-[r:R]->(b) DELETE r, b",
     "ALTER TABLE P ADD age INT32 DEFAULT 4",
@@ -37,19 +37,31 @@ static gv_status open_on(gravel_database *database, disk *drive, bool read_only)
 static disk *prepare(void) {
     disk *drive = disk_create();
     gravel_database *database = fuzz_open();
-    gravel_connection *connection;
     if (open_on(database, drive, false) != GV_OK) {
         abort();
     }
-    fuzz_require(gravel_connection_open(database, &connection));
-    for (size_t i = 0; i < GV_COUNT_OF(history); i++) {
-        fuzz_require(gravel_execute(connection, history[i], NULL, NULL));
-    }
-    gravel_connection_free(connection);
+    fuzz_prepare(database, history, GV_COUNT_OF(history));
     disk_abandon(drive, &database->store);
     gravel_database_free(database);
     drive->board = (gv_folder_board){0};
     return drive;
+}
+
+/* A mounted table would name a location. */
+static bool is_all_native(gv_store *store, gv_context *context) {
+    gv_graph *graph;
+    if (gv_store_begin(store, context, false, &graph) != GV_OK) {
+        return false;
+    }
+    bool is_native = true;
+    GV_EACH (table, gv_graph_catalog(graph)->nodes) {
+        is_native &= !*table || !(*table)->origin.location;
+    }
+    GV_EACH (table, gv_graph_catalog(graph)->rels) {
+        is_native &= !*table || !(*table)->origin.location;
+    }
+    gv_graph_rollback(graph);
+    return is_native;
 }
 
 /* What passes the check must be readable. */
@@ -57,7 +69,8 @@ static void examine(disk *drive) {
     static gravel_database *database;
     database = database ? database : fuzz_open();
     gv_context context = {.memory = database->memory};
-    if (open_on(database, drive, true) == GV_OK && gv_store_check(database->store, &context) == GV_OK) {
+    if (open_on(database, drive, true) == GV_OK && is_all_native(database->store, &context) &&
+        gv_store_check(database->store, &context) == GV_OK) {
         fuzz_run(database, "MATCH (n) OPTIONAL MATCH (n)-[r]-() RETURN n, r");
     }
     gv_store_close(database->store);

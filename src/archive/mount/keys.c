@@ -127,7 +127,7 @@ static gv_status search_files(gv_lazy_keys *keys, gv_context *context, gv_arena 
     GV_EACH (range, ranges) {
         cost += range->end - range->start;
     }
-    if ((keys->rows_searched += cost) > column->rows) {
+    if (atomic_fetch_add(&keys->rows_searched, cost) + cost > column->rows) {
         return GV_STOP;
     }
     GV_EACH (range, ranges) {
