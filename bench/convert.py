@@ -20,6 +20,7 @@ from bench import system
 BLOCK_ROWS = 1 << 20
 KEY_STEP = 7919
 MEGABYTE = 1e6
+QUIET = dict(os.environ, TQDM_DISABLE="1")
 CHECKSUM = "MATCH (a)-[e]->(b) RETURN count(*), sum(a.id % 1009 * (b.id % 1013) + {})"
 
 
@@ -56,7 +57,7 @@ class Run:
 def measure(command: list[str], target: Path) -> Run:
     shutil.rmtree(target, ignore_errors=True)
     start = time.perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, env=QUIET) as process:
         _, status, usage = os.wait4(process.pid, 0)
     if status != 0:
         sys.exit(f"{command[0]} failed")

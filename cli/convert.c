@@ -197,6 +197,14 @@ static gravel_error *open_temporary(request *self) {
     return shell_session_open(&self->conversion.session, pattern, &self->options, self->extend);
 }
 
+/* This gives back the memory of the load before the export takes its own. */
+static gravel_error *reopen_temporary(request *self) {
+    shell_session *session = &self->conversion.session;
+    shell_session_close(session);
+    *session = (shell_session){0};
+    return shell_session_open(session, self->temporary, &self->options, self->extend);
+}
+
 static gravel_error *take_archive(request *self, const char *verb) {
     shell_conversion *conversion = &self->conversion;
     bool has_options = *conversion->read_with;
@@ -218,7 +226,7 @@ static gravel_error *open_source(request *self) {
         self->options.read_only = true;
         return shell_session_open(&conversion->session, source, &self->options, self->extend);
     }
-    if (ends_with(source, ".duckdb") || ends_with(source, ".db") || ends_with(source, ".sql")) {
+    if (access(source, R_OK) == 0 && (ends_with(source, ".duckdb") || ends_with(source, ".sql"))) {
         return shell_error(
             "DuckDB files and SQL dumps are read by the `gravel` command of the Python package, with its "
             "extra `duckdb`. Install that, and run python -m gravel convert");
@@ -231,7 +239,8 @@ static gravel_error *open_source(request *self) {
         return error;
     }
     gravel_error_free(error);
-    return shell_load_tables(conversion);
+    error = shell_load_tables(conversion);
+    return error ? error : reopen_temporary(self);
 }
 
 static gravel_error *convert(request *self) {
