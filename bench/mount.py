@@ -106,6 +106,8 @@ def _warm(folder: Path, options: argparse.Namespace) -> bool:
             for statement in (*build.load.setup, *build.load.timed):
                 conn.execute(statement.text)
             conn.execute(f"EXPORT DATABASE '{archive}' (format='{options.format}')")
+        if options.no_statistics:
+            (archive / "gravel_statistics.json").unlink()
         with gravel.Database(folder / graph, "r") as native, gravel.Database(archive, "r") as lake:
             connections = [native.connect(), lake.connect()]
             for query in (query for query in queries if query.graph.name == graph):
@@ -153,6 +155,9 @@ def main() -> int:
     parser.add_argument("--scale", type=float, default=1, help="warm: of the benchmark's graphs")
     parser.add_argument("--data", type=Path, help="warm: where their files are kept")
     parser.add_argument("--format", default="icebug", help="warm: of the archive")
+    parser.add_argument(
+        "--no-statistics", action="store_true", help="warm: as other tools write it"
+    )
     parser.add_argument("--edges", type=int, default=100_000_000, help="remote: in the archive")
     options = parser.parse_args()
     print(f"{describe_machine()}; load {os.getloadavg()[0]:.1f}\n")

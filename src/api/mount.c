@@ -104,8 +104,11 @@ gv_status gv_execution_mount(gv_execution *execution) {
     bool is_settled = database->read_only && !database->is_archive && !analyze &&
                       gv_mounts_is_recorded(connection->graph, context, mount);
     GV_TRY_DONE(gv_transaction_leave(connection, GV_OK, false));
-    GV_TRY_DONE(is_settled ? GV_OK : record(connection, mount, options));
-    status = gv_mounts_adopt(database->mounts, context, mount, location, options);
+    GV_TRY_DONE(gv_mounts_adopt(database->mounts, context, mount, location, options));
+    status = is_settled ? GV_OK : record(connection, mount, options);
+    if (status != GV_OK) {
+        gv_mounts_close(database->mounts, mount);
+    }
 done:
     gv_mount_release(mount);
     return status;

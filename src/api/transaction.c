@@ -2,6 +2,8 @@
  * Later statements are then refused until the user ends that transaction, lest they commit on their own. */
 #include "api/transaction.h"
 
+#include "archive/mount/registry.h"
+
 /* How long, in seconds, a thread waits for a write transaction that it was itself the last to use. */
 #define OWN_WRITER_PATIENCE 3.0
 
@@ -42,6 +44,11 @@ static gv_status begin(gravel_connection *connection, bool write) {
         GV_TRY(wait_behind_own_writer(connection, &graph));
     } else {
         GV_TRY(gv_store_begin(database->store, &connection->context, write, &graph));
+    }
+    gv_status status = write ? GV_OK : gv_mounts_refine(database->mounts, graph, &connection->context);
+    if (status != GV_OK) {
+        gv_graph_rollback(graph);
+        return status;
     }
     connection->graph = graph;
     return GV_OK;

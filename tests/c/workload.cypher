@@ -4,7 +4,7 @@
 // Archives
 BEGIN; CREATE NODE TABLE X(id INT64 PRIMARY KEY, s STRING); CREATE REL TABLE Y(FROM X TO X, w DOUBLE); COMMIT
 CREATE (a:X {id: 1, s: 'a text of some length'})-[:Y {w: 1.5}]->(:X {id: 2})-[:Y {w: 2}]->(a)
-EXPORT DATABASE 'graphar' (format='graphar')
+EXPORT DATABASE 'graphar' (format='graphar', file_type='csv', orderings='unordered_by_dest')
 EXPORT DATABASE 'std' (format='graph-std')
 EXPORT DATABASE 'icebug.tar' (format='icebug')
 BEGIN; DROP TABLE Y; DROP TABLE X; COMMIT

@@ -168,7 +168,18 @@ def test_analysis_changes_no_answer(conn, archive):
     query = "MATCH (a)--(b)--(c) RETURN count(*)"
     for options in ["", "(analyze=true)"]:
         conn.execute(f"MOUNT 'archive' {options}")
-        assert list(conn.execute(query)) == [[4]]
+        for _ in range(3):
+            assert list(conn.execute(query)) == [[4]]
+
+
+def test_what_was_learnt_goes_with_its_version(conn, archive):
+    query = "MATCH (a)-[:E]-(b) RETURN count(a.id + b.id)"
+    conn.execute("MOUNT 'archive'")
+    for _ in range(2):
+        assert list(conn.execute(query)) == [[6]]
+    write_icebug(archive, graph_of(4, [(0, 1), (0, 1), (2, 2)]))
+    let_the_next_look_come()
+    assert list(conn.execute(query)) == [[5]]
 
 
 def test_threads_share_a_cold_archive(tmp_path):

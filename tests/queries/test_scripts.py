@@ -1,6 +1,8 @@
 """Runs every query script in every mode. No mode may change an answer."""
 
 import pathlib
+import re
+import tempfile
 
 import pytest
 
@@ -14,7 +16,10 @@ SETTINGS = {
     "one_thread": {"parallel": False},
     "reopened": {},
     "checkpointed": {},
+    "mounted": {},
 }
+READS = re.compile(r"(OPTIONAL|MATCH|WITH|UNWIND|RETURN|LOAD|CALL [({])")
+WRITES = re.compile(r"\b(CREATE|MERGE|SET|REMOVE|DELETE)\b")
 SCRIPTS = sorted(pathlib.Path(__file__).parent.glob("*.test"))
 CASES = [case for script in SCRIPTS for case in read_cases(script)]
 
@@ -44,6 +49,20 @@ class Session:
         else:
             check_statement(self.connection, step)
             self.after_statement()
+            if self.mode == "mounted":
+                self.repeat_on_an_archive(step)
+
+    def repeat_on_an_archive(self, step):
+        """A query that only reads is asked again, of an export of the database as it is now."""
+        if self.connection.in_transaction or step.error or not READS.match(step.text):
+            return
+        if WRITES.search(step.text):
+            return
+        with tempfile.TemporaryDirectory() as folder:
+            self.connection.execute("EXPORT DATABASE $folder", {"folder": folder})
+            with gravel.Database(folder, mode="r", threads=3) as db, db.connect() as mounted:
+                check_statement(mounted, step)
+                mounted.check()
 
     def after_statement(self):
         if self.connection.in_transaction:

@@ -98,6 +98,24 @@ static gv_status write_rows(const batch *edges, gv_context *context, gv_arena *a
     return GV_OK;
 }
 
+static void publish(gv_mounted_side *side, uint32_t index, const gv_mounted_group *group) {
+    gv_lazy_put(&side->groups, index, group);
+    if (++side->groups_made < side->groups.count) {
+        return;
+    }
+    gv_side_facts *facts = &side->facts;
+    for (uint32_t i = 0; i < side->groups.count; i++) {
+        const gv_edge_summary *summary =
+            &((const gv_mounted_group *)gv_lazy_peek(&side->groups, i))->edges.summary;
+        facts->degrees.greatest = GV_MAX(facts->degrees.greatest, summary->greatest_degree);
+        facts->degrees.nodes += summary->nodes;
+        facts->degrees.sum_of_squares += summary->sum_of_squares;
+        facts->has_parallels = facts->has_parallels || summary->has_ordinals;
+        facts->has_loops = facts->has_loops || summary->has_loops;
+    }
+    side->has_facts = true;
+}
+
 /* `starts` are the group's own, and `words` the whole batch's. */
 static gv_status write_group(const batch *edges, gv_context *context, gv_arena *arena, uint32_t index,
                              const uint32_t *starts, const uint64_t *words) {
@@ -105,7 +123,7 @@ static gv_status write_group(const batch *edges, gv_context *context, gv_arena *
     gv_lazy_slots *groups = &edges->side->groups;
     uint32_t count = starts[GV_GROUP_ROWS] - starts[0];
     if (count == 0) {
-        gv_lazy_put(groups, index, &empty);
+        publish(edges->side, index, &empty);
         return GV_OK;
     }
     gv_mounted_group *group = gv_archive_cache_allocate(groups->cache, 1, sizeof *group);
@@ -124,7 +142,7 @@ static gv_status write_group(const batch *edges, gv_context *context, gv_arena *
     GV_TRY(gv_edge_segment_write(context, arena, file, index, &(gv_edge_group){offsets, neighbours},
                                  &group->edges));
     GV_TRY(needs_rows(edges->side) ? write_rows(edges, context, arena, file, words, count, group) : GV_OK);
-    gv_lazy_put(groups, index, group);
+    publish(edges->side, index, group);
     return GV_OK;
 }
 

@@ -84,14 +84,17 @@ typedef struct filling {
     gv_segment *segment; /* Where that block goes. */
     gv_arena arena;
     collector rows;
+    const gv_segment *example; /* An earlier one, whose text is probably alike. */
 } filling;
 
 static gv_status finish_block(filling *self, gv_context *context) {
     gv_data_file *file;
     GV_TRY(gv_archive_cache_file(self->column->blocks.cache, context, self->rows.count * sizeof(uint64_t),
                                  &file));
-    GV_TRY(
-        gv_segment_write(context, &self->arena, file, &self->rows.values, self->rows.count, self->segment++));
+    GV_TRY(gv_segment_write_like(context, &self->arena, file, &self->rows.values, self->rows.count,
+                                 self->example, self->segment));
+    self->example = gv_segment_is_example(self->segment) ? self->segment : self->example;
+    self->segment++;
     self->block++;
     gv_arena_reset(&self->arena);
     self->rows = (collector){0};

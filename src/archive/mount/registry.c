@@ -28,6 +28,7 @@ struct gv_mounts {
     const char *scratch_folder;
     pthread_mutex_t lock;
     entry *entries;
+    atomic_bool is_used; /* Some transaction has read an archive. */
 };
 
 /* An archive that a transaction has read. */
@@ -82,6 +83,20 @@ static void replace_entry(gv_mounts *mounts, const char *name, entry *replacemen
     }
     pthread_mutex_unlock(&mounts->lock);
     free_entry(old);
+}
+
+static void close_archive(entry *known) {
+    gv_mount_release(known->mount);
+    known->mount = NULL;
+}
+
+void gv_mounts_close(gv_mounts *mounts, const gv_mount *mount) {
+    pthread_mutex_lock(&mounts->lock);
+    entry *known = *link_to(mounts, gv_archive_root_name(mount->cache.root));
+    if (known) {
+        close_archive(known);
+    }
+    pthread_mutex_unlock(&mounts->lock);
 }
 
 static const char *keep(entry *owner, const char *text) {
@@ -256,8 +271,7 @@ static gv_status drop_if_stale(entry *known, gv_context *context) {
     GV_TRY(gv_archive_root_has_changed(known->mount->cache.root, context, &options, &changed));
     uint64_t limit = GV_MAX(gv_memory_limit(context->memory), LEAST_SCRATCH_LIMIT / SCRATCH_BUDGETS);
     if (changed || gv_archive_cache_size_on_disk(&known->mount->cache) / SCRATCH_BUDGETS > limit) {
-        gv_mount_release(known->mount);
-        known->mount = NULL;
+        close_archive(known);
     }
     return GV_OK;
 }
@@ -316,9 +330,60 @@ gv_status gv_mounts_attach(gv_graph *graph, gv_context *context, const char *loc
     }
     gv_mounts *mounts = gv_graph_provider_state(graph);
     pthread_mutex_lock(&mounts->lock);
+    atomic_store_explicit(&mounts->is_used, true, memory_order_relaxed);
     gv_status status = attached(graph, location) ? GV_OK : add_attachment(graph, context, location);
     pthread_mutex_unlock(&mounts->lock);
     *mount = attached(graph, location);
+    return status;
+}
+
+/* A claim that the edges break is left as it is, for the read to report. */
+static bool knows_better(const gv_mount *mount, gv_context *context, const gv_rel_table *told,
+                         gv_rel_table *found) {
+    *found = *told;
+    return mount && told->origin.index < mount->archive.rels.count &&
+           gv_mounted_rels_refine(&mount->rels[told->origin.index], found) &&
+           gv_mount_confirm(mount, context, told, found) == GV_OK;
+}
+
+/* What is known holds for one version of the files, so the transaction is tied to that first. An archive
+ * that cannot be reached is closed, lest it hold up more transactions that may not even need it. Needs the
+ * lock. */
+static gv_status refine_rels(gv_graph *graph, gv_context *context, entry *known, const gv_rel_table *told) {
+    gv_rel_table found;
+    if (!attached(graph, told->origin.location)) {
+        if (!knows_better(known->mount, context, told, &found)) {
+            return GV_OK;
+        }
+        gv_status status = add_attachment(graph, context, told->origin.location);
+        if (status == GV_FAILED && context->error.kind != GV_INTERRUPTED) {
+            close_archive(known);
+            return GV_OK;
+        }
+        GV_TRY(status);
+    }
+    return knows_better(attached(graph, told->origin.location), context, told, &found)
+               ? gv_graph_refine_rels(graph, &found)
+               : GV_OK;
+}
+
+gv_status gv_mounts_refine(gv_mounts *mounts, gv_graph *graph, gv_context *context) {
+    /* Whoever has the lock may be waiting for a server, and a plan is right without this. */
+    if (!mounts->is_used || pthread_mutex_trylock(&mounts->lock) != 0) {
+        return GV_OK;
+    }
+    gv_status status = GV_OK;
+    const char *location = NULL;
+    entry *known = NULL;
+    for (uint32_t id = 0; status == GV_OK && id < gv_graph_catalog(graph)->rels.count; id++) {
+        const gv_rel_table *table = gv_graph_catalog(graph)->rels.items[id];
+        if (table && table->origin.location) {
+            known = table->origin.location == location ? known : *link_to(mounts, table->origin.location);
+            location = table->origin.location;
+            status = known ? refine_rels(graph, context, known, table) : GV_OK;
+        }
+    }
+    pthread_mutex_unlock(&mounts->lock);
     return status;
 }
 

@@ -22,11 +22,17 @@ gv_status gv_mounts_record(gv_graph *graph, gv_context *context, const gv_mount 
 gv_status gv_mounts_adopt(gv_mounts *mounts, gv_context *context, gv_mount *mount, const char *location,
                           const gv_options *options);
 
+/* Lets go of whatever is open for its location, until that is next read. */
+void gv_mounts_close(gv_mounts *mounts, const gv_mount *mount);
+
 /* Takes an archive's tables out of the catalog. */
 gv_status gv_mounts_remove(gv_mounts *mounts, gv_graph *graph, gv_context *context, const char *location);
 
 /* The archive of a mounted table, as the transaction first found it. It lasts until the transaction ends. */
 gv_status gv_mounts_attach(gv_graph *graph, gv_context *context, const char *location, gv_mount **mount);
+
+/* Tells a reading transaction that has just begun what earlier ones have found out about mounted edges. */
+gv_status gv_mounts_refine(gv_mounts *mounts, gv_graph *graph, gv_context *context);
 
 /* Checks every archive of the transaction, from its files and not from any cache. */
 gv_status gv_mounts_check(gv_graph *graph, gv_context *context);

@@ -61,27 +61,31 @@ static gv_status load_group(gv_context *context, void *state, size_t group) {
     return gv_lazy_need(state, context, (uint32_t)group);
 }
 
+bool gv_mounted_rels_refine(const gv_mounted_rels *rels, gv_rel_table *table) {
+    bool is_tighter = false;
+    for (gv_direction direction = GV_FORWARD; direction <= GV_BACKWARD; direction++) {
+        const gv_side_facts *facts = &rels->sides[direction].facts;
+        if (rels->sides[direction].has_facts) {
+            bool has_loops = facts->has_loops && table->ends[GV_FORWARD] == table->ends[GV_BACKWARD];
+            is_tighter = is_tighter || facts->degrees.greatest < table->degrees[direction].greatest ||
+                         facts->has_parallels < table->may_have_parallels ||
+                         has_loops < table->may_have_loops;
+            table->degrees[direction] = facts->degrees;
+            table->may_have_parallels = facts->has_parallels;
+            table->may_have_loops = has_loops;
+        }
+    }
+    return is_tighter;
+}
+
 gv_status gv_mounted_rels_survey(gv_mounted_rels *rels, gv_context *context, gv_rel_table *table) {
-    table->may_have_parallels = false;
-    table->may_have_loops = false;
     for (gv_direction direction = GV_FORWARD; direction <= GV_BACKWARD; direction++) {
         gv_lazy_slots *groups = &rels->sides[direction].groups;
-        gv_degrees *degrees = &table->degrees[direction];
         /* The first goes alone, so that a direction that is built whole has the pool to itself. */
         GV_TRY(groups->count > 0 ? load_group(context, groups, 0) : GV_OK);
         GV_TRY(gv_parallel_for(context, groups->count, load_group, groups));
-        *degrees = (gv_degrees){0};
-        for (uint32_t group = 0; group < groups->count; group++) {
-            const gv_edge_summary *summary =
-                &((const gv_mounted_group *)gv_lazy_peek(groups, group))->edges.summary;
-            degrees->greatest = GV_MAX(degrees->greatest, summary->greatest_degree);
-            degrees->nodes += summary->nodes;
-            degrees->sum_of_squares += summary->sum_of_squares;
-            table->may_have_parallels |= summary->has_ordinals != 0;
-            table->may_have_loops |=
-                summary->has_loops && table->ends[GV_FORWARD] == table->ends[GV_BACKWARD];
-        }
     }
+    gv_mounted_rels_refine(rels, table);
     return GV_OK;
 }
 

@@ -14,11 +14,21 @@ typedef struct gv_mounted_group {
     gv_segment *rows; /* By position, GV_GROUP_ROWS in each; NULL if they run on from `first_row`. */
 } gv_mounted_group;
 
+/* What all the edges of one side show. */
+typedef struct gv_side_facts {
+    gv_degrees degrees;
+    bool has_parallels;
+    bool has_loops; /* If both ends are of one table. */
+} gv_side_facts;
+
 typedef struct gv_mounted_side {
     gv_direction direction;
     gv_open_ordering *ordering;
     uint32_t node_count;
     gv_lazy_slots groups;
+    _Atomic uint32_t groups_made;
+    gv_side_facts facts;
+    atomic_bool has_facts; /* Once all the groups are made. */
 } gv_mounted_side;
 
 typedef struct gv_mounted_rels {
@@ -39,6 +49,9 @@ static inline gv_lazy_columns *gv_mounted_rels_columns(const gv_mounted_rels *re
 gv_status gv_mounted_side_group(gv_mounted_side *side, gv_context *context, uint32_t group,
                                 const gv_mounted_group **found);
 
+/* Sets the table's degrees and flags by the sides that have been read whole. True if that tightens a bound.
+ */
+bool gv_mounted_rels_refine(const gv_mounted_rels *rels, gv_rel_table *table);
 /* Reads all the edges, and sets the table's degrees and flags to what they are. */
 gv_status gv_mounted_rels_survey(gv_mounted_rels *rels, gv_context *context, gv_rel_table *table);
 

@@ -127,6 +127,30 @@ gv_status gv_graph_set_default(gv_graph *graph, gv_context *context, gv_table_id
     return GV_OK;
 }
 
+/* The version is worked out and not counted, so that transactions that are told the same share their plans.
+ */
+gv_status gv_graph_refine_rels(gv_graph *graph, const gv_rel_table *closer) {
+    gv_arena *arena = &graph->first_worker.arena;
+    if (!arena->memory) {
+        arena->memory = graph->first_worker.pinned_arena.memory = graph->commons->memory;
+        const gv_catalog *shared = &graph->root->catalog;
+        gv_root *own = gv_arena_copy(arena, graph->root, sizeof *own);
+        void *rels = gv_arena_copy(arena, shared->rels.items, shared->rels.count * sizeof(gv_rel_table *));
+        GV_NEED(own && rels);
+        own->catalog.rels.items = rels;
+        graph->root = own;
+    }
+    gv_catalog *catalog = &graph->root->catalog;
+    gv_table *table = gv_arena_copy(arena, gv_graph_rels(graph, closer->id), sizeof *table);
+    GV_NEED(table);
+    table->rel = *closer;
+    catalog->rels.items[closer->id] = &table->rel;
+    const uint32_t facts[] = {closer->id, closer->may_have_parallels, closer->may_have_loops,
+                              closer->degrees[GV_FORWARD].greatest, closer->degrees[GV_BACKWARD].greatest};
+    catalog->version = gv_hash_combine(catalog->version, gv_hash_bytes(facts, sizeof facts));
+    return GV_OK;
+}
+
 gv_status gv_graph_remove_mounted(gv_graph *graph, gv_context *context, const char *location) {
     GV_TRY(gv_schema_start_write(graph, context));
     graph->writer->through_manifest = true;
