@@ -14,7 +14,8 @@
 #include <unistd.h>
 
 enum {
-    OPEN_FOLDER_LIMIT = 16
+    OPEN_FOLDER_LIMIT = 16,
+    MAPPED_SHARE = 4, /* Of the memory limit, left for mapped files, which the engine does not count. */
 };
 
 static const char USAGE[] =
@@ -218,29 +219,45 @@ static bool rules_out_archive(const gravel_error *error) {
            (strcmp(error->detail, "NotAnArchive") == 0 || strcmp(error->detail, "UnknownOption") == 0);
 }
 
-/* Only an import brings along the indexes and the defaults, which only the format parquet can keep. */
-static gravel_error *open_source(request *self) {
-    shell_conversion *conversion = &self->conversion;
-    const char *source = conversion->source;
-    if (holds(source, "manifest")) {
-        self->options.read_only = true;
-        return shell_session_open(&conversion->session, source, &self->options, self->extend);
-    }
+static gravel_error *take_tables(request *self) {
+    const char *source = self->conversion.source;
     if (access(source, R_OK) == 0 && (ends_with(source, ".duckdb") || ends_with(source, ".sql"))) {
         return shell_error(
             "DuckDB files and SQL dumps are read by the `gravel` command of the Python package, with its "
             "extra `duckdb`. Install that, and run python -m gravel convert");
     }
-    bool is_packed = ends_with(source, ".zip") || ends_with(source, ".tar.gz") || ends_with(source, ".tgz");
-    bool imports = is_packed || strcmp(self->format, "parquet") == 0;
-    gravel_error *error = open_temporary(self);
-    error = error ? error : take_archive(self, imports ? "IMPORT DATABASE" : "MOUNT");
-    if (!rules_out_archive(error) || is_packed || ends_with(source, ".tar")) {
-        return error;
-    }
-    gravel_error_free(error);
-    error = shell_load_tables(conversion);
+    gravel_error *error = shell_load_tables(&self->conversion);
     return error ? error : reopen_temporary(self);
+}
+
+/* Only an import brings along the indexes and the defaults, which only the format parquet can keep. Whether a
+ * URL is an archive is found by trying. */
+static gravel_error *open_source(request *self) {
+    shell_conversion *conversion = &self->conversion;
+    const char *source = conversion->source;
+    bool wants_tables = conversion->nodes || *conversion->ends;
+    if (holds(source, "manifest") && !wants_tables) {
+        self->options.read_only = true;
+        return shell_session_open(&conversion->session, source, &self->options, self->extend);
+    }
+    bool is_packed = ends_with(source, ".zip") || ends_with(source, ".tar.gz") || ends_with(source, ".tgz");
+    bool is_bundle = is_packed || ends_with(source, ".tar");
+    bool is_in_doubt = !is_bundle && strstr(source, "://");
+    bool is_archive = is_bundle || (!is_in_doubt && gravel_is_archive(source));
+    if (wants_tables && (is_archive || holds(source, "manifest"))) {
+        return shell_error("--nodes and --ends are for tables, and the source is a whole graph");
+    }
+    gravel_error *error = open_temporary(self);
+    if (!error && (is_archive || (is_in_doubt && !wants_tables))) {
+        error = take_archive(self,
+                             is_packed || strcmp(self->format, "parquet") == 0 ? "IMPORT DATABASE" : "MOUNT");
+        if (is_archive || !rules_out_archive(error)) {
+            return error;
+        }
+        gravel_error_free(error);
+        error = NULL;
+    }
+    return error ? error : take_tables(self);
 }
 
 static gravel_error *convert(request *self) {
@@ -248,6 +265,7 @@ static gravel_error *convert(request *self) {
     if (self->shard_size > 0) {
         snprintf(sharding, sizeof sharding, ", shard_size=%llu", (unsigned long long)self->shard_size);
     }
+    self->options.memory_limit -= self->options.memory_limit / MAPPED_SHARE;
     gravel_error *error = check_target(self);
     error = error ? error : open_source(self);
     return error ? error

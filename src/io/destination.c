@@ -104,7 +104,8 @@ void gv_destination_undo(const gv_destination *destination, gv_memory *memory, c
 /* A folder that still holds a file cannot be removed, so whatever goes here was a link. */
 static void remove_links(const gv_destination *destination, gv_memory *memory, const char *path) {
     const char *slash = path + strlen(destination->root) - 1;
-    while (destination->system == gv_local_file_system() && (slash = strchr(slash + 1, '/')) &&
+    while (!destination->follows_links && destination->system == gv_local_file_system() &&
+           (slash = strchr(slash + 1, '/')) &&
            !remove_prefix(destination, memory, path, (size_t)(slash - path))) {
     }
 }

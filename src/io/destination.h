@@ -9,6 +9,8 @@ typedef struct gv_destination {
     const char *root; /* Ends with a slash. */
     bool overwrites;
     bool existed;
+    bool follows_links; /* New files may be behind a link to a folder, so clearing leaves the link and empties
+                           it. */
     gv_entries old_files;
 } gv_destination;
 
@@ -25,5 +27,5 @@ gv_status gv_destination_create(const gv_destination *destination, gv_context *c
  * even if the statement was interrupted. */
 void gv_destination_undo(const gv_destination *destination, gv_memory *memory, const char *path);
 /* Removes the old files, those directly in the root first, and the folders that this leaves empty. A link to
- * a folder is removed, not what it leads to. */
+ * a folder is removed, not what it leads to, unless links are followed. */
 gv_status gv_destination_clear(const gv_destination *destination, gv_context *context);

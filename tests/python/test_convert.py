@@ -57,6 +57,7 @@ def test_between_any_two_formats(convert):
     convert("g.zip", "g.tar", "--to", "icebug")
     convert("g.tar", "last", "--to", "graph-std")
     assert ask("last") == expected
+    assert "whole graph" in convert("last", "bad", "--to", "icebug", "--nodes", "n.csv", status=1)
 
 
 def test_an_archive_of_the_corpus(convert, corpus):
@@ -83,6 +84,20 @@ def test_edge_lists(convert, tmp_path, name, content, options, edges):
     assert ask("out") == [["nodes", a, "edges", more, "nodes", b] for a, more, b in edges]
     keys = pq.read_table("out/node_mapping.parquet")["original_node_id"].to_pylist()
     assert keys == sorted({key for a, _, b in edges for key in (a, b)})
+
+
+def test_sources_by_url(convert, tmp_path):
+    (tmp_path / "e.csv").write_text("a;b\n")
+    convert(
+        f"file://{tmp_path}/e.csv",
+        "one",
+        "--to",
+        "icebug",
+        "--read-with",
+        "header=false, delim=';'",
+    )
+    convert(f"file://{tmp_path}/one", "two", "--to", "graphar")
+    assert ask("two") == [["nodes", "a", "edges", {}, "nodes", "b"]]
 
 
 def test_nodes_beside_an_edge_list(convert, tmp_path):

@@ -135,6 +135,9 @@ typedef struct pour {
 
 static gv_status pass_on(gv_context *context, void *state, const gv_batch *batch) {
     const pour *self = state;
+    if (context->control && self->file->output != &self->file->counter) {
+        atomic_fetch_add_explicit(&context->control->rows_done, batch->count, memory_order_relaxed);
+    }
     return write_batch(&self->file->sink, context, self->part, batch);
 }
 
@@ -198,9 +201,9 @@ static gv_status write_small_file(gv_context *context, void *state, size_t index
 /* Each round samples about as many rows as the last found to fit, since small files cost more for each row.
  */
 static gv_status estimate_rows(gv_context *context, const gv_blueprint *blueprint, const gv_feed *feed,
-                               uint64_t first, double size, uint64_t *rows) {
+                               uint64_t first, uint64_t likely, double size, uint64_t *rows) {
     uint64_t left = feed->part_starts[feed->part_count] - first;
-    job sample = {feed, {.rows = GV_MIN(left, SAMPLE_ROWS)}, first};
+    job sample = {feed, {.rows = GV_MIN(left, GV_MIN(likely, SAMPLE_ROWS))}, first};
     *rows = 1;
     for (int round = 0; round < SAMPLE_ROUNDS && sample.chunk.rows > 0; round++) {
         uint64_t sampled;
@@ -223,7 +226,7 @@ static double size_to_aim_for(const gv_blueprint *blueprint) {
 
 gv_status gv_chunks_estimate_rows(gv_context *context, const gv_blueprint *blueprint, const gv_feed *feed,
                                   uint64_t *rows) {
-    return estimate_rows(context, blueprint, feed, 0, size_to_aim_for(blueprint), rows);
+    return estimate_rows(context, blueprint, feed, 0, SAMPLE_ROWS, size_to_aim_for(blueprint), rows);
 }
 
 /* Each wave takes half of the room that seems to be left, so that rows which are larger than those before
@@ -247,8 +250,10 @@ static gv_status fill_shard(gv_sink *sink, gv_context *context, job *shard, uint
  */
 static gv_status write_shard(const writer *self, gv_context *context, job *shard, uint64_t left) {
     const gv_series *series = shard->feed->series;
+    uint64_t likely =
+        shard->chunk.number > 0 ? 2 * series->chunks.items[series->chunks.count - 1].rows : SAMPLE_ROWS;
     uint64_t rows;
-    GV_TRY(estimate_rows(context, self->blueprint, shard->feed, shard->first,
+    GV_TRY(estimate_rows(context, self->blueprint, shard->feed, shard->first, likely,
                          size_to_aim_for(self->blueprint), &rows));
     uint64_t group_rows = GV_MIN(rows / GROUPS_IN_SHARD / GV_BATCH_ROWS * GV_BATCH_ROWS, GROUP_ROWS);
     bool is_watched = group_rows > 0;
@@ -296,6 +301,9 @@ static gv_status write_part(writer *self, gv_context *context, const gv_feed *fe
 gv_status gv_chunks_write(gv_context *context, const gv_blueprint *blueprint, gv_target *target,
                           const gv_feed *const *feeds, size_t count) {
     writer self = {blueprint, target};
+    for (size_t i = 0; context->control && i < count; i++) {
+        context->control->rows_total += feeds[i]->part_starts[feeds[i]->part_count];
+    }
     for (size_t i = 0; i < count; i++) {
         for (uint32_t part = 0; part < feeds[i]->part_count; part++) {
             GV_TRY(write_part(&self, context, feeds[i], part));

@@ -187,6 +187,7 @@ gv_status gv_folder_sink_open(const gv_export *export, gv_context *context, gv_s
     *self = (folder_sink){.sink = {&class}, .export = export, .arena = gv_arena_make(context->memory)};
     GV_TRY_DONE(gv_destination_make(context, export->system, &self->arena, export->location,
                                     export->overwrites, &self->folder));
+    self->folder.follows_links = true;
     GV_TRY_DONE(gv_destination_inspect(&self->folder, context));
     GV_TRY_DONE(gv_stash_create(export, context, &self->stash));
     *sink = &self->sink;
