@@ -15,8 +15,7 @@ enum {
 /* A thousand triangles, of which the first 800 have a second label. */
 static const char *const preparation[] = {
     "COPY N FROM (UNWIND range(0, 2999) AS id RETURN id)",
-    "COPY E FROM (UNWIND range(0, 2999) AS i RETURN i, i - i % 3 + (i + 1) % 3 AS j, 2 AS w) (from='N', "
-    "to='N')",
+    "COPY E FROM (UNWIND range(0, 2999) AS i RETURN i, i / 3 * 3 + (i + 1) % 3, 2 AS w) (from='N', to='N')",
     "MATCH (n) WHERE n.id < 2400 SET n:Low",
 };
 
