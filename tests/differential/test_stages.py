@@ -14,18 +14,17 @@ from .queries import Generator
 from .test_random_queries import SEEDS, canonical, prepare
 
 
-def run_in_tasks(connection, query, tasks, parameters=None):
+def run_in_tasks(connection, query, tasks, parameters=None, connect=None):
+    connect = connect or (lambda: connection)
     stages = Stages.of(connection, query, parameters or {})
     count = 1 if stages.is_one_task(0) else tasks
-    outputs = [pa.table(stages.scan(connection, (i, i + 1, count), tasks)) for i in range(count)]
+    outputs = [pa.table(stages.scan(connect(), (i, i + 1, count), tasks)) for i in range(count)]
     for stage in range(1, stages.count):
         parcels = pa.concat_tables(output.cast(PARCELS) for output in outputs)
         count = 1 if stages.is_one_task(stage) else tasks
         inputs = [parcels.filter(pc.field("bucket") == i) for i in range(count)]
         assert sum(map(len, inputs)) == len(parcels)
-        outputs = [
-            pa.table(stages.resume(connection, stage, t.to_batches(), tasks)) for t in inputs
-        ]
+        outputs = [pa.table(stages.resume(connect(), stage, t.to_batches(), tasks)) for t in inputs]
     assert stages.schema is None or all(output.schema == stages.schema for output in outputs)
     return [row for output in outputs for row in rows_of(connection, output)]
 
@@ -59,7 +58,8 @@ def test_random_queries(conn, seed):
 def people():
     with gravel.Database(threads=2) as database, database.connect() as connection:
         connection.execute(
-            """UNWIND range(0, 4999) AS i CREATE (:P {id: i, g: i % 7, name: 'a long name ' + toString(i % 900),
+            """UNWIND range(0, 4999) AS i CREATE (:P {id: i, g: i % 7,
+            name: 'a long name ' + toString(i % 900),
             big: 9223372036854775807 - i, half: i / 2.0, gap: CASE WHEN i % 7 > 0 THEN i END,
             mixed: CASE i % 3 WHEN 0 THEN 1 WHEN 1 THEN 1.0 ELSE 'one' END,
             wait: CASE WHEN i < 9 THEN duration({seconds: i}) END})"""
@@ -110,6 +110,33 @@ def test_barriers_are_merged(people, query, stage_count, tasks):
         rows, expected = (sorted(map(repr, r)) for r in (rows, expected))
     assert rows == expected
     assert stage_count in (None, Stages.of(people, query, {"two": 2}).count)
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "format='graph-std'",
+        "format='graphar', vertex_chunk_size=64,"
+        " orderings=['ordered_by_source', 'ordered_by_dest']",
+    ],
+)
+def test_entities_mean_the_same_in_every_mount(conn, tmp_path, layout):
+    conn.execute("CREATE NODE TABLE P(id INT64, PRIMARY KEY(id))")
+    conn.execute("UNWIND range(0, 299) AS i CREATE (:P {id: i})")
+    conn.execute(
+        """MATCH (a:P), (b:P) WHERE b.id = a.id * a.id % 31 UNWIND [0, 1] AS copy
+        CREATE (a)-[:K {w: a.id * 2 + copy}]->(b)"""
+    )
+    conn.execute(f"EXPORT DATABASE $path ({layout})", {"path": tmp_path})
+
+    def mount():
+        return gravel.Database(tmp_path, mode="r", threads=1).connect()
+
+    for query in [
+        "MATCH (b:P)<-[k:K]-(a) WHERE b.id < 2 WITH k, a ORDER BY a.id LIMIT 6 RETURN k.w, a.id",
+        "MATCH (:P)-[k:K]-(:P) WITH DISTINCT k RETURN count(*), sum(k.w)",
+    ]:
+        assert sorted(run_in_tasks(mount(), query, 3, connect=mount)) == sorted(conn.execute(query))
 
 
 def test_only_partial_results_travel(people):
