@@ -1,9 +1,23 @@
-/* Each worker copies its batches into an arena of its own, with no lock. The finish puts them in order. */
+/* Each worker copies its batches into an arena of its own, with no lock. The finish puts them in order.
+ * Once a worker has many rows, each column's numbers or text go end to end, where Arrow arrays can share
+ * them. */
 #include "api/collector.h"
 
 #include <stdlib.h>
 
+#include "format/scalar.h"
+
+#define LARGEST_STRIP (8 * GV_MIB)
+
+/* The room that is left for one column. Each strip is as long as all before it, up to a bound. */
+typedef struct strip {
+    char *next;
+    size_t room;
+    size_t used; /* Of this and all before. */
+} strip;
+
 typedef struct lane {
+    strip *strips; /* For each column, or NULL while the rows are few. */
     gv_arena arena;
     gv_pieces pieces;
     uint64_t row_count;
@@ -13,6 +27,7 @@ typedef struct lane {
 typedef struct collector {
     gv_sink sink;
     gravel_result *result;
+    strip *strips; /* Those of worker 0. */
     unsigned lane_count;
     lane *lanes[];
 } collector;
@@ -26,11 +41,75 @@ gv_status gv_batch_keep(gv_arena *arena, const gv_batch *batch, gv_batch *kept) 
     return GV_OK;
 }
 
-static gv_status add_piece(gv_arena *arena, gv_pieces *pieces, uint64_t *row_count, size_t part,
-                           const gv_batch *batch) {
+/* GV_PADDING more bytes may be written. NULL if refused memory. */
+static char *take_room(gv_arena *arena, strip *from, size_t size) {
+    if (!from->next || from->room < size) {
+        from->room = GV_MAX(size, GV_MIN(from->used, LARGEST_STRIP - GV_KIB));
+        from->next = gv_arena_allocate(arena, from->room + GV_PADDING);
+    }
+    char *start = from->next;
+    if (start) {
+        *from = (strip){start + size, from->room - size, from->used + size};
+    }
+    return start;
+}
+
+static gv_status join_text(gv_arena *arena, strip *into, gv_vector *vector, uint32_t count,
+                           gv_joined_text *text) {
+    const gv_string *strings = vector->strings;
+    size_t size = gv_strings_size(strings, count);
+    char *next = take_room(arena, into, size);
+    gv_string *kept = gv_arena_array(arena, gv_string, count);
+    GV_NEED(next && kept);
+    *text = (gv_joined_text){next, size};
+    for (uint32_t row = 0; row < count; row++) {
+        gv_string_copy_padded(next, &strings[row]);
+        kept[row].words[0] = strings[row].words[0];
+        kept[row].words[1] = strings[row].length > GV_STRING_INLINE ? (uintptr_t)next : strings[row].words[1];
+        next += strings[row].length;
+    }
+    vector->strings = kept;
+    return GV_OK;
+}
+
+static gv_status join_column(gv_arena *arena, strip *into, const gv_vector *vector, uint32_t count,
+                             gv_vector *kept, gv_joined_text *text) {
+    gv_layout layout = gv_type_layout(vector->type);
+    if (layout != GV_LAYOUT_INTEGER && layout != GV_LAYOUT_FLOAT && vector->type->id != GV_TYPE_STRING) {
+        return gv_vector_copy(arena, vector, count, kept);
+    }
+    *kept = (gv_vector){.type = vector->type, .data = vector->data};
+    if (vector->nulls) {
+        GV_NEED(kept->nulls = gv_arena_copy(arena, vector->nulls, count));
+    }
+    if (layout == GV_LAYOUT_STRING) {
+        return join_text(arena, into, kept, count, text);
+    }
+    GV_NEED(kept->data = take_room(arena, into, count * sizeof(int64_t)));
+    memcpy(kept->data, vector->data, count * sizeof(int64_t));
+    return GV_OK;
+}
+
+static gv_status join_batch(gv_arena *arena, strip **strips, const gv_batch *batch, gv_piece *piece) {
+    *strips = *strips ? *strips : gv_arena_zeros(arena, strip, batch->column_count);
+    gv_vector *columns = gv_arena_array(arena, gv_vector, batch->column_count);
+    gv_joined_text *texts = gv_arena_zeros(arena, gv_joined_text, batch->column_count);
+    GV_NEED(*strips && columns && texts);
+    for (uint32_t i = 0; i < batch->column_count; i++) {
+        GV_TRY(join_column(arena, &(*strips)[i], &batch->columns[i], batch->count, &columns[i], &texts[i]));
+        GV_NEED(columns[i].type = gv_type_keep(arena, columns[i].type));
+    }
+    piece->batch = (gv_batch){columns, batch->column_count, batch->count};
+    piece->texts = texts;
+    return GV_OK;
+}
+
+static gv_status add_piece(gv_arena *arena, strip **strips, gv_pieces *pieces, uint64_t *row_count,
+                           size_t part, const gv_batch *batch) {
     gv_piece piece = {.part = part, .first_row = *row_count};
-    GV_TRY(gv_batch_keep(arena, batch, &piece.batch));
     *row_count += batch->count;
+    GV_TRY(*row_count < GV_BATCH_ROWS ? gv_batch_keep(arena, batch, &piece.batch)
+                                      : join_batch(arena, strips, batch, &piece));
     return gv_push(arena, pieces, piece);
 }
 
@@ -41,7 +120,7 @@ static gv_status collect(gv_sink *sink, gv_context *context, size_t part, const 
         return GV_OK;
     }
     if (context->worker == 0) {
-        return add_piece(&result->arena, &result->pieces, &result->row_count, part, batch);
+        return add_piece(&result->arena, &self->strips, &result->pieces, &result->row_count, part, batch);
     }
     lane **own = &self->lanes[context->worker];
     if (!*own) {
@@ -49,7 +128,7 @@ static gv_status collect(gv_sink *sink, gv_context *context, size_t part, const 
         GV_NEED(*own);
         (*own)->arena = gv_arena_make(context->memory);
     }
-    return add_piece(&(*own)->arena, &(*own)->pieces, &(*own)->row_count, part, batch);
+    return add_piece(&(*own)->arena, &(*own)->strips, &(*own)->pieces, &(*own)->row_count, part, batch);
 }
 
 static int compare_pieces(const void *first, const void *second) {

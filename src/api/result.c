@@ -155,7 +155,8 @@ bool gravel_result_row(const gravel_result *result, uint64_t row, gravel_value *
     }
     const gv_piece *piece = find_piece(result, row);
     for (uint32_t column = 0; column < result->schema.count; column++) {
-        values[column] = value_at(piece, row, column);
+        gv_vector_read(&piece->batch.columns[column], (uint32_t)(row - piece->first_row),
+                       (gv_value *)&values[column]);
     }
     return true;
 }

@@ -2,12 +2,14 @@
 #pragma once
 
 #include "api/database.h"
+#include "format/arrow/export.h"
 #include "storage/write.h"
 
 typedef struct gv_piece {
     gv_batch batch;
     size_t part;
-    uint64_t first_row; /* While rows are being collected, among those of one worker. */
+    uint64_t first_row;          /* While rows are being collected, among those of one worker. */
+    const gv_joined_text *texts; /* For each column, or NULL. */
 } gv_piece;
 
 typedef GV_ARRAY(gv_piece) gv_pieces;

@@ -18,6 +18,11 @@ static void release_result(void *state) {
     gravel_result_free(state);
 }
 
+static gv_joined_text text_of_piece(void *state, size_t piece, uint32_t column) {
+    const gv_joined_text *texts = ((const gravel_result *)state)->pieces.items[piece].texts;
+    return texts ? texts[column] : (gv_joined_text){0};
+}
+
 static gv_context context_for(const gravel_result *result) {
     return (gv_context){.memory = result->database->memory, .pool = result->database->pool};
 }
@@ -30,7 +35,7 @@ gravel_error *gravel_result_to_arrow(gravel_result *result, struct ArrowArrayStr
         for (uint32_t i = 0; i < result->pieces.count; i++) {
             batches[i] = result->pieces.items[i].batch;
         }
-        gv_arrow_owner owner = {retain_result, release_result, result};
+        gv_arrow_owner owner = {retain_result, release_result, result, text_of_piece};
         status =
             gv_arrow_export_stream(&context, &result->schema, batches, result->pieces.count, &owner, stream);
     }

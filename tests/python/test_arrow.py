@@ -86,7 +86,7 @@ def test_large_and_small_arrays_keep_their_order(conn):
     table = pa.table({"id": pa.chunked_array(chunks)})
     result = load_table(conn, table).to_arrow()
     assert_same(result, table)
-    assert result["id"].num_chunks <= 3
+    assert min(map(len, result["id"].chunks[:-1])) >= 4096
 
 
 def test_a_result_outlives_its_database():
@@ -146,3 +146,22 @@ def test_random_schemas(table, start):
     table = table.slice(min(start, len(table)))
     with gravel.Database(threads=2) as db:
         assert_same(load_table(db.connect(), table).to_arrow(), table)
+
+
+@pytest.mark.parametrize("every", [1, 3, 50])
+def test_a_large_result_is_whole_in_arrow_after_it_is_closed(conn, every):
+    count = 150_000
+    table = pa.table(
+        {
+            "id": range(count),
+            "text": [None if i % 7 == 0 else f"{i}é" * (i % 9) for i in range(count)],
+            "real": [None if i % 11 == 0 else i / 4 for i in range(count)],
+        }
+    )
+    conn.execute("COPY T FROM $rows", {"rows": table})
+    query = "MATCH (t:T) WHERE t.id % $every = 0 RETURN t.id AS id, t.text AS text, t.real AS real"
+    with conn.execute(query, {"every": every}) as result:
+        assert [row[1] for row in result] == table["text"].to_pylist()[::every]
+        exported = result.to_arrow()
+    exported.validate(full=True)
+    assert exported.equals(table.take(list(range(0, count, every))))

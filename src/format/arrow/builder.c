@@ -15,7 +15,7 @@ typedef struct storage {
     gv_buffer validity; /* Empty until the first null. */
     gv_buffer values;   /* Or offsets. */
     gv_buffer text;
-    const void *shared;
+    const void *shared; /* Stands for the last buffer. */
     gv_arrow_owner owner;
     const void *buffers[MOST_BUFFERS];
     struct ArrowArray children[];
@@ -110,9 +110,9 @@ gv_status gv_arrow_array_reserve_text(struct ArrowArray *array, size_t size) {
     return GV_OK;
 }
 
-void gv_arrow_array_share(struct ArrowArray *array, const void *numbers, const gv_arrow_owner *owner) {
+void gv_arrow_array_share(struct ArrowArray *array, const void *bytes, const gv_arrow_owner *owner) {
     storage *own = array->private_data;
-    own->shared = numbers;
+    own->shared = bytes;
     own->owner = *owner;
     owner->retain(owner->state);
 }
@@ -120,8 +120,11 @@ void gv_arrow_array_share(struct ArrowArray *array, const void *numbers, const g
 void gv_arrow_array_end(struct ArrowArray *array) {
     storage *own = array->private_data;
     own->buffers[0] = array->null_count > 0 ? own->validity.data : NULL;
-    own->buffers[1] = own->shared ? own->shared : own->values.data;
+    own->buffers[1] = own->values.data;
     own->buffers[2] = own->text.data ? own->text.data : "";
+    if (own->shared) {
+        own->buffers[array->n_buffers - 1] = own->shared;
+    }
     for (int64_t i = 0; i < array->n_children; i++) {
         gv_arrow_array_end(array->children[i]);
     }
@@ -161,21 +164,25 @@ static gv_status too_large(gv_context *context) {
 }
 
 static gv_status append_strings(gv_context *context, storage *own, const gv_string *strings, uint32_t count) {
-    size_t size = gv_strings_size(strings, count);
-    if (own->text.size + size > INT32_MAX) {
-        return too_large(context);
-    }
     int32_t *offsets = (int32_t *)gv_buffer_reserve(&own->values, count * sizeof *offsets);
-    GV_NEED(offsets && gv_buffer_reserve(&own->text, size));
-    char *text = own->text.data;
-    size_t end = own->text.size;
+    GV_NEED(offsets);
+    size_t end = (size_t)offsets[-1];
     for (uint32_t row = 0; row < count; row++) {
-        gv_string_copy_padded(text + end, &strings[row]);
         end += strings[row].length;
         offsets[row] = (int32_t)end;
     }
-    own->text.size = end;
+    if (end > INT32_MAX) {
+        return too_large(context);
+    }
     own->values.size += count * sizeof *offsets;
+    if (!own->shared) {
+        GV_NEED(gv_buffer_reserve(&own->text, end - own->text.size));
+        char *text = own->text.data;
+        for (const gv_string *string = strings; string < strings + count; string++, offsets++) {
+            gv_string_copy_padded(text + offsets[-1], string);
+        }
+        own->text.size = end;
+    }
     return GV_OK;
 }
 

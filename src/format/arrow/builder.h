@@ -7,8 +7,8 @@
 gv_status gv_arrow_array_begin(gv_memory *memory, const gv_type *type, size_t rows, struct ArrowArray *array);
 /* Room for this many bytes of strings. */
 gv_status gv_arrow_array_reserve_text(struct ArrowArray *array, size_t size);
-/* Has the array point to 64-bit numbers instead of copying those of the vectors that are appended. */
-void gv_arrow_array_share(struct ArrowArray *array, const void *numbers, const gv_arrow_owner *owner);
+/* Has the array point to 64-bit numbers, or to joined text, instead of copying from the appended vectors. */
+void gv_arrow_array_share(struct ArrowArray *array, const void *bytes, const gv_arrow_owner *owner);
 
 /* `vector` has the array's type. Passing 32-bit offsets is GV_LIMIT_ERROR with detail "ArrayTooLarge". */
 gv_status gv_arrow_array_append(gv_context *context, gv_arena *arena, struct ArrowArray *array,

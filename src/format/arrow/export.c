@@ -11,6 +11,8 @@
 enum {
     CHUNK_ROWS = 1 << 18,
     CHUNK_SHRINK = 8,
+    /* With this many rows, a chunk ends where its memory does, so that it can be shared. */
+    LEAST_SHARED_ROWS = 1 << 12,
     /* Fewer values than this are converted sooner than a thread wakes. */
     PARALLEL_VALUES = 1 << 16,
 };
@@ -40,22 +42,74 @@ static uint32_t take_rows(chunk *rest, uint32_t column, uint32_t most, gv_vector
     return count;
 }
 
-/* The start of the column's numbers, if they lie end to end in just the form that Arrow has. */
-static const void *shareable_numbers(chunk rest, uint32_t column, const gv_type *type) {
-    if (type->id != GV_TYPE_INT64 && type->id != GV_TYPE_UINT64 && type->id != GV_TYPE_FLOAT64 &&
-        (type->id != GV_TYPE_TIMESTAMP || type->scale % GV_MILLISECONDS != 0)) {
+typedef struct conversion {
+    const gv_schema *schema;
+    const gv_batch *batches;
+    const gv_arrow_owner *owner;
+    const chunk *chunks;
+    struct ArrowArray *arrays;
+} conversion;
+
+/* A range of bytes, or two NULLs. */
+typedef struct extent {
+    const char *start;
+    const char *end;
+} extent;
+
+static bool has_arrow_numbers(const gv_type *type) {
+    return type->id == GV_TYPE_INT64 || type->id == GV_TYPE_UINT64 || type->id == GV_TYPE_FLOAT64 ||
+           (type->id == GV_TYPE_TIMESTAMP && type->scale % GV_MILLISECONDS == 0);
+}
+
+/* The bytes of a batch's column that have just the form that Arrow wants, from some row on. */
+static extent shareable_extent(const conversion *job, const gv_batch *batch, uint32_t column, uint32_t skip) {
+    const gv_vector *vector = &batch->columns[column];
+    const gv_arrow_owner *owner = job->owner;
+    if (!owner || !gv_type_equal(vector->type, job->schema->items[column].type)) {
+        return (extent){0};
+    }
+    if (has_arrow_numbers(vector->type)) {
+        return (extent){(const char *)(vector->integers + skip),
+                        (const char *)(vector->integers + batch->count)};
+    }
+    gv_joined_text text = vector->type->id == GV_TYPE_STRING && owner->text_of
+                              ? owner->text_of(owner->state, (size_t)(batch - job->batches), column)
+                              : (gv_joined_text){0};
+    return text.start ? (extent){text.start + gv_strings_size(vector->strings, skip), text.start + text.size}
+                      : (extent){0};
+}
+
+static bool follows_in_memory(const conversion *job, const gv_batch *batch, uint32_t column) {
+    return shareable_extent(job, batch - 1, column, 0).end == shareable_extent(job, batch, column, 0).start;
+}
+
+/* Where the chunk's part of a column starts, if it can be shared whole. */
+static const void *shareable_start(const conversion *job, chunk whole, uint32_t column) {
+    if (whole.rows == 0) {
         return NULL;
     }
-    const int64_t *start = NULL;
-    size_t seen = 0;
-    gv_vector vector;
-    for (uint32_t count; (count = take_rows(&rest, column, UINT32_MAX, &vector)) > 0; seen += count) {
-        start = start ? start : vector.integers;
-        if (vector.integers != start + seen || !gv_type_equal(vector.type, type)) {
+    const gv_batch *batch = whole.batch;
+    for (size_t rows = batch->count - whole.skip; rows < whole.rows; rows += batch->count) {
+        if (!follows_in_memory(job, ++batch, column)) {
             return NULL;
         }
     }
-    return start;
+    return shareable_extent(job, whole.batch, column, whole.skip).start;
+}
+
+/* Takes the next chunk, of at most `most` rows, from the start of `rest`. */
+static chunk cut_chunk(const conversion *job, chunk *rest, size_t most) {
+    if (rest->skip == rest->batch->count) {
+        *rest = (chunk){rest->batch + 1, 0, rest->rows};
+    }
+    chunk cut = {rest->batch, rest->skip};
+    for (bool goes_on = true; goes_on && cut.rows < most && rest->rows > 0;) {
+        cut.rows += take_rows(rest, 0, (uint32_t)(most - cut.rows), NULL);
+        for (uint32_t i = 0; cut.rows >= LEAST_SHARED_ROWS && rest->rows > 0 && i < job->schema->count; i++) {
+            goes_on &= rest->skip < rest->batch->count || follows_in_memory(job, rest->batch + 1, i);
+        }
+    }
+    return cut;
 }
 
 /* A guess, from the first rows, that saves most of the growing. */
@@ -69,26 +123,21 @@ static size_t expected_text(chunk rest, uint32_t column) {
     return GV_MIN(gv_strings_size(vector.strings, count) / count + 1, GV_PADDING * 4) * rows;
 }
 
-typedef struct conversion {
-    const gv_schema *schema;
-    const gv_arrow_owner *owner;
-    const chunk *chunks;
-    struct ArrowArray *arrays;
-} conversion;
-
 static gv_status convert_column(gv_context *context, void *state, size_t index) {
     const conversion *job = state;
     uint32_t column = (uint32_t)(index % job->schema->count);
     chunk rest = job->chunks[index / job->schema->count];
     struct ArrowArray *array = job->arrays[index / job->schema->count].children[column];
     const gv_field *field = &job->schema->items[column];
-    const void *shared = job->owner ? shareable_numbers(rest, column, field->type) : NULL;
+    const void *shared = shareable_start(job, rest, column);
+    bool is_text = field->type->id == GV_TYPE_STRING;
     gv_arena arena = gv_arena_make(context->memory);
     gv_status status;
-    GV_TRY_DONE(gv_arrow_array_begin(context->memory, field->type, shared ? 0 : rest.rows, array));
+    GV_TRY_DONE(
+        gv_arrow_array_begin(context->memory, field->type, shared && !is_text ? 0 : rest.rows, array));
     if (shared) {
         gv_arrow_array_share(array, shared, job->owner);
-    } else if (field->type->id == GV_TYPE_STRING) {
+    } else if (is_text) {
         GV_TRY_DONE(gv_arrow_array_reserve_text(array, expected_text(rest, column)));
     }
     gv_vector vector;
@@ -142,7 +191,7 @@ gv_status gv_arrow_export_array(gv_context *context, const gv_schema *schema, co
                                 size_t batch_count, const gv_arrow_owner *owner, struct ArrowArray *result) {
     chunk all = all_rows(batches, batch_count);
     *result = (struct ArrowArray){0};
-    return convert_chunks(context, &(conversion){schema, owner, &all, result}, 1);
+    return convert_chunks(context, &(conversion){schema, batches, owner, &all, result}, 1);
 }
 
 typedef struct stream_state {
@@ -197,20 +246,18 @@ done:
 
 static gv_status convert_all(gv_context *context, stream_state *state, chunk rest, size_t chunk_rows,
                              const gv_arrow_owner *owner) {
-    size_t count = gv_divide_up(rest.rows, chunk_rows);
-    chunk *chunks = gv_arena_array(&state->arena, chunk, count);
-    struct ArrowArray *arrays = gv_arena_zeros(&state->arena, struct ArrowArray, count);
-    GV_NEED(chunks && arrays);
-    for (size_t i = 0; i < count; i++) {
-        chunks[i] = rest;
-        chunks[i].rows = GV_MIN(rest.rows, chunk_rows);
-        for (size_t left = chunks[i].rows; left > 0;) {
-            left -= take_rows(&rest, 0, (uint32_t)left, NULL);
-        }
+    conversion job = {&state->schema, rest.batch, owner};
+    GV_ARRAY(chunk) chunks = {0};
+    while (rest.rows > 0) {
+        chunk cut = cut_chunk(&job, &rest, chunk_rows);
+        GV_TRY(gv_push(&state->arena, &chunks, cut));
     }
-    GV_TRY(convert_chunks(context, &(conversion){&state->schema, owner, chunks, arrays}, count));
-    state->arrays = arrays;
-    state->array_count = count;
+    job.chunks = chunks.items;
+    job.arrays = gv_arena_zeros(&state->arena, struct ArrowArray, chunks.count);
+    GV_NEED(job.arrays);
+    GV_TRY(convert_chunks(context, &job, chunks.count));
+    state->arrays = job.arrays;
+    state->array_count = chunks.count;
     return GV_OK;
 }
 
