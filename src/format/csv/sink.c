@@ -6,6 +6,7 @@
 #include "format/csv/dialect.h"
 #include "format/json/value.h"
 #include "format/text/guess.h"
+#include "value/temporal/temporal.h"
 #include "value/text.h"
 
 typedef enum first_byte {
@@ -20,7 +21,13 @@ typedef enum quoting {
     ALWAYS
 } quoting;
 
+typedef char lanes __attribute__((vector_size(16)));
+typedef uint64_t halves __attribute__((vector_size(sizeof(lanes))));
+
 typedef struct writer {
+    lanes delimiters; /* The dialect's byte in every lane, or a line end if it has none. */
+    lanes quotes;
+    lanes escapes;
     gv_csv_dialect dialect;
     gv_string null_text;
     uint8_t starts[UINT8_MAX + 1]; /* The first_byte of each. */
@@ -28,25 +35,48 @@ typedef struct writer {
     bool is_lone_column;
 } writer;
 
-typedef char lanes __attribute__((vector_size(16)));
+GV_INLINE lanes find_special(const writer *self, lanes bytes) {
+    return (lanes)((bytes == '\n') | (bytes == '\r') | (bytes == self->delimiters) | (bytes == self->quotes) |
+                   (bytes == self->escapes));
+}
 
-/* GV_PADDING bytes past the text are readable. */
-static bool has_special(const writer *self, const char *text, size_t length) {
+GV_INLINE lanes copy_lanes(const writer *self, char *target, const char *text) {
+    lanes bytes;
+    memcpy(&bytes, text, sizeof bytes);
+    memcpy(target, &bytes, sizeof bytes);
+    return find_special(self, bytes);
+}
+
+/* Copies a string to where GV_PADDING more bytes may be written, and says whether it needs quotes. */
+GV_INLINE bool copy_and_check(const writer *self, char *target, const gv_string *string) {
     const lanes numbers = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-    const gv_csv_dialect *dialect = &self->dialect;
-    const char quote = dialect->quote ? dialect->quote : '\n';
-    const char escape = dialect->escape ? dialect->escape : '\n';
-    lanes found = {0};
-    for (size_t i = 0; i < length; i += sizeof(lanes)) {
-        lanes bytes;
-        memcpy(&bytes, text + i, sizeof bytes);
-        found |= (lanes)(((bytes == '\n') | (bytes == '\r') | (bytes == dialect->delimiter) |
-                          (bytes == quote) | (bytes == escape)) &
-                         (numbers < (char)GV_MIN(length - i, sizeof(lanes))));
+    size_t length = string->length;
+    lanes found;
+    if (length <= GV_STRING_INLINE) {
+        lanes bytes =
+            (lanes)(halves){string->words[0] >> 32 | string->words[1] << 32, string->words[1] >> 32};
+        memcpy(target, &bytes, sizeof bytes);
+        found = find_special(self, bytes) & (lanes)(numbers < (char)length);
+    } else if (length < sizeof(lanes)) {
+        uint64_t head;
+        uint64_t tail;
+        memcpy(&head, string->pointer, sizeof head);
+        memcpy(&tail, string->pointer + length - sizeof tail, sizeof tail);
+        memcpy(target, &head, sizeof head);
+        memcpy(target + length - sizeof tail, &tail, sizeof tail);
+        found = find_special(self, (lanes)(halves){head, tail});
+    } else {
+        const char *text = string->pointer;
+        size_t last = length - sizeof(lanes);
+        found = copy_lanes(self, target + last, text + last);
+        /* Two at a time, overlapping if need be, since the loop's end is hard to predict. */
+        for (size_t i = 0; i < last; i += 2 * sizeof(lanes)) {
+            size_t second = GV_MIN(i + sizeof(lanes), last);
+            found |=
+                copy_lanes(self, target + i, text + i) | copy_lanes(self, target + second, text + second);
+        }
     }
-    uint64_t halves[2];
-    memcpy(halves, &found, sizeof halves);
-    return halves[0] | halves[1];
+    return ((halves)found)[0] | ((halves)found)[1];
 }
 
 /* With no separator in the header, one in a value could be taken for the file's. */
@@ -60,8 +90,8 @@ static bool suggests_separator(const char *text, size_t length) {
     return false;
 }
 
-/* The text is padded in the same way. */
-static bool would_be_misread(const writer *self, const char *text, size_t length) {
+/* GV_PADDING bytes past the text are readable. */
+GV_INLINE bool would_be_misread(const writer *self, const char *text, size_t length) {
     if (length == 0 || text[length - 1] == ' ' ||
         (self->is_lone_column && suggests_separator(text, length)) ||
         (length == self->null_text.length && memcmp(text, gv_string_data(&self->null_text), length) == 0)) {
@@ -94,16 +124,15 @@ static void write_quoted(const writer *self, const char *text, size_t length, gv
     out->size = (size_t)(next - out->data);
 }
 
-/* The text is copied first and examined there, where it is padded. */
-GV_INLINE gv_status write_field(const writer *self, gv_context *context, const char *text, size_t length,
+GV_INLINE gv_status write_field(const writer *self, gv_context *context, const gv_string *string,
                                 quoting when, gv_buffer *out) {
+    size_t length = string->length;
     char *copy = gv_buffer_reserve(out, length + GV_PADDING);
     GV_NEED(copy);
-    memcpy(copy, text, length);
-    bool needs_quotes = has_special(self, copy, length);
+    bool needs_quotes = copy_and_check(self, copy, string);
     if (self->dialect.quote &&
         (needs_quotes || when == ALWAYS || (when == IF_MISREAD && would_be_misread(self, copy, length)))) {
-        write_quoted(self, text, length, out);
+        write_quoted(self, gv_string_data(string), length, out);
     } else if (needs_quotes) {
         return gv_fail(context, GV_ARGUMENT_ERROR, "InvalidOption",
                        "A value holds the delimiter or a line end, so it cannot be written without quoting");
@@ -113,15 +142,10 @@ GV_INLINE gv_status write_field(const writer *self, gv_context *context, const c
     return GV_OK;
 }
 
-static gv_status write_string(const writer *self, gv_context *context, const gv_string *string,
-                              gv_buffer *out) {
-    return write_field(self, context, gv_string_data(string), string->length, IF_MISREAD, out);
-}
-
 static gv_status write_value(const writer *self, gv_context *context, const gv_value *value, gv_buffer *spare,
                              gv_buffer *out) {
     if (value->kind == GV_STRING) {
-        return write_string(self, context, &value->string, out);
+        return write_field(self, context, &value->string, IF_MISREAD, out);
     }
     if (self->numbers_are_plain && value->kind != GV_BYTES && value->kind < GV_LIST) {
         gv_json_format_bare(out, value);
@@ -131,13 +155,17 @@ static gv_status write_value(const writer *self, gv_context *context, const gv_v
     gv_json_format_bare(spare, value);
     const char *text = gv_buffer_text(spare);
     GV_TRY(gv_buffer_status(spare));
-    return write_field(self, context, text, spare->size, spare->size == 0 ? ALWAYS : IF_NEEDED, out);
+    if (spare->size > UINT32_MAX) {
+        return gv_fail(context, GV_LIMIT_ERROR, "ValueTooLarge", "A value's text is longer than 4 GiB");
+    }
+    gv_string field = gv_string_view(text, spare->size);
+    return write_field(self, context, &field, spare->size == 0 ? ALWAYS : IF_NEEDED, out);
 }
 
 static gv_status write_row(const writer *self, gv_context *context, const gv_batch *batch, uint32_t row,
                            gv_buffer *spare, gv_buffer *out) {
     for (const gv_vector *vector = batch->columns; vector != batch->columns + batch->column_count; vector++) {
-        char *room = gv_buffer_reserve(out, GV_NUMBER_TEXT_SIZE + 1);
+        char *room = gv_buffer_reserve(out, GV_NUMBER_TEXT_SIZE + GV_TEMPORAL_TEXT_SIZE);
         GV_NEED(room);
         *room++ = vector == batch->columns ? '\n' : self->dialect.delimiter;
         out->size++;
@@ -148,7 +176,10 @@ static gv_status write_row(const writer *self, gv_context *context, const gv_bat
         } else if (vector->type->id == GV_TYPE_FLOAT64 && self->numbers_are_plain) {
             out->size += gv_format_float(room, vector->reals[row]);
         } else if (vector->type->id == GV_TYPE_STRING) {
-            GV_TRY(write_string(self, context, &vector->strings[row], out));
+            GV_TRY(write_field(self, context, &vector->strings[row], IF_MISREAD, out));
+        } else if (vector->type->id == GV_TYPE_TIMESTAMP && self->numbers_are_plain) {
+            gv_value value = gv_type_decode(vector->type, vector->integers[row]);
+            out->size += gv_format_temporal_in_full(room, &value);
         } else {
             gv_value value = gv_vector_get(vector, row);
             GV_TRY(write_value(self, context, &value, spare, out));
@@ -190,6 +221,9 @@ static bool is_never_in_number(char byte) {
 static void prepare(writer *self, const gv_csv_dialect *dialect, const gv_schema *schema) {
     self->is_lone_column = schema->count == 1;
     self->dialect = *dialect;
+    self->delimiters = (lanes){0} + dialect->delimiter;
+    self->quotes = (lanes){0} + (char)(dialect->quote ? dialect->quote : '\n');
+    self->escapes = (lanes){0} + (char)(dialect->escape ? dialect->escape : '\n');
     self->null_text = dialect->null_text_count > 0 ? dialect->null_texts[0] : gv_string_of("");
     self->numbers_are_plain = is_never_in_number(dialect->delimiter) && is_never_in_number(dialect->quote);
     mark_starts(self, "0123456789-.tTfFnNiI", MAY_START_VALUE);
@@ -201,9 +235,9 @@ static gv_status write_header(const writer *self, gv_context *context, const gv_
                               gv_buffer *out) {
     for (uint32_t i = 0; i < schema->count; i++) {
         const char *name = schema->items[i].name;
-
-        GV_TRY(write_field(self, context, name, strlen(name),
-                           strpbrk(name, GV_CSV_SEPARATORS) ? ALWAYS : IF_MISREAD, out));
+        gv_string field = gv_string_of(name);
+        GV_TRY(
+            write_field(self, context, &field, strpbrk(name, GV_CSV_SEPARATORS) ? ALWAYS : IF_MISREAD, out));
         gv_buffer_append_byte(out, i + 1 == schema->count ? '\n' : self->dialect.delimiter);
     }
     return GV_OK;

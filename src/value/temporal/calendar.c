@@ -4,28 +4,13 @@
 
 enum {
     YEARS_PER_ERA = 400,
-    DAYS_PER_ERA = 146097,
-
     THURSDAY = 4
 };
 
 int64_t gv_days_from_civil(int64_t year, int month, int day) {
     int64_t era = gv_floor_divide(year - 1, YEARS_PER_ERA);
-    return era * DAYS_PER_ERA +
+    return era * GV_DAYS_PER_ERA +
            gv_days_from_recent_civil((unsigned)(year - era * YEARS_PER_ERA), (unsigned)month, (unsigned)day);
-}
-
-gv_civil_date gv_civil_from_days(int64_t days) {
-    days += GV_DAYS_FROM_YEAR_ZERO;
-    int64_t era = gv_floor_divide(days, DAYS_PER_ERA);
-    unsigned day_of_era = (unsigned)(days - era * DAYS_PER_ERA);
-    unsigned year_of_era = (day_of_era - day_of_era / 1460 + day_of_era / 36524 - day_of_era / 146096) / 365;
-    unsigned day_of_year = day_of_era - (365 * year_of_era + year_of_era / 4 - year_of_era / 100);
-    unsigned since_march = (5 * day_of_year + 2) / 153;
-    int month = (int)(since_march < 10 ? since_march + 3 : since_march - 9);
-    return (gv_civil_date){.year = era * YEARS_PER_ERA + year_of_era + (month <= 2),
-                           .month = month,
-                           .day = (int)(day_of_year - (153 * since_march + 2) / 5 + 1)};
 }
 
 int gv_day_of_week(int64_t days) {

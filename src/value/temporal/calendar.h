@@ -18,6 +18,7 @@ enum {
     GV_DAYS_PER_WEEK = 7,
     GV_MONTHS_PER_QUARTER = 3,
     GV_MONTHS_PER_YEAR = 12,
+    GV_DAYS_PER_ERA = 146097,        /* 400 years. */
     GV_DAYS_FROM_YEAR_ZERO = 719468, /* From 0000-03-01 to 1970-01-01. */
     /* A twelfth of the mean year. */
     GV_SECONDS_PER_MONTH = 2629746
@@ -56,7 +57,20 @@ static inline int64_t gv_days_from_recent_civil(unsigned year, unsigned month, u
 }
 
 int64_t gv_days_from_civil(int64_t year, int month, int day);
-gv_civil_date gv_civil_from_days(int64_t days);
+
+/* Neri and Schneider's method, for days within 2^57 of 1970. Whole eras are added to make them positive. */
+static inline gv_civil_date gv_civil_from_days(int64_t days) {
+    const int64_t eras = INT64_C(1) << 40;
+    uint64_t quarters = 4 * (uint64_t)(days + GV_DAYS_FROM_YEAR_ZERO + eras * GV_DAYS_PER_ERA) + 3;
+    int64_t century = (int64_t)(quarters / GV_DAYS_PER_ERA) - 4 * eras;
+    uint64_t years = UINT64_C(2939745) * (quarters % GV_DAYS_PER_ERA | 3); /* In units of 2^-32. */
+    uint32_t since_march = (uint32_t)years / 2939745 / 4;
+    uint32_t months = 2141 * since_march + 197913; /* In units of 2^-16. */
+    int is_next_year = since_march >= 306;
+    return (gv_civil_date){.year = 100 * century + (int64_t)(years >> 32) + is_next_year,
+                           .month = (int)(months >> 16) - GV_MONTHS_PER_YEAR * is_next_year,
+                           .day = (int)((uint16_t)months / 2141 + 1)};
+}
 
 /* 1 for Monday to 7 for Sunday. */
 int gv_day_of_week(int64_t days);

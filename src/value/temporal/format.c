@@ -5,6 +5,8 @@
 
 enum {
     FRACTION_DIGITS = 9,
+    NANOS_PER_MILLISECOND = 1000000,
+    NANOS_PER_MICROSECOND = 1000,
     YEAR_DIGITS = 4,
     LAST_PLAIN_YEAR = 9999
 };
@@ -30,7 +32,7 @@ static char *put_pair(char *text, char separator, uint32_t number) {
     return put_digits(text + 1, number, 2);
 }
 
-static char *put_date(char *text, int64_t days) {
+GV_INLINE char *put_date(char *text, int64_t days) {
     gv_civil_date date = gv_civil_from_days(days);
     int64_t year = date.year < 0 ? -date.year : date.year;
     if (date.year < 0 || year > LAST_PLAIN_YEAR) {
@@ -41,28 +43,32 @@ static char *put_date(char *text, int64_t days) {
     return put_pair(put_pair(text, '-', (uint32_t)date.month), '-', (uint32_t)date.day);
 }
 
-/* Drops zeros from the end, one or three at a time. */
-GV_INLINE char *put_fraction(char *text, uint32_t nanos, int step) {
-    if (nanos == 0) {
-        return text;
-    }
+/* Three, six or nine digits, or none for zero. */
+GV_INLINE char *put_clock_fraction(char *text, uint32_t nanos) {
     *text = '.';
-    text = put_digits(text + 1, nanos, FRACTION_DIGITS);
-    while (text[-1] == '0' && text[-step] == '0' && text[-(step + 1) / 2] == '0') {
-        text -= step;
+    if (nanos % NANOS_PER_MILLISECOND == 0) {
+        return nanos == 0 ? text : put_digits(text + 1, nanos / NANOS_PER_MILLISECOND, 3);
     }
-    return text;
+    return nanos % NANOS_PER_MICROSECOND == 0 ? put_digits(text + 1, nanos / NANOS_PER_MICROSECOND, 6)
+                                              : put_digits(text + 1, nanos, FRACTION_DIGITS);
 }
 
-static char *put_time(char *text, int64_t nanos, bool in_full) {
-    uint32_t seconds = (uint32_t)(nanos / GV_NANOS_PER_SECOND);
-    uint32_t fraction = (uint32_t)(nanos % GV_NANOS_PER_SECOND);
+/* Without zeros at the end. */
+static char *put_fraction(char *text, uint32_t nanos) {
+    char *end = put_clock_fraction(text, nanos);
+    while (end > text && end[-1] == '0') {
+        end--;
+    }
+    return end;
+}
+
+GV_INLINE char *put_time(char *text, uint32_t seconds, uint32_t fraction, bool in_full) {
     text = put_digits(text, seconds / GV_SECONDS_PER_HOUR, 2);
     text = put_pair(text, ':', seconds % GV_SECONDS_PER_HOUR / GV_SECONDS_PER_MINUTE);
     if (seconds % GV_SECONDS_PER_MINUTE == 0 && fraction == 0 && !in_full) {
         return text;
     }
-    return put_fraction(put_pair(text, ':', seconds % GV_SECONDS_PER_MINUTE), fraction, 3);
+    return put_clock_fraction(put_pair(text, ':', seconds % GV_SECONDS_PER_MINUTE), fraction);
 }
 
 size_t gv_format_offset(char *text, int32_t offset) {
@@ -87,7 +93,8 @@ static char *put_moment(char *text, const gv_moment *moment, bool in_full) {
         *text++ = 'T';
     }
     if (moment->has_time) {
-        text = put_time(text, moment->nanos, in_full);
+        text = put_time(text, (uint32_t)(moment->nanos / GV_NANOS_PER_SECOND),
+                        (uint32_t)(moment->nanos % GV_NANOS_PER_SECOND), in_full);
     }
     if (moment->has_zone) {
         text += gv_format_offset(text, moment->offset);
@@ -131,7 +138,7 @@ static char *put_duration(char *text, const gv_duration *duration) {
         rest = -rest;
     }
     text += gv_format_integer(text, rest / GV_NANOS_PER_SECOND);
-    text = put_fraction(text, (uint32_t)(rest % GV_NANOS_PER_SECOND), 1);
+    text = put_fraction(text, (uint32_t)(rest % GV_NANOS_PER_SECOND));
     *text++ = 'S';
     return text;
 }
@@ -139,6 +146,14 @@ static char *put_duration(char *text, const gv_duration *duration) {
 static size_t format_value(char *text, const gv_value *value, bool in_full) {
     if (value->kind == GV_DURATION) {
         return (size_t)(put_duration(text, value->duration) - text);
+    }
+    if (value->kind == GV_LOCAL_DATETIME) {
+        int64_t days = gv_floor_divide(value->datetime.seconds, GV_SECONDS_PER_DAY);
+        char *end = put_date(text, days);
+        *end = 'T';
+        return (size_t)(put_time(end + 1, (uint32_t)(value->datetime.seconds - days * GV_SECONDS_PER_DAY),
+                                 (uint32_t)value->datetime.nanos, in_full) -
+                        text);
     }
     gv_moment moment = gv_moment_of(value);
     return (size_t)(put_moment(text, &moment, in_full) - text);
