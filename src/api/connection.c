@@ -105,6 +105,7 @@ gravel_error *gravel_connection_close(gravel_connection *connection) {
     pthread_mutex_lock(&connection->turn);
     gv_transaction_abandon(connection);
     gv_plan_cache_clear(&connection->plans);
+    gv_key_map_shelf_clear(&connection->key_maps);
     gv_arena_free(&connection->scratch);
     pthread_mutex_unlock(&connection->turn);
     unlist(connection);

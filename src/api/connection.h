@@ -4,6 +4,7 @@
 
 #include "api/database.h"
 #include "api/plan_cache.h"
+#include "storage/bulk/key_map.h"
 
 typedef enum gv_transaction_state {
     GV_AUTOCOMMIT,
@@ -27,6 +28,7 @@ struct gravel_connection {
     gv_graph *graph; /* Of the explicit transaction, or of the running statement. */
     gv_run_settings settings;
     gv_plan_cache plans;
+    gv_key_map_shelf key_maps; /* Kept while the statements are COPY FROM or definitions. */
     gv_arena scratch;
     const gravel_execute_options *options;
     gv_control control;

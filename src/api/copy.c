@@ -72,7 +72,8 @@ gv_status gv_execution_copy_from(gv_execution *execution) {
                                  .plugins = &execution->plugins,
                                  .scratch_folder = connection->settings.scratch_folder,
                                  .commit = connection->state == GV_AUTOCOMMIT ? commit_so_far : NULL,
-                                 .commit_state = execution};
+                                 .commit_state = execution,
+                                 .key_maps = &connection->key_maps};
     gv_options *options;
     GV_TRY(gv_location_options(execution, &statement->location, &options));
     gv_copy *copy;

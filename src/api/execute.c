@@ -153,6 +153,9 @@ static gv_status run_statement(gv_execution *execution) {
         return gv_fail(execution->context, GV_SEMANTIC_ERROR, "UnsupportedStatement",
                        "EXPLAIN and PROFILE need a query, alone or inside a COPY");
     }
+    if (statement->kind != GV_STATEMENT_COPY_FROM && statement->kind != GV_STATEMENT_DEFINE) {
+        gv_key_map_shelf_clear(&connection->key_maps);
+    }
     bool is_on_graph = statement->kind <= GV_STATEMENT_DEFINE || statement->kind == GV_STATEMENT_IMPORT;
     return is_on_graph ? run_in_transaction(execution) : run_command(execution);
 }

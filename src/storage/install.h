@@ -60,3 +60,6 @@ gv_status gv_graph_set_note(gv_graph *graph, gv_context *context, const char *na
                             size_t size);
 /* NULL if there is none. Valid until the transaction ends. */
 const void *gv_graph_note(const gv_graph *graph, const char *name, size_t *size);
+
+/* For the writer: a number that changes whenever any node table may have, by a write or by a rollback. */
+uint64_t gv_graph_node_revision(const gv_graph *graph);

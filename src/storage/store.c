@@ -134,6 +134,7 @@ void gv_graph_rollback(gv_graph *graph) {
     }
     gv_store_finish(graph);
     if (graph->writer) {
+        graph->commons->node_revision++;
         gv_store_end_turn(graph->store);
     }
     gv_free(graph);

@@ -374,3 +374,23 @@ def test_a_copy_belongs_to_its_transaction(conn, size):
     conn.execute("BEGIN TRANSACTION")
     with pytest.raises(gravel.Error, match="inside a transaction"):
         copy(conn, "P", "commit_every=5", id=[1])
+
+
+@pytest.mark.parametrize("key", [lambda i: i, lambda i: i * 7919, lambda i: f"k{i}"])
+def test_a_series_of_loads_sees_nodes_change_between_them(tmp_path, key):
+    keys = [key(i) for i in range(40_000)]
+    with gravel.Database(tmp_path / "db") as db:
+        conn, other = db.connect(), db.connect()
+        copy(conn, "N", id=keys)
+
+        def link(table, ends):
+            return copy(conn, table, "from='N', to='N', missing_nodes='skip'", a=ends, b=ends)[0]
+
+        assert link("first", keys) == link("second", keys) == len(keys)
+        other.execute("MATCH (n:N {id: $id}) DETACH DELETE n", {"id": keys[5]})
+        assert link("third", keys) == len(keys) - 1
+        other.execute("MATCH (n:N {id: $id}) SET n.id = $new", {"id": keys[6], "new": keys[5]})
+        assert link("fourth", [keys[5]] * len(keys)) == len(keys)
+        copy(conn, "N", id=[keys[6]])
+        assert link("fifth", keys) == len(keys)
+        assert rows(conn, "MATCH (n)-[:fourth]->(n) RETURN DISTINCT n.id") == [[keys[5]]]

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "format/sink.h"
-#include "storage/graph.h"
+#include "storage/bulk/key_map.h"
 
 typedef struct gv_copy gv_copy;
 
@@ -23,6 +23,7 @@ typedef struct gv_copy_settings {
      * transaction, where the option is then refused. */
     gv_status (*commit)(gv_context *context, void *state, gv_graph **graph);
     void *commit_state;
+    gv_key_map_shelf *key_maps; /* Spares a series of loads from building the same maps again. */
 } gv_copy_settings;
 
 /* Takes COPY's own options, and changes nothing yet. `options` and what `settings` points to outlive the

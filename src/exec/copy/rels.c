@@ -90,19 +90,21 @@ static gv_status read_edges(rel_copy *job, gv_context *context, gv_arena *arena)
     gv_graph *graph = job->target->load.graph;
     bool same = job->ends[GV_FORWARD] == job->ends[GV_BACKWARD];
     uint64_t lookups = job->intake->source->rows * (same ? 2 : 1);
-    GV_TRY(gv_key_map_create(graph, context, job->ends[GV_FORWARD]->id, lookups, &job->maps[GV_FORWARD]));
+    gv_key_map_shelf *shelf = job->copy->settings.key_maps;
+    GV_TRY(
+        gv_key_map_take(shelf, graph, context, job->ends[GV_FORWARD]->id, lookups, &job->maps[GV_FORWARD]));
     if (same) {
         job->maps[GV_BACKWARD] = job->maps[GV_FORWARD];
     } else {
-        GV_TRY_DONE(
-            gv_key_map_create(graph, context, job->ends[GV_BACKWARD]->id, lookups, &job->maps[GV_BACKWARD]));
+        GV_TRY_DONE(gv_key_map_take(shelf, graph, context, job->ends[GV_BACKWARD]->id, lookups,
+                                    &job->maps[GV_BACKWARD]));
     }
     GV_TRY_DONE(gv_edge_shuffle_create(&job->target->load, context, &job->edges));
     GV_TRY_DONE(gv_intake_start(job->intake, context, arena));
     status = gv_intake_read(job->intake, context, SIZE_MAX);
 done:
-    gv_key_map_free(job->maps[GV_FORWARD]);
-    gv_key_map_free(same ? NULL : job->maps[GV_BACKWARD]);
+    gv_key_map_shelve(shelf, context->memory, job->maps[GV_FORWARD]);
+    gv_key_map_shelve(shelf, context->memory, same ? NULL : job->maps[GV_BACKWARD]);
     return status;
 }
 

@@ -8,6 +8,7 @@
 #include "base/cpu.h"
 #include "storage/bulk/load.h"
 #include "storage/bulk/spread.h"
+#include "storage/install.h"
 #include "storage/segment/bits.h"
 
 typedef enum map_kind {
@@ -35,6 +36,7 @@ enum {
     TAG_SHIFT = OFFSET_BITS + 32 - GV_GROUP_SHIFT,
     ENTRY_ALIGNMENT = 4,
     USUAL_ENTRY_SIZE = 32,
+    SHELVED_SHARE = 32, /* Of the memory budget, for each shelved map. */
 };
 
 typedef struct entry {
@@ -59,6 +61,8 @@ struct gv_key_map {
     gv_graph *graph;
     const gv_node_table *table;
     map_kind kind;
+    uint32_t table_id; /* `graph` and `table` are stale while the map is shelved. */
+    uint64_t revision;
     uint64_t least;
     uint64_t span; /* From the least key to the greatest. */
     unsigned row_bits;
@@ -68,6 +72,7 @@ struct gv_key_map {
     bucket *buckets;
     uint64_t bucket_count;
     void *block; /* Holds the cells or the buckets. */
+    size_t block_size;
     size_t room; /* Bytes that entries may take. */
     atomic_size_t entries_size;
     size_t group_count;
@@ -314,6 +319,7 @@ static gv_status build(gv_key_map *map, gv_context *context) {
     size_t room = gv_memory_available(context->memory) / 2;
     GV_NEED(size + (kind == MAP_ENTRIES ? map->table->count * entry_size(1) : 0) <= room);
     map->room = room - size;
+    map->block_size = size;
     GV_NEED(map->block = gv_allocate_zeroed(context->memory, size));
     map->cells = map->block;
     map->buckets = (bucket *)((char *)map->block + -(uintptr_t)map->block % sizeof(bucket));
@@ -335,7 +341,12 @@ gv_status gv_key_map_create(gv_graph *graph, gv_context *context, uint32_t table
     size_t groups = worthwhile ? gv_divide_up(nodes->row_limit, GV_GROUP_ROWS) : 0;
     gv_key_map *created = gv_allocate_zeroed(context->memory, sizeof *created + groups * sizeof(group_facts));
     GV_NEED(created);
-    *created = (gv_key_map){graph, nodes, nodes->count > 0 ? MAP_INDEX : MAP_EMPTY, .group_count = groups};
+    *created = (gv_key_map){graph,
+                            nodes,
+                            nodes->count > 0 ? MAP_INDEX : MAP_EMPTY,
+                            table,
+                            gv_graph_node_revision(graph),
+                            .group_count = groups};
     gv_status status = worthwhile ? build(created, context) : GV_OK;
     if (status == GV_NO_MEMORY) {
         fall_back_on_index(created);
@@ -351,6 +362,44 @@ void gv_key_map_free(gv_key_map *map) {
     if (map) {
         fall_back_on_index(map);
         gv_free(map);
+    }
+}
+
+gv_status gv_key_map_take(gv_key_map_shelf *shelf, gv_graph *graph, gv_context *context, uint32_t table,
+                          uint64_t expected_lookups, gv_key_map **map) {
+    gv_key_map_shelf old = *shelf;
+    *shelf = (gv_key_map_shelf){0};
+    *map = NULL;
+    for (size_t i = 0, kept = 0; i < GV_SHELVED_KEY_MAPS && old.maps[i]; i++) {
+        if (old.maps[i]->revision != gv_graph_node_revision(graph)) {
+            gv_key_map_free(old.maps[i]);
+        } else {
+            *(old.maps[i]->table_id == table ? map : &shelf->maps[kept++]) = old.maps[i];
+        }
+    }
+    if (!*map) {
+        return gv_key_map_create(graph, context, table, expected_lookups, map);
+    }
+    (*map)->graph = graph;
+    (*map)->table = gv_graph_catalog(graph)->nodes.items[table];
+    return GV_OK;
+}
+
+void gv_key_map_shelve(gv_key_map_shelf *shelf, gv_memory *memory, gv_key_map *map) {
+    if (map && map->kind > MAP_INDEX &&
+        map->block_size + map->entries_size <= gv_memory_limit(memory) / SHELVED_SHARE) {
+        gv_key_map *oldest = shelf->maps[GV_SHELVED_KEY_MAPS - 1];
+        memmove(&shelf->maps[1], &shelf->maps[0], (GV_SHELVED_KEY_MAPS - 1) * sizeof(gv_key_map *));
+        shelf->maps[0] = map;
+        map = oldest;
+    }
+    gv_key_map_free(map);
+}
+
+void gv_key_map_shelf_clear(gv_key_map_shelf *shelf) {
+    for (size_t i = 0; i < GV_SHELVED_KEY_MAPS && shelf->maps[i]; i++) {
+        gv_key_map_free(shelf->maps[i]);
+        shelf->maps[i] = NULL;
     }
 }
 

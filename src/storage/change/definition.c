@@ -118,8 +118,8 @@ static gv_status add_pairs(gv_graph *graph, gv_context *context, const gv_defini
                            model->table, pair->from, pair->to);
         }
         gv_table *table;
-        GV_TRY(gv_schema_own(graph, context, (gv_table_id){from->id, false}, &table));
-        GV_TRY(gv_schema_own(graph, context, (gv_table_id){to->id, false}, &table));
+        GV_TRY(gv_schema_own_keeping_rows(graph, context, (gv_table_id){from->id, false}, &table));
+        GV_TRY(gv_schema_own_keeping_rows(graph, context, (gv_table_id){to->id, false}, &table));
         GV_TRY(gv_schema_add_rel_table(graph, model->table, from->id, to->id, declared, &table));
         memcpy(table->at_most_one, model->at_most_one, sizeof table->at_most_one);
         GV_EACH (column, model->columns) {

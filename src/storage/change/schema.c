@@ -1,6 +1,8 @@
 /* Tables, columns, labels and indexes, and what the catalog says of them. */
 #include "storage/change/schema.h"
 
+#include "storage/install.h"
+
 #include "base/suggest.h"
 #include "storage/native/index.h"
 
@@ -27,7 +29,7 @@ static gv_status own_link(gv_graph *graph, gv_table_id id, void **link) {
     return GV_OK;
 }
 
-gv_status gv_schema_own(gv_graph *graph, gv_context *context, gv_table_id id, gv_table **table) {
+gv_status gv_schema_own_keeping_rows(gv_graph *graph, gv_context *context, gv_table_id id, gv_table **table) {
     const gv_catalog *catalog = &graph->root->catalog;
     bool known = id.id < (id.of_rels ? catalog->rels.count : catalog->nodes.count);
     *table = known ? (gv_table *)gv_root_table(graph->root, id) : NULL;
@@ -52,6 +54,15 @@ gv_status gv_schema_own(gv_graph *graph, gv_context *context, gv_table_id id, gv
     GV_TRY(gv_heap_own_items(heap, &(*table)->columns));
     GV_TRY(gv_heap_own_items(heap, &(*table)->labels));
     return gv_heap_own_items(heap, &(*table)->indexes);
+}
+
+gv_status gv_schema_own(gv_graph *graph, gv_context *context, gv_table_id id, gv_table **table) {
+    graph->commons->node_revision += !id.of_rels;
+    return gv_schema_own_keeping_rows(graph, context, id, table);
+}
+
+uint64_t gv_graph_node_revision(const gv_graph *graph) {
+    return graph->commons->node_revision;
 }
 
 gv_status gv_schema_own_columns(gv_graph *graph, gv_table *table, gv_columns **columns) {
@@ -99,8 +110,8 @@ gv_status gv_schema_rel_table_for(gv_graph *graph, gv_context *context, const ch
         return gv_schema_own(graph, context, (gv_table_id){found->id, true}, table);
     }
     gv_table *ends[2];
-    GV_TRY(gv_schema_own(graph, context, (gv_table_id){source, false}, &ends[GV_FORWARD]));
-    GV_TRY(gv_schema_own(graph, context, (gv_table_id){target, false}, &ends[GV_BACKWARD]));
+    GV_TRY(gv_schema_own_keeping_rows(graph, context, (gv_table_id){source, false}, &ends[GV_FORWARD]));
+    GV_TRY(gv_schema_own_keeping_rows(graph, context, (gv_table_id){target, false}, &ends[GV_BACKWARD]));
     found = gv_catalog_rel_table(catalog, type, GV_NO_TABLE, GV_NO_TABLE);
     if (found && found->declared) {
         const char *from = ends[GV_FORWARD]->node.name;
@@ -126,6 +137,7 @@ gv_status gv_schema_drop_table(gv_graph *graph, gv_table_id id) {
     void *link;
     GV_TRY(own_link(graph, id, &link));
     memset(link, 0, sizeof(gv_table *));
+    graph->commons->node_revision++;
     gv_schema_note_change(graph);
     return GV_OK;
 }

@@ -15,6 +15,8 @@ void gv_schema_note_change(gv_graph *graph);
 
 /* The table stays where it is for the rest of the transaction. One that was dropped is an error. */
 gv_status gv_schema_own(gv_graph *graph, gv_context *context, gv_table_id id, gv_table **table);
+/* The same for a caller that changes no node, so that what was built from the table's keys stays true. */
+gv_status gv_schema_own_keeping_rows(gv_graph *graph, gv_context *context, gv_table_id id, gv_table **table);
 /* The catalog's descriptions of the columns, writable. */
 gv_status gv_schema_own_columns(gv_graph *graph, gv_table *table, gv_columns **columns);
 

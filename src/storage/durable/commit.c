@@ -135,6 +135,7 @@ gv_status gv_graph_commit(gv_graph *graph, gv_context *context) {
     }
     GV_TRY(gv_store_require_own_process(store, context));
     gv_status status = commit_writes(graph, context);
+    store->commons.node_revision += status != GV_OK;
     if (status == GV_FAILED && store->in_doubt && context->error.kind == GV_IO_ERROR) {
         context->error.detail = "CommitInDoubt";
         gv_error_prefix(context,

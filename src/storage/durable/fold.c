@@ -292,7 +292,7 @@ gv_status gv_fold(gv_graph *graph, gv_context *context) {
         gv_table_id id = gv_root_table_id(graph->root, i);
         if (gv_root_table(graph->root, id) && !gv_table_is_mounted(gv_root_table(graph->root, id))) {
             gv_table *table;
-            GV_TRY(gv_schema_own(graph, context, id, &table));
+            GV_TRY(gv_schema_own_keeping_rows(graph, context, id, &table));
             GV_TRY(gv_push(&graph->writer->arena, &tables, table));
             GV_TRY(list_tasks(&work, context, table));
         }

@@ -15,6 +15,7 @@ typedef struct gv_commons {
     gv_edge_cache *cache;
     gv_symbols symbols;
     _Atomic uint64_t catalog_versions; /* Never given out twice, even after a rollback. */
+    uint64_t node_revision;            /* The writer's: see gv_graph_node_revision. */
     const char *scratch_folder;
     const struct gv_provider *mount_provider;
     void *mount_state;
