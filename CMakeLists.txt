@@ -23,6 +23,7 @@ set_target_properties(gravel_shared PROPERTIES OUTPUT_NAME gravel VERSION ${PROJ
 target_link_libraries(gravel_shared PRIVATE gravel_dependencies)
 
 add_subdirectory(cli)
+add_subdirectory(bench EXCLUDE_FROM_ALL)
 include(cmake/Install.cmake)
 
 find_package(Python 3.10 COMPONENTS Interpreter Development.Module)

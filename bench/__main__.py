@@ -11,7 +11,8 @@ from importlib import metadata, util
 from pathlib import Path
 
 from bench import chart, report, system, workload
-from bench.data.dataset import VERSION, Dataset
+from bench.data.dataset import VERSION, Dataset, Outline
+from bench.data.schema import LEDGER
 from bench.jobs import ENGINES, GRAVEL, Access, Row
 from bench.results import Run
 from bench.runner import Engine, Settings, run_row
@@ -38,6 +39,8 @@ def make_parser() -> argparse.ArgumentParser:
     add("--budget", type=float, default=0.4, metavar="SECONDS", help="for repeating a row")
     add("--patient", action="store_true", help="do not stop a peer that another has outrun")
     add("--shell", metavar="PATH", help="the gravel binary; adds the shell rows")
+    add("--client", metavar="PATH", help="the program built from bench/client.c; adds the C rows")
+    add("--one-thread", type=Path, metavar="JSON", help="a run on one thread; adds the speed-ups")
     add("--json", type=Path, metavar="OUT", help="write the measurements")
     add("--markdown", type=Path, metavar="OUT", help="write the tables")
     add("--chart", type=Path, metavar="OUT", help="write the SVG chart")
@@ -55,17 +58,26 @@ def version_of(engine: str) -> str:
 
 
 def select_rows(options: argparse.Namespace, data: Dataset) -> list[Row]:
-    if not data.folder.exists():
-        print(f"Generating {data.folder}", file=sys.stderr)
-        data.write()
+    programs = {Access.SHELL: options.shell, Access.CLIENT: options.client}
     rows = [
         row
         for row in workload.rows(data)
         if any(fnmatchcase(row.name, f"*{pattern}*") for pattern in options.only or [""])
-        and (options.shell or row.jobs[GRAVEL].access != Access.SHELL)
+        and programs.get(row.jobs[GRAVEL].access, True)
     ]
     if not rows:
         raise ValueError("no row matches --only; --list shows them all")
+    return rows
+
+
+def prepare_rows(options: argparse.Namespace, data: Dataset) -> list[Row]:
+    """The selected rows, with their files generated."""
+    if not data.folder.exists():
+        print(f"Generating {data.folder}", file=sys.stderr)
+        data.write()
+    rows = select_rows(options, data)
+    if any(row.jobs[GRAVEL].graph == LEDGER.name for row in rows):
+        data.add_ledger()
     return rows
 
 
@@ -78,12 +90,26 @@ def list_rows(rows: list[Row], engines: list[str]) -> None:
                 print(f"  {engine}: {text}")
 
 
+def load_comparable(path: Path, run: Run, threads: int) -> Run:
+    """An earlier run, which must have been made like `run` but on `threads`."""
+    earlier = Run.load(path)
+    for condition in ("scale", "seed", "threads", "data_version", "machine"):
+        theirs = getattr(earlier, condition)
+        wanted = threads if condition == "threads" else getattr(run, condition)
+        if theirs != wanted:
+            raise ValueError(f"{path} was run with {condition} {theirs}, not {wanted}")
+    return earlier
+
+
+def adopt_one_thread(run: Run, path: Path) -> None:
+    """Gives the rows Gravel's times from a run on one thread."""
+    seconds = {row.name: row.own_seconds for row in load_comparable(path, run, 1).rows}
+    for row in run.rows:
+        row.one_thread_seconds = seconds.get(row.name)
+
+
 def adopt_peers(run: Run, earlier: Run) -> None:
     """Marks the peers of `earlier` that are not being run as reused."""
-    for condition in ("scale", "seed", "threads", "data_version", "machine"):
-        theirs, ours = getattr(earlier, condition), getattr(run, condition)
-        if theirs != ours:
-            raise ValueError(f"--peers-from was run with {condition} {theirs}, not {ours}")
     for engine in sorted(earlier.versions.keys() - run.versions.keys() - {GRAVEL}):
         run.versions[engine] = earlier.versions[engine]
         run.reused[engine] = earlier.reused.get(engine, earlier.started)
@@ -95,10 +121,10 @@ def measure(options: argparse.Namespace, data: Dataset, names: list[str]) -> Run
     run.versions = {name: version_of(name) for name in names}
     earlier_rows = {}
     if options.peers_from:
-        earlier = Run.load(options.peers_from)
+        earlier = load_comparable(options.peers_from, run, run.threads)
         adopt_peers(run, earlier)
         earlier_rows = {row.name: row.engines for row in earlier.rows}
-    rows = select_rows(options, data)
+    rows = prepare_rows(options, data)
     home = (options.databases or options.data).resolve()
     home.mkdir(parents=True, exist_ok=True)
     with ExitStack() as stack:
@@ -111,6 +137,7 @@ def measure(options: argparse.Namespace, data: Dataset, names: list[str]) -> Run
             databases=home / f"databases-{data.folder.name}" if options.databases else scratch,
             scratch=scratch,
             shell=options.shell,
+            client=options.client,
         )
         engines = [Engine(name, workload.builds(data, name), settings) for name in names]
         for engine in engines:
@@ -134,13 +161,15 @@ def execute(options: argparse.Namespace) -> int:
     wanted = options.engines or ([GRAVEL] if options.peers_from else ENGINES)
     names = [name for name in ENGINES if name in wanted]
     if options.list:
-        list_rows(select_rows(options, data), names)
+        list_rows(select_rows(options, Outline(data.root, data.scale, data.seed)), names)
         return 0
     if options.render:
         run = Run.load(options.render)
         print(report.text_heading(run), *(report.text_row(run, r) for r in run.rows), sep="\n")
     else:
         run = measure(options, data, names)
+    if options.one_thread:
+        adopt_one_thread(run, options.one_thread)
     print(report.text_summary(run))
     if options.markdown:
         options.markdown.write_text(report.markdown(run), encoding="utf-8")

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum, auto
+from pathlib import Path
 from typing import Any
 
 GRAVEL = "gravel"
@@ -14,6 +15,7 @@ ENGINES = (*PEERS, GRAVEL)
 
 CSV_DELIMITER = "|"
 OUTPUT_FILE = "<output>"  # stands in a statement for the path of the file that it writes
+ADDED_BYTES = "<added>"  # stands in a floor's arguments for how much Gravel's database grew
 
 
 class Access(Enum):
@@ -24,6 +26,7 @@ class Access(Enum):
     WRITE = auto()  # a copy of the loaded one, in a new process
     START = auto()  # the loaded one, in a new process; importing and opening are timed too
     SHELL = auto()  # the loaded one, from the engine's shell, timed from its start to its exit
+    CLIENT = auto()  # the loaded one, from the C program, which times itself
 
 
 class Output(Enum):
@@ -34,6 +37,10 @@ class Output(Enum):
     PANDAS = "pandas"
     PARQUET = "parquet"
     CSV = "csv"
+
+    def file_in(self, folder: Path) -> Path:
+        """What `OUTPUT_FILE` stands for."""
+        return folder / f"output.{self.value}"
 
 
 @dataclass(frozen=True)
@@ -68,6 +75,7 @@ class Row:
 
     name: str
     jobs: Mapping[str, Job]
+    floor: tuple[str, ...] = ()  # the arguments of bench.floor, if the row has one
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,7 @@
 """Reads and writes the rows of some Parquet files with Gravel, DuckDB and Polars, on one thread.
 
+Then each scans the same rows straight from a Parquet file and from a CSV file.
+
 Usage: python -m bench.parquet_codec FILE...
 """
 
@@ -9,11 +11,14 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Literal
 
 import duckdb
-import gravel
+import pyarrow.csv
 import pyarrow.parquet
+
+import gravel
 
 REPETITIONS = 4
 ROW_GROUP_ROWS = 131_072
@@ -28,9 +33,13 @@ def least_cpu_milliseconds(work: Callable[[], object]) -> str:
     return f"{min(times) * 1000:.0f}"
 
 
+def report(path: pathlib.Path, codec: str, job: str, engines: list[Callable[[], object]]) -> None:
+    cells = [least_cpu_milliseconds(work) for work in engines] + ["", ""]
+    print(f"| {path.stem} | {codec} | {job} | {' | '.join(cells[:3])} |", flush=True)
+
+
 def compare(path: pathlib.Path, codec: Literal["snappy", "zstd"], folder: str) -> None:
-    os.environ["POLARS_MAX_THREADS"] = "1"
-    import polars  # It reads the variable when first imported.
+    import polars
 
     source, target = f"{folder}/source.parquet", f"{folder}/target.parquet"
     table = pyarrow.parquet.read_table(path)
@@ -55,16 +64,36 @@ def compare(path: pathlib.Path, codec: Literal["snappy", "zstd"], folder: str) -
             ],
         }
         for name, engines in jobs.items():
-            cells = [least_cpu_milliseconds(work) for work in engines] + ["", ""]
-            print(f"| {path.stem} | {codec} | {name} | {' | '.join(cells[:3])} |", flush=True)
+            report(path, codec, name, engines)
+
+
+def compare_scans(path: pathlib.Path, folder: str) -> None:
+    """The greatest value of every column, which makes each engine decode them all."""
+    import polars
+
+    table = pyarrow.parquet.read_table(path)
+    text = pathlib.Path(folder, "source.csv")
+    pyarrow.csv.write_csv(table, text)
+    scans = {path: polars.scan_parquet(path), text: polars.scan_csv(text, try_parse_dates=True)}
+    totals = ", ".join(f"max(`{name}`)" for name in table.column_names)
+    with gravel.Database(threads=1) as db, duckdb.connect(config={"threads": 1}) as duck:
+        for file, scan in scans.items():
+            engines: list[Callable[[], object]] = [
+                partial(db.connect().execute, f"LOAD FROM '{file}' RETURN {totals}"),
+                partial(duck.execute, f"SELECT max(COLUMNS(*)) FROM '{file}'"),
+                partial(scan.max().collect, engine="streaming"),
+            ]
+            report(path, "CSV" if file == text else "as given", "scan", engines)
 
 
 def main() -> None:
+    os.environ["POLARS_MAX_THREADS"] = "1"  # Polars reads it when first imported.
     print("| file | codec | job | Gravel | DuckDB | Polars |\n|---|---|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         for name in sys.argv[1:]:
             compare(pathlib.Path(name), "snappy", folder)
             compare(pathlib.Path(name), "zstd", folder)
+            compare_scans(pathlib.Path(name), folder)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ from bench.results import OK, RATIO_CAP, TIMEOUT, WRONG, Measurement, RowResult,
 
 TARGET_RATIO = 2.0
 _NAME_WIDTH = 30
-_CELL_WIDTH = 19
+_CELL_WIDTH = 18
 _NOTE_CHARACTERS = 300
 
 
@@ -40,9 +40,7 @@ def conditions(run: Run) -> list[str]:
 
 def text_heading(run: Run) -> str:
     """What precedes the rows in the terminal."""
-    return "\n".join(
-        [*conditions(run), "", _aligned(["time, peak memory", *_titles(run), "ratio"])]
-    )
+    return "\n".join([*conditions(run), "", _aligned(_time_titles(run))])
 
 
 def text_row(run: Run, row: RowResult) -> str:
@@ -52,13 +50,14 @@ def text_row(run: Run, row: RowResult) -> str:
 
 def text_summary(run: Run) -> str:
     """What follows the rows in the terminal."""
-    sizes = [_aligned(cells) for cells in _size_table(run)]
-    return "\n".join(["", *sizes, "", *_remarks(run), *_verdict(run)])
+    tables = ["\n".join(map(_aligned, table)) for table in (_size_table(run), _thread_table(run))]
+    notes = "\n".join([*_remarks(run), *_verdict(run)])
+    return "\n" + "\n\n".join(filter(None, (*tables, notes)))
 
 
 def markdown(run: Run) -> str:
     """The whole run."""
-    times = [["time, peak memory", *_titles(run), "ratio"]]
+    times = [_time_titles(run)]
     times += [_time_cells(run, row) for row in run.rows]
     problems = [f"{row.name}: {problem}" for row in run.rows for problem in _problems(row)]
     sections = [
@@ -66,6 +65,7 @@ def markdown(run: Run) -> str:
         " ".join(_verdict(run)),
         _markdown_table(times),
         _markdown_table(_size_table(run)),
+        _markdown_table(_thread_table(run)),
         "\n".join(f"- {note}" for note in (*_remarks(run), *problems)),
     ]
     return "\n\n".join(filter(None, sections)) + "\n"
@@ -94,9 +94,19 @@ def _time_cell(outcome: Measurement | None) -> str:
     return f"{duration(outcome.seconds)}{'†' if outcome.remark else ''}{memory}"
 
 
+def _time_titles(run: Run) -> list[str]:
+    return ["time, peak memory", *_titles(run), "ratio", "floor, Gravel over it"]
+
+
+def _floor_cell(row: RowResult) -> str:
+    if row.floor_seconds is None or row.own_seconds is None:
+        return ""
+    return f"{duration(row.floor_seconds)}, {row.own_seconds / row.floor_seconds:.2f}x"
+
+
 def _time_cells(run: Run, row: RowResult) -> list[str]:
     cells = [_time_cell(row.engines.get(engine)) for engine in _engines(run)]
-    return [row.name, *cells, ratio_text(row)]
+    return [row.name, *cells, ratio_text(row), _floor_cell(row)]
 
 
 def _size_table(run: Run) -> list[list[str]]:
@@ -108,8 +118,18 @@ def _size_table(run: Run) -> list[list[str]]:
     return [["size on disk", *_titles(run)], *table] if table else []
 
 
+def _thread_table(run: Run) -> list[list[str]]:
+    table = [
+        [row.name, duration(alone), duration(own), f"{alone / own:.2f}x"]
+        for row in run.rows
+        if (alone := row.one_thread_seconds) and (own := row.own_seconds)
+    ]
+    return [["Gravel", "1 thread", f"{run.threads} threads", "speed-up"], *table] if table else []
+
+
 def _aligned(cells: Sequence[str]) -> str:
-    return cells[0].ljust(_NAME_WIDTH) + "".join(cell.rjust(_CELL_WIDTH) for cell in cells[1:])
+    rest = "".join(f" {cell:>{_CELL_WIDTH}}" for cell in cells[1:])
+    return (cells[0].ljust(_NAME_WIDTH) + rest).rstrip()
 
 
 def _markdown_table(table: Sequence[Sequence[str]]) -> str:

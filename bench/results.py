@@ -25,6 +25,7 @@ class Measurement:
     cpu_seconds: float = 0.0
     peak_bytes: int = 0
     disk_bytes: int = 0
+    added_bytes: int = 0  # by which a load made the database grow
     repetitions: int = 0
     digest: str = ""
     detail: str = ""  # the first rows of the answer, or what went wrong
@@ -37,6 +38,14 @@ class RowResult:
 
     name: str
     engines: dict[str, Measurement] = field(default_factory=dict)
+    floor_seconds: float | None = None
+    one_thread_seconds: float | None = None  # Gravel's, from another run
+
+    @property
+    def own_seconds(self) -> float | None:
+        """Gravel's time, if it answered rightly."""
+        own = self.engines.get(GRAVEL)
+        return own.seconds if own is not None and own.status == OK else None
 
     @property
     def family(self) -> str:
@@ -52,10 +61,8 @@ class RowResult:
     @property
     def ratio(self) -> float | None:
         """How many times faster Gravel is than the best peer."""
-        own, best = self.engines.get(GRAVEL), self.best_peer
-        if own is None or own.status != OK or best is None:
-            return None
-        return best.seconds / own.seconds
+        own, best = self.own_seconds, self.best_peer
+        return None if own is None or best is None else best.seconds / own
 
     @property
     def gravel_failed(self) -> bool:
@@ -96,8 +103,7 @@ class Run:
     @staticmethod
     def load(path: Path) -> "Run":
         fields = json.loads(path.read_text(encoding="utf-8"))
-        fields["rows"] = [
-            RowResult(row["name"], {name: Measurement(**m) for name, m in row["engines"].items()})
-            for row in fields["rows"]
-        ]
+        for row in fields["rows"]:
+            row["engines"] = {name: Measurement(**m) for name, m in row["engines"].items()}
+        fields["rows"] = [RowResult(**row) for row in fields["rows"]]
         return Run(**fields)

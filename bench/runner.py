@@ -2,19 +2,20 @@
 
 import shutil
 import subprocess
+import sys
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from bench.answers import dissenters
-from bench.jobs import ENGINES, GRAVEL, Access, Build, Job, Row
+from bench.jobs import ADDED_BYTES, ENGINES, GRAVEL, OUTPUT_FILE, Access, Build, Job, Row
 from bench.process import Worker
 from bench.results import FAILED, OK, WRONG, Measurement, RowResult
 from bench.worker import Target
 
 MOST_REPETITIONS = 20
-WARM_UP_ALLOWANCE = 5  # a query within this many budgets is run again, for it began cold
+WARM_UP_ALLOWANCE = 5  # a job within this many budgets is run again, for it began cold
 LOAD_ALLOWANCE = 10  # loads, set-up and checks may take this many time limits
 OUTRUN_FACTOR = 3  # a peer this many times slower than another cannot be the best
 SHORTEST_LIMIT = 2.0
@@ -31,6 +32,7 @@ class Settings:
     databases: Path
     scratch: Path
     shell: str | None
+    client: str | None
 
 
 class Engine:
@@ -91,7 +93,7 @@ class Engine:
         budget = self.settings.budget
         runs = [self._once(job, True, limit)]
         first = runs[0].seconds * (len(job.timed) if job.per_call else 1)
-        is_cold = job.access == Access.READ and first < budget * WARM_UP_ALLOWANCE
+        is_cold = first < budget * WARM_UP_ALLOWANCE
         deadline = time.monotonic() + budget - first
         while runs[-1].status == OK and len(runs) < MOST_REPETITIONS:
             if time.monotonic() > deadline and not (is_cold and len(runs) == 1):
@@ -118,7 +120,7 @@ class Engine:
                 self.reader = self._start(folder)
             return self.reader.run(job, answer, limit, self.long_limit)
         self.close()
-        if job.access == Access.START:
+        if job.access in (Access.START, Access.CLIENT):
             return self._in_new_process(job, folder, answer, limit)
         shutil.rmtree(self.temporary, ignore_errors=True)
         if job.access == Access.LOAD:
@@ -132,7 +134,8 @@ class Engine:
 
     def _start(self, folder: Path) -> Worker:
         settings = self.settings
-        return Worker(Target(self.name, folder, settings.threads, settings.scratch, settings.shell))
+        programs = (settings.shell, settings.client)
+        return Worker(Target(self.name, folder, settings.threads, settings.scratch, *programs))
 
     def _in_new_process(self, job: Job, folder: Path, answer: bool, limit: float) -> Measurement:
         worker = self._start(folder)
@@ -140,6 +143,18 @@ class Engine:
             return worker.run(job, answer, limit, self.long_limit)
         finally:
             worker.stop()
+
+
+def measure_floor(row: Row, own: Measurement, settings: Settings) -> float:
+    """Runs bench.floor, right after Gravel, whose exported file it may need."""
+    meanings = {
+        ADDED_BYTES: str(own.added_bytes),
+        OUTPUT_FILE: str(row.jobs[GRAVEL].output.file_in(settings.scratch)),
+    }
+    options = [f"--threads={settings.threads}", f"--folder={settings.scratch}"]
+    arguments = [meanings.get(argument, argument) for argument in row.floor]
+    command = [sys.executable, "-m", "bench.floor", *options, *arguments]
+    return float(subprocess.check_output(command))
 
 
 def run_row(
@@ -160,4 +175,6 @@ def run_row(
     wrong = dissenters({name: outcome.digest for name, outcome in answered.items()})
     for name, outcome in answered.items():
         outcome.status = WRONG if name in wrong else OK
+    if row.floor and result.own_seconds is not None:
+        result.floor_seconds = measure_floor(row, result.engines[GRAVEL], settings)
     return result

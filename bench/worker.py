@@ -5,6 +5,7 @@ parent's time limit covers only the timed part; on an error it sends the last at
 nothing heavy and leaves checking to the parent, to keep memory and start-up time the engine's own.
 """
 
+import json
 import os
 import subprocess
 import time
@@ -22,6 +23,7 @@ from bench.results import FAILED, Measurement
 
 STARTED = "started"
 FINISHED = "finished"
+CLIENT_ROUNDS = 3  # in one process, since the first is cold
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,7 @@ class Target:
     threads: int
     scratch: Path
     shell: str | None
+    client: str | None
 
     @property
     def log(self) -> Path:
@@ -77,18 +80,21 @@ class _Session:
             self.opened = None
 
     def run(self, job: Job, answer: bool) -> tuple[Measurement, list[Any]]:
-        file = self.target.scratch / f"output.{job.output.value}"
+        file = job.output.file_in(self.target.scratch)
         file.unlink(missing_ok=True)
         timed = [replace(s, text=s.text.replace(OUTPUT_FILE, str(file))) for s in job.timed]
-        if job.access not in (Access.START, Access.SHELL):
+        if job.access not in (Access.START, Access.SHELL, Access.CLIENT):
             driver = self.driver(job)
             for statement in job.setup:
                 driver.execute(statement)
         if job.output in (Output.ARROW, Output.PANDAS):
             import_module("pandas")
-        measurement, results = self.measure(job, timed)
+        size_before = system.disk_usage(self.target.folder) if job.access == Access.LOAD else 0
+        measure = self.measure_client if job.access == Access.CLIENT else self.measure
+        measurement, results = measure(job, timed)
         if job.access == Access.LOAD:
             measurement.disk_bytes = system.disk_usage(self.target.folder)
+            measurement.added_bytes = measurement.disk_bytes - size_before
         elif job.output in (Output.PARQUET, Output.CSV):
             measurement.disk_bytes = file.stat().st_size
             results = [file]
@@ -119,6 +125,19 @@ class _Session:
         )
         return measurement, results
 
+    def measure_client(self, job: Job, timed: list[Statement]) -> tuple[Measurement, list[Any]]:
+        """The statements differ only in their one parameter, if they have any."""
+        names = list(timed[0].parameters or ())
+        keys = [str(key) for statement in timed for key in (statement.parameters or {}).values()]
+        rounds = CLIENT_ROUNDS if job.output == Output.ROWS else 1
+        settings = (self.target.client, self.path, self.target.threads, rounds)
+        self.channel.send(STARTED)
+        output = _output_of([*map(str, settings), timed[0].text, *names, *keys])
+        self.channel.send(FINISHED)
+        seconds, *answers = output.split(b"\f")
+        results = [[[*json.loads(row).values()] for row in rows.splitlines()] for rows in answers]
+        return Measurement(seconds=float(seconds) / len(timed)), results
+
     def consumer(self, job: Job) -> Callable[[Statement], Any]:
         if job.access == Access.SHELL:
             return self.run_shell
@@ -130,7 +149,11 @@ class _Session:
 
     def run_shell(self, statement: Statement) -> bytes:
         command = [str(self.target.shell), self.path, "--format", "csv", "-c", statement.text]
-        shell = subprocess.run(command, capture_output=True, check=False)
-        if shell.returncode != 0:
-            raise RuntimeError(shell.stderr.decode(errors="replace"))
-        return shell.stdout
+        return _output_of(command)
+
+
+def _output_of(command: list[str]) -> bytes:
+    program = subprocess.run(command, capture_output=True, check=False)
+    if program.returncode != 0:
+        raise RuntimeError(program.stderr.decode(errors="replace"))
+    return program.stdout

@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.csv
 import pyarrow.parquet
 
-from bench.data import payments, social, wide
+from bench.data import ledger, payments, social, wide
 from bench.data.draw import Draw
 from bench.data.schema import SOCIAL
 from bench.jobs import CSV_DELIMITER
@@ -39,6 +39,14 @@ def generate(scale: float, seed: int) -> Iterator[tuple[str, pa.Table]]:
                 yield column, draw.shuffled(pairs.drop_null())
 
 
+def _write_table(table: pa.Table, stem: Path) -> None:
+    unquoted = pyarrow.csv.WriteOptions(
+        delimiter=CSV_DELIMITER, quoting_style="none", quoting_header="none"
+    )
+    pyarrow.parquet.write_table(table, f"{stem}.parquet", ROW_GROUP_ROWS, store_schema=False)
+    pyarrow.csv.write_csv(table, f"{stem}.csv", unquoted)
+
+
 @dataclass(frozen=True)
 class Dataset:
     """Names the files under `root`, and draws query parameters from them."""
@@ -59,15 +67,17 @@ class Dataset:
         partial = self.folder.with_name(f"{self.folder.name}.partial")
         shutil.rmtree(partial, ignore_errors=True)
         partial.mkdir(parents=True)
-        unquoted = pyarrow.csv.WriteOptions(
-            delimiter=CSV_DELIMITER, quoting_style="none", quoting_header="none"
-        )
         for name, table in generate(self.scale, self.seed):
-            pyarrow.parquet.write_table(
-                table, partial / f"{name}.parquet", ROW_GROUP_ROWS, store_schema=False
-            )
-            pyarrow.csv.write_csv(table, partial / f"{name}.csv", unquoted)
+            _write_table(table, partial / name)
         partial.rename(self.folder)
+
+    def add_ledger(self) -> None:
+        """Generates the ledger's files if they are missing. They are large, for one row."""
+        complete = self.folder / "ledger.complete"
+        if not complete.exists():
+            for name, table in ledger.generate(self.scale, self.seed).items():
+                _write_table(table, self.folder / name)
+            complete.touch()
 
     def read(self, name: str, *columns: str) -> pa.Table:
         return pyarrow.parquet.read_table(self.path(name, "parquet"), columns=list(columns))
@@ -77,3 +87,13 @@ class Dataset:
         values = self.read(name, column)[column]
         rows = Draw(self.seed, purpose).random.integers(0, len(values), count)
         return list(values.take(rows).to_pylist())
+
+
+class Outline(Dataset):
+    """Stands in for files that need not exist, where statements are only shown."""
+
+    def read(self, name: str, *columns: str) -> pa.Table:
+        return pa.table({column: [] for column in columns})
+
+    def sample(self, name: str, column: str, count: int, purpose: str) -> list[Any]:
+        return [f"<{purpose} key>"] * count

@@ -123,3 +123,6 @@ READING = Nodes(
     "Reading", (ID, *(Column(f"c{number}", type) for number, type in enumerate(_WIDE_TYPES * 10)))
 )
 WIDE = Graph("wide", (READING,))
+
+BALANCE = Nodes("Balance", (ID, Column("amount", "INT64"), CREATED))
+LEDGER = Graph("ledger", (BALANCE,))

@@ -2,7 +2,7 @@
 
 from bench.data.dataset import Dataset
 from bench.jobs import Row
-from bench.workload import analytics, interactive, loads, output, patterns, writes
+from bench.workload import analytics, files, interactive, loads, output, outside, patterns, writes
 from bench.workload.loads import builds
 from bench.workload.writes import COMMIT_ROW
 
@@ -12,9 +12,5 @@ __all__ = ["COMMIT_ROW", "builds", "rows"]
 def rows(data: Dataset) -> list[Row]:
     """Every row, in the order of the report."""
     queries = (*patterns.QUERIES, *analytics.QUERIES, *interactive.QUERIES)
-    return [
-        *loads.rows(data),
-        *(query.row(data) for query in queries),
-        *output.rows(data),
-        *writes.rows(data),
-    ]
+    reads = [*(query.row(data) for query in queries), *output.rows(data)]
+    return [*loads.rows(data), *reads, *outside.rows(reads), *files.rows(data), *writes.rows(data)]

@@ -1,14 +1,28 @@
 """Bulk loads, and the statements that build the databases which the other rows read."""
 
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 from bench.data.dataset import Dataset
-from bench.data.schema import ACCOUNT, PAYMENTS, PAYS, SOCIAL, WIDE, Column, Edges, Graph, Nodes
+from bench.data.schema import (
+    ACCOUNT,
+    LEDGER,
+    PAYMENTS,
+    PAYS,
+    SOCIAL,
+    WIDE,
+    Column,
+    Edges,
+    Graph,
+    Nodes,
+)
 from bench.jobs import (
+    ADDED_BYTES,
     CSV_DELIMITER,
     DUCKDB,
     ENGINES,
+    GRAVEL,
     LADYBUG,
     NEUG,
     Access,
@@ -167,7 +181,9 @@ _LOADS: tuple[tuple[str, str, Callable[[Loader], Job]], ...] = (
 def rows(data: Dataset) -> Iterator[Row]:
     """The load rows."""
     for name, file_format, job in _LOADS:
-        yield Row(name, {engine: job(Loader(data, engine, file_format)) for engine in ENGINES})
+        jobs = {engine: job(Loader(data, engine, file_format)) for engine in ENGINES}
+        texts = " ".join(statement.text for statement in jobs[GRAVEL].timed)
+        yield Row(name, jobs, ("load", ADDED_BYTES, *re.findall(r"FROM '([^']+)'", texts)))
 
 
 def builds(data: Dataset, engine: str) -> dict[str, Build]:
@@ -176,7 +192,7 @@ def builds(data: Dataset, engine: str) -> dict[str, Build]:
     return {
         graph.name: Build(
             replace(loader.job(graph), remark=""),
-            statements(*_DUCKDB_TUNING[graph.name]) if engine == DUCKDB else (),
+            statements(*_DUCKDB_TUNING.get(graph.name, ())) if engine == DUCKDB else (),
         )
-        for graph in (SOCIAL, PAYMENTS)
+        for graph in (SOCIAL, PAYMENTS, LEDGER)
     }

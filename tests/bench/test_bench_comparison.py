@@ -6,8 +6,10 @@ from xml.etree import ElementTree
 
 import pyarrow as pa
 import pytest
+from pyarrow import parquet
 
-from bench import chart, report
+from bench import chart, floor, report
+from bench.__main__ import execute, make_parser
 from bench.answers import digest, dissenters, table_of
 from bench.results import FAILED, TIMEOUT, WRONG, Measurement, RowResult, Run
 
@@ -90,9 +92,31 @@ def test_reports_name_failures_and_reused_figures(tmp_path):
     run.save(tmp_path / "run.json")
     assert Run.load(tmp_path / "run.json") == run
     text = report.markdown(run)
-    assert "| load.a | 4 s | 1 s | 4.00x |" in text
+    assert "| load.a | 4 s | 1 s | 4.00x |  |" in text
     assert "duckdb (reused)" in text
     assert "out.a: gravel failed: no file" in text
     drawn = "".join(ElementTree.fromstring(chart.svg(run)).itertext())
     assert "4.00x" in drawn
     assert "(yesterday)" in drawn
+
+
+def test_reports_show_floors_and_speed_ups():
+    load = row("load.a", 4)
+    load.floor_seconds, load.one_thread_seconds = 0.8, 1.9
+    text = report.markdown(run_of(load))
+    assert "| load.a | 4 s | 1 s | 4.00x | 800 ms, 1.25x |" in text
+    assert "| load.a | 1.9 s | 1 s | 1.90x |" in text
+
+
+def test_the_floor_finds_every_page(tmp_path):
+    texts = [f"text {number}" for number in range(20_000)]
+    path = tmp_path / "texts.parquet"
+    parquet.write_table(pa.table({"text": texts}), path, 7_000, data_page_size=1_000)
+    plain = b"".join(floor.SNAPPY.decompress(*page, asbytes=True) for page in floor.pages(path))
+    assert plain.count(b"text ") == len(texts)
+
+
+def test_listing_rows_makes_no_files(tmp_path, capsys):
+    assert execute(make_parser().parse_args(["--list", "--data", str(tmp_path)])) == 0
+    assert "gravel: MATCH (m:Message {id: $id})" in capsys.readouterr().out
+    assert list(tmp_path.iterdir()) == []
