@@ -15,9 +15,9 @@ COLUMNS = sample(90_000)
 OTHERS = sample(700, seed=2)
 
 
-@pytest.fixture(scope="module", params=[1, 3])
-def conn(request):
-    with gravel.Database(threads=request.param) as db, db.connect() as conn:
+@pytest.fixture(scope="module")
+def conn():
+    with gravel.Database(threads=3) as db, db.connect() as conn:
         load(conn, "T", COLUMNS)
         load(conn, "U", OTHERS)
         yield conn

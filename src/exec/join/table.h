@@ -27,7 +27,7 @@ typedef struct gv_join_table {
 } gv_join_table;
 
 /* Builds the table unless it is built. */
-gv_status gv_join_table_find(gv_worker *worker, const gv_step *step, gv_join_table **table);
+gv_status gv_join_table_find(gv_worker *worker, const gv_step *step, gv_join_table **found);
 
 /* Moves a pile's rows to their partitions. */
 gv_status gv_join_spill(gv_join_table *table, gv_context *context, gv_join_lane *lane, gv_pile *pile,
