@@ -117,7 +117,7 @@ gv_status gv_plan_add(gv_planner *planner, gv_plan *plan, gv_step_kind kind, dou
     if (planner->blueprint->step_count >= gv_stack_limit(GV_STEP_LIMIT)) {
         return gv_fail(
             planner->context, GV_LIMIT_ERROR, "QueryTooLarge",
-            "the query needs more than %u steps; split it, or pass its data as a parameter to UNWIND%s",
+            "The query needs more than %u steps; split it, or pass its data as a parameter to UNWIND%s",
             gv_stack_limit(GV_STEP_LIMIT), gv_stack_advice());
     }
     gv_step *added = gv_arena_new(planner->arena, gv_step);

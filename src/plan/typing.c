@@ -40,6 +40,13 @@ static const gv_type *property_type(gv_planner *planner, const gv_expression *pr
             return subject->fields[i].type;
         }
     }
+    /* Every component is an integer, but for the two that spell a zone. */
+    bool is_temporal = subject->id == GV_TYPE_DATE || subject->id == GV_TYPE_TIMESTAMP ||
+                       subject->id == GV_TYPE_LOCAL_DATETIME;
+    if (is_temporal && strcasecmp(property->name, "timezone") != 0 &&
+        strcasecmp(property->name, "offset") != 0) {
+        return gv_type_plain(GV_TYPE_INT64);
+    }
     gv_column_walk walk = {planner, gv_expression_property_of(property), property->name};
     if (!is_entity(subject) || walk.slot == GV_NO_SLOT || planner->changing) {
         return any();

@@ -36,24 +36,24 @@ void gv_graph_release_provided(gv_graph *graph) {
     }
 }
 
-static gv_worker *find_worker(gv_graph *graph, unsigned number) {
-    gv_worker *worker = number == 0 ? &graph->first_worker : graph->other_workers;
+static gv_pin_holder *find_worker(gv_graph *graph, unsigned number) {
+    gv_pin_holder *worker = number == 0 ? &graph->first_worker : graph->other_workers;
     while (worker && worker->number != number) {
         worker = worker->next;
     }
     return worker;
 }
 
-static gv_worker *next_worker(gv_graph *graph, gv_worker *worker) {
+static gv_pin_holder *next_worker(gv_graph *graph, gv_pin_holder *worker) {
     return worker == &graph->first_worker ? graph->other_workers : worker->next;
 }
 
 /* NULL if refused memory. */
-static gv_worker *worker_for(gv_graph *graph, const gv_context *context) {
+static gv_pin_holder *worker_for(gv_graph *graph, const gv_context *context) {
     gv_memory *memory = graph->commons->memory;
-    gv_worker *worker = find_worker(graph, context->worker);
+    gv_pin_holder *worker = find_worker(graph, context->worker);
     if (!worker) {
-        worker = gv_new(memory, gv_worker);
+        worker = gv_new(memory, gv_pin_holder);
         if (!worker) {
             return NULL;
         }
@@ -66,7 +66,7 @@ static gv_worker *worker_for(gv_graph *graph, const gv_context *context) {
     return worker;
 }
 
-static void drop_pins(gv_worker *worker) {
+static void drop_pins(gv_pin_holder *worker) {
     GV_EACH (pin, worker->pins) {
         gv_cached_edges_unpin(*pin);
     }
@@ -74,7 +74,7 @@ static void drop_pins(gv_worker *worker) {
     gv_arena_free(&worker->pinned_arena);
 }
 
-static void forget_groups(gv_worker *worker) {
+static void forget_groups(gv_pin_holder *worker) {
     for (uint32_t i = 0; i < worker->side_count; i++) {
         for (uint32_t group = 0; group < worker->sides[i].capacity; group++) {
             atomic_store_explicit(&worker->sides[i].groups[group], NULL, memory_order_relaxed);
@@ -84,14 +84,14 @@ static void forget_groups(gv_worker *worker) {
 }
 
 void gv_graph_unpin(gv_graph *graph, gv_context *context) {
-    gv_worker *worker = find_worker(graph, context->worker);
+    gv_pin_holder *worker = find_worker(graph, context->worker);
     if (worker && worker->pins.count > 0 && gv_edge_cache_is_pressed(graph->commons->cache)) {
         forget_groups(worker);
     }
 }
 
 void gv_graph_hold_pins(gv_graph *graph, gv_context *context) {
-    gv_worker *worker = find_worker(graph, context->worker);
+    gv_pin_holder *worker = find_worker(graph, context->worker);
     if (worker) {
         worker->held_arena = worker->pinned_arena;
         worker->held_pins = worker->pins;
@@ -101,7 +101,7 @@ void gv_graph_hold_pins(gv_graph *graph, gv_context *context) {
 }
 
 void gv_graph_restore_pins(gv_graph *graph, gv_context *context) {
-    gv_worker *worker = find_worker(graph, context->worker);
+    gv_pin_holder *worker = find_worker(graph, context->worker);
     if (!worker || !worker->held_arena.memory) {
         return;
     }
@@ -120,8 +120,8 @@ void gv_graph_restore_pins(gv_graph *graph, gv_context *context) {
 }
 
 void gv_graph_dismiss_workers(gv_graph *graph) {
-    for (gv_worker *worker = &graph->first_worker; worker;) {
-        gv_worker *next = next_worker(graph, worker);
+    for (gv_pin_holder *worker = &graph->first_worker; worker;) {
+        gv_pin_holder *next = next_worker(graph, worker);
         if (worker->arena.memory) {
             drop_pins(worker);
             gv_arena_free(&worker->arena);
@@ -131,13 +131,13 @@ void gv_graph_dismiss_workers(gv_graph *graph) {
         }
         worker = next;
     }
-    graph->first_worker = (gv_worker){0};
+    graph->first_worker = (gv_pin_holder){0};
     atomic_store_explicit(&graph->other_workers, NULL, memory_order_relaxed);
 }
 
 void gv_graph_forget_group(gv_graph *graph, uint32_t table, gv_direction direction, uint32_t group) {
     uint32_t side = table * 2 + direction;
-    for (gv_worker *worker = &graph->first_worker; worker; worker = next_worker(graph, worker)) {
+    for (gv_pin_holder *worker = &graph->first_worker; worker; worker = next_worker(graph, worker)) {
         if (side < worker->side_count && group < worker->sides[side].capacity) {
             atomic_store_explicit(&worker->sides[side].groups[group], NULL, memory_order_relaxed);
         }
@@ -146,7 +146,7 @@ void gv_graph_forget_group(gv_graph *graph, uint32_t table, gv_direction directi
 
 gv_status gv_graph_pin(gv_graph *graph, gv_context *context, const gv_edge_recipe *recipe,
                        const gv_edge_group **group) {
-    gv_worker *worker = worker_for(graph, context);
+    gv_pin_holder *worker = worker_for(graph, context);
     GV_NEED(worker);
     gv_cached_edges *pinned;
     GV_TRY(gv_edge_cache_pin(graph->commons->cache, context, recipe, &pinned));
@@ -159,7 +159,7 @@ gv_status gv_graph_pin(gv_graph *graph, gv_context *context, const gv_edge_recip
 }
 
 void *gv_graph_allocate_pinned(gv_graph *graph, gv_context *context, size_t size) {
-    gv_worker *worker = worker_for(graph, context);
+    gv_pin_holder *worker = worker_for(graph, context);
     return worker ? gv_arena_allocate(&worker->pinned_arena, size) : NULL;
 }
 
@@ -178,7 +178,7 @@ static void *lengthened(gv_arena *arena, const void *items, uint32_t *count, uin
 
 gv_status gv_graph_adjacency(gv_graph *graph, gv_context *context, uint32_t table, gv_direction direction,
                              gv_adjacency *adjacency) {
-    gv_worker *worker = worker_for(graph, context);
+    gv_pin_holder *worker = worker_for(graph, context);
     GV_NEED(worker);
     if (table * 2 >= worker->side_count) {
         gv_side_groups *sides = lengthened(&worker->arena, worker->sides, &worker->side_count,

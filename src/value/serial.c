@@ -184,7 +184,7 @@ typedef struct decoder {
 
 static gv_status check(const decoder *reader) {
     return reader->damaged
-               ? gv_fail(reader->context, GV_CORRUPTION_ERROR, "DamagedData", "stored values are damaged")
+               ? gv_fail(reader->context, GV_CORRUPTION_ERROR, "DamagedData", "Stored values are damaged")
                : GV_OK;
 }
 

@@ -245,7 +245,7 @@ gv_excerpt gv_type_excerpt(gv_memory *memory, const gv_type *type) {
 gv_status gv_text_check_length(gv_context *context, uint64_t length) {
     return length <= GV_STRING_LIMIT ? GV_OK
                                      : gv_fail(context, GV_LIMIT_ERROR, "StringTooLong",
-                                               "a string may have at most %zu bytes", GV_STRING_LIMIT);
+                                               "A string may have at most %zu bytes", GV_STRING_LIMIT);
 }
 
 gv_status gv_text_finish(gv_context *context, gv_arena *arena, gv_buffer *text, gv_value *string) {

@@ -196,7 +196,7 @@ static bool accept(type_parser *parser, char symbol) {
 }
 
 static gv_status fail_expecting(type_parser *parser, const char *what) {
-    return gv_fail(parser->context, GV_SYNTAX_ERROR, "UnexpectedSyntax", "expected %s in this type", what);
+    return gv_fail(parser->context, GV_SYNTAX_ERROR, "UnexpectedSyntax", "Expected %s in this type", what);
 }
 
 static gv_status expect(type_parser *parser, char symbol) {
@@ -296,7 +296,7 @@ static gv_status parse_struct(type_parser *parser, unsigned depth, char close, g
         GV_TRY(parse_field_name(parser, &field.name));
         if (gv_type_field(type, field.name, strlen(field.name), 0)) {
             return gv_fail(parser->context, GV_SYNTAX_ERROR, "UnexpectedSyntax",
-                           "the field '%s' is named twice", field.name);
+                           "The field '%s' is named twice", field.name);
         }
         accept(parser, ':');
         GV_TRY(parse_type(parser, depth + 1, &field.type));
@@ -389,7 +389,7 @@ static gv_status parse_base(type_parser *parser, unsigned depth, gv_type *type) 
 static gv_status check_depth(type_parser *parser, unsigned depth) {
     return depth <= GV_NESTING_LIMIT ? GV_OK
                                      : gv_fail(parser->context, GV_LIMIT_ERROR, "NestingTooDeep",
-                                               "a type may nest at most %d deep", GV_NESTING_LIMIT);
+                                               "A type may nest at most %d deep", GV_NESTING_LIMIT);
 }
 
 static unsigned height(const gv_type *type) {

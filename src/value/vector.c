@@ -374,7 +374,7 @@ gv_status gv_vector_widen(gv_context *context, gv_arena *arena, const gv_vector 
     for (uint32_t i = 0; i < count; i++) {
         gv_value value = gv_vector_get(vector, i);
         if (!gv_vector_put(&widened, i, &value)) {
-            return gv_fail(context, GV_TYPE_ERROR, "InvalidArgumentValue", "the %s %s does not fit %s",
+            return gv_fail(context, GV_TYPE_ERROR, "InvalidArgumentValue", "The %s %s does not fit %s",
                            gv_kind_name(value.kind), gv_value_excerpt(context->memory, &value).text,
                            gv_type_excerpt(context->memory, type).text);
         }

@@ -47,7 +47,7 @@ gv_status gv_pile_reserve(gv_pile *pile, gv_context *context, uint64_t extra) {
     }
     if (needed > MOST_ROWS) {
         return gv_fail(context, GV_LIMIT_ERROR, "TooManyRows",
-                       "a sort, a join or a grouping cannot hold more than %llu rows",
+                       "A sort, a join or a grouping cannot hold more than %llu rows",
                        (unsigned long long)MOST_ROWS);
     }
     if (!pile->rows.columns) {

@@ -57,7 +57,7 @@ static gv_status drop_deleted(gv_graph *graph, const gv_view *view, const gv_vec
         }
         if (!exists && must_exist) {
             return gv_fail(view->context, GV_ENTITY_NOT_FOUND, "DeletedEntityAccess",
-                           "this %s has been deleted; read what is needed from it before the DELETE",
+                           "This %s has been deleted; read what is needed from it before the DELETE",
                            entity.kind == GV_NODE ? "node" : "relationship");
         }
         keys[row] = exists ? keys[row] : NO_ENTITY;

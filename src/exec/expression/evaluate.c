@@ -67,7 +67,7 @@ static gv_status variable(gv_term *term, gv_view *view, gv_vector *result) {
 static gv_status misplaced(gv_term *term, gv_view *view, gv_vector *result) {
     (void)result;
     return gv_fail_at(view->context, term->expression->position, GV_SYNTAX_ERROR, "InvalidAggregation",
-                      "an aggregate cannot be used here");
+                      "An aggregate cannot be used here");
 }
 
 /* An error points at the innermost expression that it came from. */

@@ -51,7 +51,7 @@ gv_status gv_view_variable(const gv_view *view, gv_slot slot, gv_vector *result)
     }
     if (!view->batch || slot >= view->batch->column_count || !view->batch->columns[slot].type) {
         return gv_fail(view->context, GV_SEMANTIC_ERROR, "UndefinedVariable",
-                       "a variable is used where it has no value");
+                       "A variable is used where it has no value");
     }
     return inherit(view, owner, &view->batch->columns[slot], result);
 }

@@ -98,7 +98,7 @@ static gv_status check_argument(gv_worker *worker, const gv_procedure *procedure
         return gv_value_cast(worker->context, worker->scratch, &integer, input->type, argument);
     }
     return gv_fail(worker->context, GV_TYPE_ERROR, "InvalidArgumentType",
-                   "the argument `%s` of %s cannot be %s", input->name, procedure->name,
+                   "The argument `%s` of %s cannot be %s", input->name, procedure->name,
                    gv_kind_name(argument->kind));
 }
 

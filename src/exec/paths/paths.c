@@ -59,7 +59,7 @@ static gv_status weigh_hops(gv_paths *self, const uint32_t *rows, double *weight
             return gv_fail_at(
                 worker->context, self->base.step->paths.weight->position, GV_ARGUMENT_ERROR,
                 "InvalidArgumentValue",
-                "a path's weights must be numbers that are not negative, and one is not; leave such "
+                "A path's weights must be numbers that are not negative, and one is not; leave such "
                 "relationships out with (r, n | WHERE ...)");
         }
         weights[rows[i]] = weight;

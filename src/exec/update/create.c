@@ -58,7 +58,7 @@ static gv_status find_ends(gv_worker *worker, const gv_node_pattern *node, const
     if (has_null(&batch->columns[node->slot], batch->count)) {
         return gv_fail_at(
             worker->context, node->position, GV_SEMANTIC_ERROR, "MissingNode",
-            "a relationship cannot be created because its node `%s` is null; filter such rows out first",
+            "A relationship cannot be created because its node `%s` is null; filter such rows out first",
             node->name);
     }
     return gv_worker_nodes(worker, batch, node->slot, nodes);

@@ -9,7 +9,7 @@ gv_status gv_property_columns_put(gv_worker *worker, gv_property_columns *column
                                   const gv_string *key, uint32_t likely, gv_value value) {
     if (memchr(gv_string_data(key), '\0', key->length)) {
         return gv_fail(worker->context, GV_ARGUMENT_ERROR, "InvalidArgumentValue",
-                       "a property's name cannot hold a NUL character");
+                       "A property's name cannot hold a NUL character");
     }
     uint32_t index = likely < columns->count && is_named(&columns->items[likely], key) ? likely : 0;
     while (index < columns->count && !is_named(&columns->items[index], key)) {
@@ -28,7 +28,7 @@ gv_status gv_property_columns_add(gv_worker *worker, gv_property_columns *column
                                   const gv_value *map) {
     if (map->kind != GV_MAP && map->kind != GV_NULL) {
         return gv_fail(worker->context, GV_TYPE_ERROR, "InvalidArgumentType",
-                       "properties must be given as a map, not as %s", gv_kind_name(map->kind));
+                       "Properties must be given as a map, not as %s", gv_kind_name(map->kind));
     }
     for (uint32_t i = 0; map->kind == GV_MAP && i < map->map.count; i++) {
         GV_TRY(gv_property_columns_put(worker, columns, row, &map->map.entries[i].key, i,

@@ -19,7 +19,7 @@ static gv_status add_vertex(gv_shape *shape, const gv_node_pattern *node, uint32
     if (*index == GV_NO_COLUMN) {
         if (shape->vertices.count == GV_VERTEX_LIMIT) {
             return gv_fail_at(planner->context, node->position, GV_LIMIT_ERROR, "PatternTooLarge",
-                              "a pattern may match at most %d nodes; split it into several MATCH clauses",
+                              "A pattern may match at most %d nodes; split it into several MATCH clauses",
                               GV_VERTEX_LIMIT);
         }
         *index = shape->vertices.count;

@@ -78,8 +78,8 @@ typedef struct gv_side_groups {
 
 typedef GV_ARRAY(gv_cached_edges *) gv_pins;
 
-typedef struct gv_worker {
-    struct gv_worker *next;
+typedef struct gv_pin_holder {
+    struct gv_pin_holder *next;
     unsigned number;
     gv_arena arena;
     gv_side_groups *sides; /* Two for each relationship table. */
@@ -89,7 +89,7 @@ typedef struct gv_worker {
     /* Those two, as gv_graph_hold_pins set them aside. */
     gv_arena held_arena;
     gv_pins held_pins;
-} gv_worker;
+} gv_pin_holder;
 
 struct gv_graph {
     gv_root *root;
@@ -97,8 +97,8 @@ struct gv_graph {
     gv_writer *writer; /* NULL in a reader. */
     gv_store *store;
     struct gv_version *version;
-    gv_worker first_worker;
-    _Atomic(gv_worker *) other_workers;
+    gv_pin_holder first_worker;
+    _Atomic(gv_pin_holder *) other_workers;
     _Atomic(void *) provided;
 };
 

@@ -70,7 +70,7 @@ static gv_status element(const gv_call *call, const gv_value *arguments, gv_valu
     if (GV_KINDS(subject->kind) & (GV_KINDS(GV_MAP) | GV_KINDS(GV_NODE) | GV_KINDS(GV_RELATIONSHIP))) {
         return index->kind == GV_STRING ? member(call, arguments, result)
                                         : gv_fail(call->context, GV_TYPE_ERROR, "MapElementAccessByNonString",
-                                                  "the key into a %s must be a STRING, not %s",
+                                                  "The key into a %s must be a STRING, not %s",
                                                   gv_kind_name(subject->kind), gv_kind_name(index->kind));
     }
     if (subject->kind != GV_LIST) {

@@ -128,7 +128,7 @@ gv_status gv_function_apply(const gv_call *call, gv_operand *arguments, uint32_t
 
 gv_status gv_list_allocate(const gv_call *call, gv_uint128 count, gv_value **items, gv_value *list) {
     if (count > INT32_MAX) {
-        return gv_fail(call->context, GV_LIMIT_ERROR, "ListTooLong", "a list may have at most %d items",
+        return gv_fail(call->context, GV_LIMIT_ERROR, "ListTooLong", "A list may have at most %d items",
                        INT32_MAX);
     }
     GV_NEED(*items = gv_arena_array(call->arena, gv_value, (size_t)count));

@@ -234,7 +234,7 @@ static const gv_type *rounded_type(gv_arena *arena, const gv_type *const *argume
 static gv_status fill_randomly(const gv_call *call, void *bytes, size_t size) {
     return getentropy(bytes, size) == 0
                ? GV_OK
-               : gv_fail(call->context, GV_IO_ERROR, "NoRandomness", "the system gives no random bytes");
+               : gv_fail(call->context, GV_IO_ERROR, "NoRandomness", "The system gives no random bytes");
 }
 
 /* Each place in a query, on each thread, draws from a sequence of its own. */

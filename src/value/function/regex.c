@@ -124,7 +124,7 @@ static gv_status compile(const gv_call *call, regex_cache *cache, const gv_value
     forget(kept);
     if (length > LONGEST_PATTERN) {
         return gv_fail(call->context, GV_LIMIT_ERROR, "RegexTooComplex",
-                       "a regular expression may have at most %d bytes; test a long list of words with IN",
+                       "A regular expression may have at most %d bytes; test a long list of words with IN",
                        LONGEST_PATTERN);
     }
     GV_NEED(kept->source_copy = gv_allocate(cache->memory, length));
@@ -172,7 +172,7 @@ static gv_status run(const gv_call *call, regex_cache *cache, const pcre2_code *
     *matches = outcome >= 0;
     if (outcome < PCRE2_ERROR_NOMATCH) {
         return gv_fail(call->context, GV_LIMIT_ERROR, "RegexTooComplex",
-                       "a regular expression backtracks too much on a text of %u bytes; avoid nested "
+                       "A regular expression backtracks too much on a text of %u bytes; avoid nested "
                        "repetition such as (a+)*",
                        text->length);
     }
