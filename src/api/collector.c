@@ -55,13 +55,13 @@ static char *take_room(gv_arena *arena, strip *from, size_t size) {
 }
 
 static gv_status join_text(gv_arena *arena, strip *into, gv_vector *vector, uint32_t count,
-                           gv_joined_text *text) {
+                           gv_arrow_text *text) {
     const gv_string *strings = vector->strings;
     size_t size = gv_strings_size(strings, count);
     char *next = take_room(arena, into, size);
     gv_string *kept = gv_arena_array(arena, gv_string, count);
     GV_NEED(next && kept);
-    *text = (gv_joined_text){next, size};
+    *text = (gv_arrow_text){next, size};
     for (uint32_t row = 0; row < count; row++) {
         gv_string_copy_padded(next, &strings[row]);
         kept[row].words[0] = strings[row].words[0];
@@ -73,7 +73,7 @@ static gv_status join_text(gv_arena *arena, strip *into, gv_vector *vector, uint
 }
 
 static gv_status join_column(gv_arena *arena, strip *into, const gv_vector *vector, uint32_t count,
-                             gv_vector *kept, gv_joined_text *text) {
+                             gv_vector *kept, gv_arrow_text *text) {
     gv_layout layout = gv_type_layout(vector->type);
     if (layout != GV_LAYOUT_INTEGER && layout != GV_LAYOUT_FLOAT && vector->type->id != GV_TYPE_STRING) {
         return gv_vector_copy(arena, vector, count, kept);
@@ -93,7 +93,7 @@ static gv_status join_column(gv_arena *arena, strip *into, const gv_vector *vect
 static gv_status join_batch(gv_arena *arena, strip **strips, const gv_batch *batch, gv_piece *piece) {
     *strips = *strips ? *strips : gv_arena_zeros(arena, strip, batch->column_count);
     gv_vector *columns = gv_arena_array(arena, gv_vector, batch->column_count);
-    gv_joined_text *texts = gv_arena_zeros(arena, gv_joined_text, batch->column_count);
+    gv_arrow_text *texts = gv_arena_zeros(arena, gv_arrow_text, batch->column_count);
     GV_NEED(*strips && columns && texts);
     for (uint32_t i = 0; i < batch->column_count; i++) {
         GV_TRY(join_column(arena, &(*strips)[i], &batch->columns[i], batch->count, &columns[i], &texts[i]));

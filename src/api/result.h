@@ -8,8 +8,8 @@
 typedef struct gv_piece {
     gv_batch batch;
     size_t part;
-    uint64_t first_row;          /* While rows are being collected, among those of one worker. */
-    const gv_joined_text *texts; /* For each column, or NULL. */
+    uint64_t first_row;         /* While rows are being collected, among those of one worker. */
+    const gv_arrow_text *texts; /* For each column, or NULL. */
 } gv_piece;
 
 typedef GV_ARRAY(gv_piece) gv_pieces;

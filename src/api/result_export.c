@@ -18,9 +18,9 @@ static void release_result(void *state) {
     gravel_result_free(state);
 }
 
-static gv_joined_text text_of_piece(void *state, size_t piece, uint32_t column) {
-    const gv_joined_text *texts = ((const gravel_result *)state)->pieces.items[piece].texts;
-    return texts ? texts[column] : (gv_joined_text){0};
+static gv_arrow_text text_of_piece(void *state, size_t piece, uint32_t column) {
+    const gv_arrow_text *texts = ((const gravel_result *)state)->pieces.items[piece].texts;
+    return texts ? texts[column] : (gv_arrow_text){0};
 }
 
 static gv_context context_for(const gravel_result *result) {

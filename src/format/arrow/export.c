@@ -72,9 +72,9 @@ static extent shareable_extent(const conversion *job, const gv_batch *batch, uin
         return (extent){(const char *)(vector->integers + skip),
                         (const char *)(vector->integers + batch->count)};
     }
-    gv_joined_text text = vector->type->id == GV_TYPE_STRING && owner->text_of
-                              ? owner->text_of(owner->state, (size_t)(batch - job->batches), column)
-                              : (gv_joined_text){0};
+    gv_arrow_text text = vector->type->id == GV_TYPE_STRING && owner->text_of
+                             ? owner->text_of(owner->state, (size_t)(batch - job->batches), column)
+                             : (gv_arrow_text){0};
     return text.start ? (extent){text.start + gv_strings_size(vector->strings, skip), text.start + text.size}
                       : (extent){0};
 }

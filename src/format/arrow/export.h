@@ -6,17 +6,17 @@
 #include "value/vector.h"
 
 /* The bytes of a vector's strings, short ones too, end to end. `start` is NULL if they do not lie so. */
-typedef struct gv_joined_text {
+typedef struct gv_arrow_text {
     const char *start;
     size_t size;
-} gv_joined_text;
+} gv_arrow_text;
 
 /* Keeps the memory of batches alive, so that arrays may point into it. The calls are thread-safe. */
 typedef struct gv_arrow_owner {
     void (*retain)(void *state);
     void (*release)(void *state);
     void *state;
-    gv_joined_text (*text_of)(void *state, size_t batch, uint32_t column); /* May be NULL. */
+    gv_arrow_text (*text_of)(void *state, size_t batch, uint32_t column); /* May be NULL. */
 } gv_arrow_owner;
 
 /* A struct with a child for each column. `schema` is settled: see format/settle.h. */
