@@ -5,12 +5,14 @@ already in memory, and prints the seconds of its fastest repetition.
 """
 
 import argparse
+import ctypes
 import gc
 import os
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from ctypes.util import find_library
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -21,13 +23,23 @@ from pyarrow import parquet
 
 REPETITIONS = 3
 BLOCK_BYTES = 2**21
-SNAPPY = pa.Codec("snappy")
+ROOM_BYTES = 2**25  # for one page, plain or compressed
+SNAPPY = ctypes.CDLL(find_library("snappy"))  # the library that Gravel links
 
 # Fields of Parquet's PageHeader, and of the DataPageHeaderV2 in it.
-_PLAIN_SIZE, _SIZE, _VERSION_2 = 2, 3, 8
+_SIZE, _VERSION_2 = 3, 8
 _LEVEL_SIZES, _IS_COMPRESSED = (5, 6), 7
 
-Step = Callable[[], object]
+Room = ctypes.Array[ctypes.c_char]
+Step = Callable[[Room], object]
+
+
+def convert(function: Callable[..., int], data: bytes, room: Room) -> int:
+    """Calls a function of Snappy's, and gives the size of what it wrote."""
+    size = ctypes.c_size_t(len(room))
+    if function(data, ctypes.c_size_t(len(data)), room, ctypes.byref(size)) != 0:
+        raise ValueError(f"a page is not Snappy, or is larger than {ROOM_BYTES} bytes")
+    return size.value
 
 
 def _varint(data: memoryview, at: int) -> tuple[int, int]:
@@ -58,8 +70,8 @@ def _thrift_struct(data: memoryview, at: int) -> tuple[dict[int, Any], int]:
     return fields, at + 1
 
 
-def pages(path: Path) -> Iterator[tuple[memoryview, int]]:
-    """The compressed bytes and the plain size of each page of a Snappy Parquet file."""
+def pages(path: Path) -> Iterator[bytes]:
+    """The compressed bytes of each page of a Snappy Parquet file."""
     data = memoryview(path.read_bytes())
     footer = parquet.read_metadata(path)
     for group in map(footer.row_group, range(footer.num_row_groups)):
@@ -71,8 +83,14 @@ def pages(path: Path) -> Iterator[tuple[memoryview, int]]:
                 extras = header.get(_VERSION_2, {})
                 levels = sum(extras.get(field, 0) for field in _LEVEL_SIZES)
                 if extras.get(_IS_COMPRESSED, True):
-                    yield data[at + levels : at + header[_SIZE]], header[_PLAIN_SIZE] - levels
+                    yield bytes(data[at + levels : at + header[_SIZE]])
                 at += header[_SIZE]
+
+
+def plain_pages(path: Path) -> Iterator[bytes]:
+    room = ctypes.create_string_buffer(ROOM_BYTES)
+    for page in pages(path):
+        yield ctypes.string_at(room, convert(SNAPPY.snappy_uncompress, page, room))
 
 
 def fastest(work: Callable[[], float]) -> float:
@@ -82,9 +100,10 @@ def fastest(work: Callable[[], float]) -> float:
 def run_and_store(steps: Sequence[Step], size: int, folder: Path, threads: int) -> float:
     """Runs the steps and, meanwhile, writes `size` bytes to a new file and makes them durable."""
     block = memoryview(os.urandom(BLOCK_BYTES))
+    rooms = [ctypes.create_string_buffer(ROOM_BYTES) for _ in range(threads)]
     with tempfile.TemporaryFile(dir=folder) as file, ThreadPoolExecutor(threads) as pool:
 
-        def write(offset: int) -> None:
+        def write(offset: int, _: Room) -> None:
             os.pwrite(file.fileno(), block[: size - offset], offset)
             os.posix_fadvise(file.fileno(), offset, BLOCK_BYTES, os.POSIX_FADV_DONTNEED)
 
@@ -93,12 +112,12 @@ def run_and_store(steps: Sequence[Step], size: int, folder: Path, threads: int) 
         queue += steps
         turns = count()
 
-        def work(_: int) -> None:
+        def work(room: Room) -> None:
             while (turn := next(turns)) < len(queue):
-                queue[turn]()
+                queue[turn](room)
 
         start = time.perf_counter()
-        list(pool.map(work, range(threads)))
+        list(pool.map(work, rooms))
         os.fdatasync(file.fileno())
         return time.perf_counter() - start
 
@@ -106,14 +125,15 @@ def run_and_store(steps: Sequence[Step], size: int, folder: Path, threads: int) 
 def load(options: argparse.Namespace) -> float:
     """Decompress the pages of the Parquet files, and store as many bytes as the load added."""
     files = [file for file in options.files if file.suffix == ".parquet"]
-    steps = [partial(SNAPPY.decompress, *page) for file in files for page in pages(file)]
+    packed = (page for file in files for page in pages(file))
+    steps = [partial(convert, SNAPPY.snappy_uncompress, page) for page in packed]
     return fastest(partial(run_and_store, steps, options.bytes, options.folder, options.threads))
 
 
 def export(options: argparse.Namespace) -> float:
     """Compress the pages of the file again if it is Parquet, and store as many bytes as it has."""
-    packed = pages(options.file) if options.file.suffix == ".parquet" else ()
-    steps = [partial(SNAPPY.compress, SNAPPY.decompress(*page)) for page in packed]
+    plain = plain_pages(options.file) if options.file.suffix == ".parquet" else ()
+    steps = [partial(convert, SNAPPY.snappy_compress, page) for page in plain]
     size = options.file.stat().st_size
     return fastest(partial(run_and_store, steps, size, options.folder, options.threads))
 

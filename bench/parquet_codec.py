@@ -68,20 +68,26 @@ def compare(path: pathlib.Path, codec: Literal["snappy", "zstd"], folder: str) -
 
 
 def compare_scans(path: pathlib.Path, folder: str) -> None:
-    """The greatest value of every column, which makes each engine decode them all."""
+    """The greatest value of every column, in the rows whose first column is an even integer.
+
+    The filter keeps an engine from answering out of the file's statistics.
+    """
     import polars
 
     table = pyarrow.parquet.read_table(path)
     text = pathlib.Path(folder, "source.csv")
     pyarrow.csv.write_csv(table, text)
     scans = {path: polars.scan_parquet(path), text: polars.scan_csv(text, try_parse_dates=True)}
+    first = table.column_names[0]
+    is_even = polars.col(first) % 2 == 0
     totals = ", ".join(f"max(`{name}`)" for name in table.column_names)
     with gravel.Database(threads=1) as db, duckdb.connect(config={"threads": 1}) as duck:
         for file, scan in scans.items():
+            rows = f"FROM '{file}' WHERE {first} % 2 = 0"
             engines: list[Callable[[], object]] = [
-                partial(db.connect().execute, f"LOAD FROM '{file}' RETURN {totals}"),
-                partial(duck.execute, f"SELECT max(COLUMNS(*)) FROM '{file}'"),
-                partial(scan.max().collect, engine="streaming"),
+                partial(db.connect().execute, f"LOAD {rows} RETURN {totals}"),
+                partial(duck.execute, f"SELECT max(COLUMNS(*)) {rows}"),
+                partial(scan.filter(is_even).max().collect, engine="streaming"),
             ]
             report(path, "CSV" if file == text else "as given", "scan", engines)
 

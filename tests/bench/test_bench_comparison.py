@@ -112,7 +112,7 @@ def test_the_floor_finds_every_page(tmp_path):
     texts = [f"text {number}" for number in range(20_000)]
     path = tmp_path / "texts.parquet"
     parquet.write_table(pa.table({"text": texts}), path, 7_000, data_page_size=1_000)
-    plain = b"".join(floor.SNAPPY.decompress(*page, asbytes=True) for page in floor.pages(path))
+    plain = b"".join(floor.plain_pages(path))
     assert plain.count(b"text ") == len(texts)
 
 
