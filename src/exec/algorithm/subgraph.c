@@ -118,6 +118,7 @@ static gv_status mark_block(gv_subgraph *subgraph, const gv_block *block, const 
         }
         return GV_OK;
     }
+    GV_TRY(gv_graph_confirm(subgraph->graph, subgraph->context, &block->table->origin));
     memset(&subgraph->present[first_word], UINT8_MAX, rows / GV_WORD_BITS * sizeof(uint64_t));
     for (uint32_t row = rows - rows % GV_WORD_BITS; row < rows; row++) {
         gv_bit_set(subgraph->present, block->base + row);
