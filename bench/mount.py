@@ -50,30 +50,31 @@ def _export_random_graph(folder: Path, nodes: int, edges: int, formats: list[str
     return [int(key) for key in random.choice(keys, 5)]
 
 
-def _mount_and_ask(engine: str, archive: Path, key: int) -> tuple[float, list[Any]]:
-    """From an open, empty database to the answer."""
+def _mount_and_ask(engine: str, archive: Path, key: int) -> tuple[float, float, list[Any]]:
+    """Wall and CPU seconds from an open, empty database to the answer; and the answer."""
     os.chdir(archive)
     driver = drivers.DRIVERS[engine](None, os.cpu_count() or 1, False)
     schema = (archive / "schema.cypher").read_text().splitlines()
-    start = time.perf_counter()
+    start, cpu_start = time.perf_counter(), time.process_time()
     for text in ["MOUNT '.'"] if engine == GRAVEL else schema:
         driver.execute(Statement(text))
     rows = driver.rows(Statement(_NEIGHBOURS.format(key=key)))
-    return time.perf_counter() - start, sorted(rows)
+    return time.perf_counter() - start, time.process_time() - cpu_start, sorted(rows)
 
 
 def _cold(folder: Path, options: argparse.Namespace) -> bool:
     keys = _export_random_graph(folder, _COLD_NODES, _COLD_EDGES, ["icebug"])[: options.runs]
-    seconds, found = {}, []
     with multiprocessing.get_context("spawn").Pool(1, maxtasksperchild=1) as pool:
-        for engine in (GRAVEL, LADYBUG):
-            runs = [pool.apply(_mount_and_ask, (engine, folder / "icebug", key)) for key in keys]
-            seconds[engine] = statistics.median(run[0] for run in runs)
-            found.append([run[1] for run in runs])
-    print("| Gravel | Ladybug | ratio |\n|--:|--:|--:|")
-    cells = " | ".join(f"{value * 1e3:.1f} ms" for value in seconds.values())
-    print(f"| {cells} | {seconds[LADYBUG] / seconds[GRAVEL]:.0f} |")
-    return found[0] == found[1]
+        runs = [
+            [pool.apply(_mount_and_ask, (engine, folder / "icebug", key)) for key in keys]
+            for engine in (GRAVEL, LADYBUG)
+        ]
+    walls, cpus, found = zip(*(zip(*own, strict=True) for own in runs), strict=True)
+    print("| time | Gravel | Ladybug | ratio |\n|---|--:|--:|--:|")
+    for title, seconds in [("wall", walls), ("CPU", cpus)]:
+        ours, theirs = (statistics.median(own) * 1e3 for own in seconds)
+        print(f"| {title} | {ours:.1f} ms | {theirs:.0f} ms | {theirs / ours:.0f} |")
+    return bool(found[0] == found[1])
 
 
 def _run(conn: gravel.Connection, job: Job) -> tuple[float, list[gravel.Result]]:
