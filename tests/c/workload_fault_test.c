@@ -251,7 +251,8 @@ static void sweep(fault kind, uint64_t points_per_step) {
         uint64_t count = GV_MIN(extent, points_per_step);
         for (uint64_t i = 0; i < count; i++) {
             uint64_t point = i * extent / count + gv_hash_word(++tries * (kind + 1)) % (extent / count);
-            if (!try_step(&test, tried, kind, point)) {
+            /* Each failed attempt may use up one of the simulated disk's names. */
+            if (!try_step(&test, tried, kind, point) || test.drive->names[DISK_NAMES / 2].text[0]) {
                 finish(&test, tried->text);
                 test = start(index);
             }
