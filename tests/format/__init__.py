@@ -1,0 +1,1 @@
+"""A database of each stored format, which every later version must read."""
