@@ -1,0 +1,117 @@
+"""Random statements on random graphs give what they give in Neo4j.
+
+Neo4j spends most of its time planning, so each text runs on several graphs, with other parameters.
+"""
+
+import os
+from collections import Counter
+from random import Random
+
+import pytest
+
+import gravel
+
+from .graphs import random_graph
+from .statements import Writer, random_parameters
+
+ROUNDS = int(os.environ.get("GRAVEL_LONG_TESTS", "1"))
+QUERIES, UPDATES, GRAPHS = 40, 10, 10
+COUNTERS = ["nodes_created", "nodes_deleted", "relationships_created", "relationships_deleted"]
+CONTENTS = (
+    "MATCH (a) OPTIONAL MATCH (a)-[r]->(b) "
+    "RETURN properties(a), [l IN ['A', 'B', 'C', 'M', 'X'] WHERE l IN labels(a)], "
+    "type(r), properties(r), properties(b)"
+)
+CLEAR = "MATCH (n) DETACH DELETE n"
+FILL = [
+    *(f"UNWIND ${label} AS row CREATE (n:{label}) SET n = row" for label in "ABC"),
+    *(
+        f"UNWIND ${name} AS row MATCH (a {{id: row.a}}), (b {{id: row.b}}) "
+        f"CREATE (a)-[r:{name}]->(b) SET r = row.properties"
+        for name in "RST"
+    ),
+]
+
+
+def graph_parameters(random):
+    graph = random_graph(random, random.randint(4, 9), random.choice([0.7, 1.2, 1.7]))
+    parameters = {name: [] for name in "ABCRST"}
+    for node in graph.nodes:
+        parameters[min(node.labels)].append(node.properties)
+    for rel in graph.rels:
+        ends = {"a": rel.source.properties["id"], "b": rel.target.properties["id"]}
+        parameters[rel.type].append(ends | {"properties": rel.properties})
+    return parameters
+
+
+def spell(value):
+    """Text that is equal for equal values of one type, whichever driver made them."""
+    if isinstance(value, list):
+        return f"[{', '.join(map(spell, value))}]"
+    if isinstance(value, dict):
+        return str({key: spell(value[key]) for key in sorted(value)})
+    return repr(value + 0.0 if isinstance(value, float) else value)
+
+
+def ask_gravel(connection, text, parameters):
+    try:
+        result = connection.execute(text, parameters)
+    except gravel.Error as error:
+        return error
+    return [spell(row) for row in result], [result.counters.get(name, 0) for name in COUNTERS]
+
+
+def ask_neo4j(session, text, parameters):
+    from neo4j.exceptions import Neo4jError
+
+    try:
+        # It would plan again for parameters of other types or sizes, and when the graph changes.
+        result = session.run("CYPHER replan=skip " + text.replace("$", "$all."), all=parameters)
+        rows = [spell(list(record)) for record in result]
+    except Neo4jError as error:
+        return error
+    counters = result.consume().counters
+    return rows, [getattr(counters, name) for name in COUNTERS]
+
+
+class Pair:
+    def __init__(self, connection, session):
+        self.connection = connection
+        self.session = session
+        self.tally = Counter()
+
+    def compare(self, text, parameters, ordered=False):
+        ours = ask_gravel(self.connection, text, parameters)
+        theirs = ask_neo4j(self.session, text, parameters)
+        failures = [isinstance(answer, Exception) for answer in (ours, theirs)]
+        if not any(failures) and not ordered:
+            ours[0].sort()
+            theirs[0].sort()
+        assert all(failures) or ours == theirs, f"{text}\n{parameters}"
+        return "refused by both" if all(failures) else "with rows" if ours[0] else "without rows"
+
+    def run(self, random):
+        queries = [Writer(random).query() for _ in range(QUERIES)]
+        updates = [(Writer(random).update(), None) for _ in range(UPDATES)]
+        for _ in range(GRAPHS):
+            graph = graph_parameters(random)
+            self.session.run(CLEAR).consume()
+            self.connection.execute(CLEAR)
+            for text in FILL:
+                self.compare(text, graph)
+            for text, ordered in random.sample(queries + updates, QUERIES + UPDATES):
+                outcome = self.compare(text, random_parameters(random), ordered)
+                self.tally["update" if ordered is None else outcome] += 1
+                if ordered is None:
+                    self.compare(CONTENTS, {})
+                if random.random() < 0.05:
+                    self.connection.execute("CHECKPOINT")
+
+
+@pytest.mark.parametrize("seed", range(ROUNDS))
+@pytest.mark.xdist_group("neo4j")
+def test_neo4j_agrees(conn, neo4j_driver, seed):
+    with neo4j_driver.session(notifications_min_severity="OFF") as session:
+        pair = Pair(conn, session)
+        pair.run(Random(seed))
+    assert pair.tally["refused by both"] < pair.tally.total() / 10
