@@ -5,7 +5,7 @@ BUILD := build/release
 VENV := .venv
 JOBS := $(shell nproc)
 
-.PHONY: build demo servers test install clean
+.PHONY: build demo servers test sanitized prove install clean
 
 build:
 	@.ci/install build
@@ -25,6 +25,17 @@ test: $(VENV)/test-ready $(VENV)/graphar/ready servers
 	ninja -C $(BUILD) -j$(JOBS)
 	ctest --test-dir $(BUILD) -j$(JOBS) --output-on-failure
 	PYTHONPATH=$(CURDIR)/$(BUILD)/python $(VENV)/bin/python -m pytest -q -n $(JOBS) --dist loadgroup $(PYTEST_FLAGS)
+
+sanitized: $(VENV)/test-ready
+	@.ci/install build test sanitizers
+	CC=clang CXX=clang++ cmake -S . -B build/sanitize -G Ninja -DCMAKE_BUILD_TYPE=Sanitize --log-level=WARNING \
+	    -DPython_EXECUTABLE=$(CURDIR)/$(VENV)/bin/python
+	ninja -C build/sanitize -j$(JOBS)
+	cmake -S . -B build/races -G Ninja -DCMAKE_BUILD_TYPE=Races -DGRAVEL_PYTHON=OFF --log-level=WARNING
+	ninja -C build/races -j$(JOBS) concurrency_test storage_sharing_test
+
+prove: test sanitized
+	.ci/prove
 
 install: build
 	cmake --install $(BUILD) --prefix $(PREFIX)
