@@ -10,6 +10,8 @@ for _module in ("pyspark", "pyarrow", "pandas"):
     require(_module, "gravel.spark")
 
 from gravel.spark._build import build  # noqa: E402
+from gravel.spark._mapping import from_mapping  # noqa: E402
 from gravel.spark._query import cypher  # noqa: E402
 from gravel.spark._read import read  # noqa: E402
 
+__all__ = ["build", "cypher", "from_mapping", "read"]
