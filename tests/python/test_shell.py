@@ -9,9 +9,9 @@ import subprocess
 import sys
 
 import pytest
-from archives import ALL_EDGES, graph_of, rewrite, write_icebug
 
 import gravel
+from tests.python.archives import ALL_EDGES, graph_of, rewrite, write_icebug
 
 PACKAGES = pathlib.Path(gravel.__file__).absolute().parents[1]
 NATIVE = PACKAGES.parent / "gravel"

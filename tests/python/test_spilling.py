@@ -40,10 +40,11 @@ def run(folder, query, **options):
 
 @pytest.mark.parametrize("query", ORDERED + UNORDERED)
 def test_reads(folder, query):
+    """The results, of up to 22 MB, count against the limit too."""
     arrange = list if query in ORDERED else sorted
     expected = arrange(run(folder, query))
     for threads in (1, 3):
-        same = arrange(run(folder, query, threads=threads, memory_limit="32MB")) == expected
+        same = arrange(run(folder, query, threads=threads, memory_limit="48MB")) == expected
         assert same, f"on {threads} threads"
 
 
