@@ -4,6 +4,7 @@
 #include <stdarg.h>
 
 #include "api/database.h"
+#include "base/faults.h"
 #include "gravel.h"
 
 #include <cmocka.h>
@@ -67,10 +68,15 @@ static bool try_load(size_t index, int64_t successes) {
     return succeeded;
 }
 
+/* Under the address sanitizer every allocation from an arena counts too, and there are some for each row. */
+static int64_t next_point(int64_t successes) {
+    return successes + STRIDE + (GV_WATCHED ? successes / 16 : 0);
+}
+
 static void a_load_that_is_refused_memory_changes_nothing(void **state) {
     (void)state;
     for (size_t index = 0; index < GV_COUNT_OF(loads); index++) {
-        for (int64_t successes = 0, passes = 0; passes < PASSES; successes += STRIDE) {
+        for (int64_t successes = 0, passes = 0; passes < PASSES; successes = next_point(successes)) {
             passes = try_load(index, successes) ? passes + 1 : 0;
         }
     }

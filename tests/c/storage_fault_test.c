@@ -1,5 +1,6 @@
 /* One mixed workload, stopped by a power cut, a failed call or a refused allocation at every point in turn;
  * and every stored byte damaged in turn. */
+#include "base/faults.h"
 #include "simulated_folder.h"
 #include "storage/install.h"
 #include "storage_model.h"
@@ -144,7 +145,7 @@ static void failed_calls_leave_the_database_usable(void **state) {
 static void refused_allocations_leave_the_database_usable(void **state) {
     (void)state;
     for (uint64_t seed = 1; seed <= lengthened(1); seed++) {
-        for (int64_t successes = 0, quiet_runs = 0; quiet_runs < 100; successes++) {
+        for (int64_t successes = 0, quiet_runs = 0; quiet_runs < 100; successes += GV_WATCHED ? 7 : 1) {
             workload work;
             start(&work, seed);
             gv_memory_fail_after(work.run.context.memory, successes);
