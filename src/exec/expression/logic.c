@@ -282,7 +282,59 @@ static gv_status fill_rows(gv_term *term, gv_view *view, const uint32_t *rows, u
     return gv_vector_merge(view->context, view->arena, &values, rows, count, view->count, result);
 }
 
+enum {
+    MOST_CLASSES = 256
+};
+
+/* A CASE that sorts rows into named classes gives them as codes, which grouping and comparison take quickly.
+ */
+typedef struct classes {
+    gv_dictionary dictionary; /* Empty unless every result is a string literal. */
+    uint32_t *codes;          /* By arm. */
+} classes;
+
+static gv_status find_classes(gv_term *term) {
+    const gv_expressions *arguments = &term->expression->arguments;
+    uint32_t arms = arguments->count / 2 + 1;
+    classes *found = gv_arena_new(term->arena, classes);
+    gv_string *names = gv_arena_array(term->arena, gv_string, arms);
+    GV_NEED(found && names && (found->codes = gv_arena_array(term->arena, uint32_t, arms)));
+    term->cache = found;
+    uint32_t count = 0;
+    for (uint32_t arm = 0; arm < arms; arm++) {
+        const gv_expression *name = arguments->items[GV_MIN(2 * arm + 1, arguments->count - 1)];
+        if (name->kind != GV_EXPRESSION_LITERAL || name->value.kind != GV_STRING || arms > MOST_CLASSES) {
+            return GV_OK;
+        }
+        uint32_t code = 0;
+        for (names[count] = name->value.string; !gv_string_equal(&names[code], &names[count]);) {
+            code++;
+        }
+        found->codes[arm] = code;
+        count += code == count;
+    }
+    found->dictionary = (gv_dictionary){gv_dictionary_id(), names, count};
+    return GV_OK;
+}
+
+/* Gives some rows an arm's result or, if there are `codes`, just its class. */
+static gv_status take_arm(gv_term *term, gv_view *view, uint32_t argument, const uint32_t *rows,
+                          uint32_t count, uint32_t *codes, gv_vector *result) {
+    if (!codes) {
+        return fill_rows(&term->arguments[argument], view, rows, count, result);
+    }
+    uint32_t code = ((const classes *)term->cache)->codes[argument / 2];
+    for (uint32_t i = 0; i < count; i++) {
+        codes[count == view->count ? i : rows[i]] = code;
+    }
+    return GV_OK;
+}
+
 gv_status gv_term_case(gv_term *term, gv_view *view, gv_vector *result) {
+    GV_TRY(term->cache ? GV_OK : find_classes(term));
+    const gv_dictionary *dictionary = &((const classes *)term->cache)->dictionary;
+    uint32_t *codes = dictionary->count > 0 ? gv_arena_array(view->arena, uint32_t, view->count) : NULL;
+    GV_NEED(codes || dictionary->count == 0);
     undecided open;
     uint32_t otherwise = term->expression->arguments.count - 1;
     GV_TRY(start_undecided(view, &open));
@@ -292,10 +344,17 @@ gv_status gv_term_case(gv_term *term, gv_view *view, gv_vector *result) {
         uint32_t count;
         GV_TRY(gv_term_select(&term->arguments[i], open.view, true, chosen, &count));
         GV_TRY(close_rows(&open, count));
-        GV_TRY(fill_rows(&term->arguments[i + 1], view, chosen, count, result));
+        GV_TRY(take_arm(term, view, i + 1, chosen, count, codes, result));
     }
-    GV_TRY(fill_rows(&term->arguments[otherwise], view, open.rows, open.view->count, result));
-    return gv_vector_finish_merge(view->arena, result, view->count);
+    GV_TRY(take_arm(term, view, otherwise, open.rows, open.view->count, codes, result));
+    if (!codes) {
+        return gv_vector_finish_merge(view->arena, result, view->count);
+    }
+    gv_vector names = {gv_type_plain(GV_TYPE_STRING), .strings = (gv_string *)dictionary->entries};
+    GV_TRY(gv_vector_gather(view->arena, &names, codes, view->count, result));
+    result->dictionary = dictionary;
+    result->codes = codes;
+    return GV_OK;
 }
 
 gv_status gv_term_coalesce(gv_term *term, gv_view *view, gv_vector *result) {
