@@ -25,6 +25,17 @@ gv_expression *gv_expression_make(gv_arena *arena, gv_expression_kind kind, uint
     return expression->arguments.items ? expression : NULL;
 }
 
+gv_expression *gv_expression_graph_call(gv_arena *arena, gv_graph_function function,
+                                        gv_expression *argument) {
+    gv_expression *call =
+        argument ? gv_expression_make(arena, GV_EXPRESSION_GRAPH_CALL, argument->position, 1, &argument)
+                 : NULL;
+    if (call) {
+        call->graph_function = function;
+    }
+    return call;
+}
+
 gv_expression *gv_expression_copy(gv_arena *arena, const gv_expression *expression) {
     gv_expression *copy = gv_expression_make(arena, expression->kind, expression->position,
                                              expression->arguments.count, expression->arguments.items);

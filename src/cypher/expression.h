@@ -144,6 +144,8 @@ struct gv_expression {
  * is NULL. */
 gv_expression *gv_expression_make(gv_arena *arena, gv_expression_kind kind, uint32_t position, uint32_t count,
                                   gv_expression *const *arguments);
+/* The same for a call of a graph function, at its argument's position. */
+gv_expression *gv_expression_graph_call(gv_arena *arena, gv_graph_function function, gv_expression *argument);
 /* A copy with its own list of the same arguments. NULL if memory is refused. */
 gv_expression *gv_expression_copy(gv_arena *arena, const gv_expression *expression);
 

@@ -56,6 +56,11 @@ typedef struct gv_repetition {
     const char *weight_name;
 } gv_repetition;
 
+/* Cheapest paths too. `repetition` may be NULL. */
+static inline bool gv_repetition_is_shortest(const gv_repetition *repetition) {
+    return repetition && repetition->mode >= GV_PATH_SHORTEST;
+}
+
 typedef struct gv_rel_pattern {
     const char *name;
     gv_slot slot; /* With a repetition, a list of relationships from left to right. */

@@ -65,14 +65,6 @@ gv_expression *gv_make_comparison(gv_planner *planner, gv_comparison comparison,
     return compare;
 }
 
-gv_expression *gv_make_graph_call(gv_planner *planner, gv_graph_function function, gv_expression *argument) {
-    gv_expression *call = gv_make_unary(planner, GV_EXPRESSION_GRAPH_CALL, argument);
-    if (call) {
-        call->graph_function = function;
-    }
-    return call;
-}
-
 gv_expression *gv_make_call(gv_planner *planner, const char *function, gv_expression *left,
                             gv_expression *right) {
     gv_expression *call = gv_make_binary(planner, GV_EXPRESSION_CALL, left, right);

@@ -53,7 +53,6 @@ gv_expression *gv_make_binary(gv_planner *planner, gv_expression_kind kind, gv_e
                               gv_expression *right);
 gv_expression *gv_make_comparison(gv_planner *planner, gv_comparison comparison, gv_expression *left,
                                   gv_expression *right);
-gv_expression *gv_make_graph_call(gv_planner *planner, gv_graph_function function, gv_expression *argument);
 gv_expression *gv_make_call(gv_planner *planner, const char *function, gv_expression *left,
                             gv_expression *right);
 /* Of one or more. */

@@ -260,7 +260,7 @@ static gv_status plan_output(gv_planner *planner, gv_plan *plan, const gv_slots 
         gv_slot slot = *column;
         if (gv_type_may_hold_entities(gv_facts(planner, slot)->type)) {
             gv_expression *record =
-                gv_make_graph_call(planner, GV_GRAPH_RECORD, gv_make_variable(planner, slot));
+                gv_expression_graph_call(planner->arena, GV_GRAPH_RECORD, gv_make_variable(planner, slot));
             GV_TRY(gv_plan_value(planner, plan, record, &slot));
         }
         GV_TRY(gv_push(planner->arena, &plan->columns, slot));

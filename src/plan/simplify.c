@@ -26,7 +26,7 @@ static bool only_passes_on(const gv_clause *clause) {
 static bool takes_conditions(const gv_clause *clause) {
     GV_EACH (path, clause->pattern) {
         GV_EACH (rel, path->rels) {
-            if (rel->repetition && rel->repetition->mode >= GV_PATH_SHORTEST) {
+            if (gv_repetition_is_shortest(rel->repetition)) {
                 return false;
             }
         }

@@ -222,7 +222,7 @@ static gv_status bind_step_conditions(gv_binder *binder, gv_rel_pattern *rel, gv
 static gv_status defer_step_conditions(pattern_binder *state, gv_rel_pattern *rel, uint32_t mentions) {
     gv_binder *binder = state->binder;
     gv_repetition *repetition = rel->repetition;
-    if (repetition->mode >= GV_PATH_SHORTEST ||
+    if (gv_repetition_is_shortest(repetition) ||
         gv_binder_mentioned(binder, mentions, repetition->node, repetition->node + 1)) {
         return gv_binder_fail(
             binder, rel->position, "InvalidRelationshipPattern",
@@ -241,7 +241,7 @@ static gv_status defer_step_conditions(pattern_binder *state, gv_rel_pattern *re
 static gv_status match_repetition(pattern_binder *state, gv_rel_pattern *rel) {
     gv_binder *binder = state->binder;
     gv_repetition *repetition = rel->repetition;
-    if (repetition->mode >= GV_PATH_SHORTEST && (repetition->least > 1 || !rel->is_new)) {
+    if (gv_repetition_is_shortest(repetition) && (repetition->least > 1 || !rel->is_new)) {
         return gv_binder_fail(binder, rel->position, "InvalidShortestPath", "%s",
                               rel->is_new ? "A shortest path's least length must be 0 or 1"
                                           : "A shortest path needs a new variable for its relationships");

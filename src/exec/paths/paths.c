@@ -198,7 +198,7 @@ static gv_status search_rows(gv_paths *self, const gv_batch *batch) {
     const gv_step *step = self->base.step;
     const gv_repetition *repetition = step->paths.repetition;
     gv_status (*search)(gv_paths *) = repetition->mode >= GV_PATH_CHEAPEST ? gv_search_cheapest
-                                      : repetition->mode >= GV_PATH_SHORTEST || step->paths.ends_only
+                                      : gv_repetition_is_shortest(repetition) || step->paths.ends_only
                                           ? gv_search_breadth_first
                                           : gv_search_trails;
     const gv_node *sources;

@@ -9,24 +9,17 @@ typedef struct gv_change_evaluators {
     gv_evaluator *old_keys; /* For replacing all properties. */
 } gv_change_evaluators;
 
-static gv_expression *graph_call(gv_worker *worker, gv_graph_function function, gv_expression *argument) {
-    gv_expression *call =
-        gv_expression_make(&worker->state, GV_EXPRESSION_GRAPH_CALL, argument->position, 1, &argument);
-    if (call) {
-        call->graph_function = function;
-    }
-    return call;
-}
-
 static gv_status open_change(gv_worker *worker, const gv_change *change, gv_change_evaluators *evaluators) {
     GV_TRY(gv_worker_evaluator(worker, change->target, &evaluators->target));
     if (change->kind == GV_REPLACE_PROPERTIES) {
-        GV_TRY(gv_worker_evaluator(worker, graph_call(worker, GV_GRAPH_KEYS, change->target),
+        GV_TRY(gv_worker_evaluator(worker,
+                                   gv_expression_graph_call(&worker->state, GV_GRAPH_KEYS, change->target),
                                    &evaluators->old_keys));
     }
     if (change->kind == GV_REPLACE_PROPERTIES || change->kind == GV_ADD_PROPERTIES) {
-        return gv_worker_evaluator(worker, graph_call(worker, GV_GRAPH_PROPERTIES, change->value),
-                                   &evaluators->value);
+        return gv_worker_evaluator(
+            worker, gv_expression_graph_call(&worker->state, GV_GRAPH_PROPERTIES, change->value),
+            &evaluators->value);
     }
     return change->value ? gv_worker_evaluator(worker, change->value, &evaluators->value) : GV_OK;
 }

@@ -38,7 +38,7 @@ gv_status gv_shape_add_condition(gv_shape *shape, gv_condition condition) {
         }
     }
     if (gv_expression_is_volatile(condition.expression)) {
-        condition.vertices = UINT64_MAX >> (GV_VERTEX_LIMIT - shape->vertices.count);
+        condition.vertices = gv_shape_all(shape);
         condition.uses_outer = true;
     }
     condition.selectivity =

@@ -14,8 +14,9 @@ static gv_status rebind_relationship(gv_planner *planner, gv_rel_pattern *rel, g
 /* Starts from a bound relationship's own ends, rather than scanning for them. */
 static gv_status bind_left_end(gv_planner *planner, gv_plan *plan, const gv_rel_pattern *rel, gv_slot left) {
     gv_expression *start =
-        gv_make_graph_call(planner, GV_GRAPH_START_NODE, gv_make_variable(planner, rel->slot));
-    gv_expression *end = gv_make_graph_call(planner, GV_GRAPH_END_NODE, gv_make_variable(planner, rel->slot));
+        gv_expression_graph_call(planner->arena, GV_GRAPH_START_NODE, gv_make_variable(planner, rel->slot));
+    gv_expression *end =
+        gv_expression_graph_call(planner->arena, GV_GRAPH_END_NODE, gv_make_variable(planner, rel->slot));
     gv_facts(planner, left)->never_null = false;
     if (rel->arrow != GV_ARROW_EITHER) {
         return gv_plan_compute(planner, plan, rel->arrow == GV_ARROW_RIGHT ? start : end, left);

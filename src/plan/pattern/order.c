@@ -444,7 +444,7 @@ static gv_status order_as_written(const gv_shape *shape, const gv_move *start, g
 
 gv_status gv_find_order(const gv_shape *shape, gv_vertices bound, double rows, const gv_move **order) {
     gv_move start = {.position = {bound, GV_NO_COLUMN, .fresh = bound}, .rows = rows};
-    gv_vertices goal = UINT64_MAX >> (GV_VERTEX_LIMIT - shape->vertices.count) & ~bound;
+    gv_vertices goal = gv_shape_all(shape) & ~bound;
     return shape->planner->optimize ? run_search(shape, &start, goal, false, order)
                                     : order_as_written(shape, &start, goal, order);
 }

@@ -79,6 +79,10 @@ typedef struct gv_shape {
     bool may_collapse;
 } gv_shape;
 
+static inline gv_vertices gv_shape_all(const gv_shape *shape) {
+    return UINT64_MAX >> (GV_VERTEX_LIMIT - shape->vertices.count);
+}
+
 static inline gv_vertices gv_edge_ends(const gv_edge *edge) {
     return gv_vertex_bit(edge->ends[0]) | gv_vertex_bit(edge->ends[1]);
 }
@@ -91,10 +95,6 @@ static inline int gv_edge_side(const gv_edge *edge, gv_vertices bound, uint32_t 
         }
     }
     return -1;
-}
-
-static inline bool gv_repetition_is_shortest(const gv_repetition *repetition) {
-    return repetition && repetition->mode >= GV_PATH_SHORTEST;
 }
 
 /* shape.c */
