@@ -23,6 +23,7 @@ Hashes: TypeAlias = NDArray[np.uint64]
 _DROPPED_MANTISSA_BITS = 20
 _NULL = np.uint64(0x9E3779B97F4A7C15)
 _SHOWN_CHARACTERS = 120
+_ROWS_AT_ONCE = 1 << 17  # text is hashed as Python strings, which are large
 
 
 def table_of(result: Any) -> pa.Table:
@@ -45,12 +46,14 @@ def digest(tables: Sequence[pa.Table], ordered: bool) -> str:
     """The number of rows and a hash, for the results of a series of statements."""
     total = 0
     for number, table in enumerate(tables):
-        hashes: Hashes = np.full(len(table), number, np.uint64)
-        if ordered:
-            hashes = _combine(hashes, np.arange(len(table), dtype=np.uint64))
-        for column in table.columns:
-            hashes = _combine(hashes, _hash_column(column))
-        total += int(_mix(hashes).sum())
+        for start in range(0, len(table), _ROWS_AT_ONCE):
+            rows = table.slice(start, _ROWS_AT_ONCE)
+            hashes: Hashes = np.full(len(rows), number, np.uint64)
+            if ordered:
+                hashes = _combine(hashes, np.arange(start, start + len(rows), dtype=np.uint64))
+            for column in rows.columns:
+                hashes = _combine(hashes, _hash_column(column))
+            total += int(_mix(hashes).sum())
     return f"{sum(map(len, tables))}:{total % 2**64:016x}"
 
 
@@ -91,8 +94,9 @@ def _hash_values(values: pa.ChunkedArray) -> Hashes:
     elif pa.types.is_floating(kind) or (pa.types.is_decimal(kind) and kind.scale > 0):
         return _hash_fractions(values.cast(pa.float64()).to_numpy())
     elif not (pa.types.is_integer(kind) or pa.types.is_decimal(kind)):
-        texts = values.cast(pa.large_string()).to_numpy()
-        hashed: Hashes = pd.util.hash_array(texts, categorize=False)
+        coded = values.cast(pa.large_string()).combine_chunks().dictionary_encode()
+        texts = coded.dictionary.to_numpy(zero_copy_only=False)
+        hashed: Hashes = pd.util.hash_array(texts, categorize=False)[coded.indices.to_numpy()]
         return hashed
     return _mix(values.cast(pa.int64()).to_numpy().view(np.uint64))
 
