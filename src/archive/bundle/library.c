@@ -1,41 +1,27 @@
 /* The build names the library: the system's own or, in a wheel, one that depends on the bundled copy. */
 #include "archive/bundle/library.h"
 
-#include <dlfcn.h>
-#include <pthread.h>
-#include <stdio.h>
 #include <strings.h>
 
+#include "base/library.h"
 #include "io/scheme.h"
 
 gv_libarchive_functions gv_libarchive;
 
-static char failure[GV_MESSAGE_SIZE / 2];
+#define SYMBOL(name) {#name, &gv_libarchive.name},
 
-static void *noting_failure(void *found) {
-    if (!found) {
-        snprintf(failure, sizeof failure, "%s", dlerror());
-    }
-    return found;
-}
+static const char *const files[] = {GV_BUNDLE_LIBRARY, NULL};
+static const gv_symbol symbols[] = {GV_LIBARCHIVE_FUNCTIONS(SYMBOL){NULL}};
 
-static void load(void) {
-    void *handle = noting_failure(dlopen(GV_BUNDLE_LIBRARY, RTLD_LAZY | RTLD_LOCAL));
-    if (handle) {
-#define FIND(name) gv_libarchive.name = noting_failure(dlsym(handle, #name));
-        GV_LIBARCHIVE_FUNCTIONS(FIND)
-        gv_libarchive.locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
-    }
+static bool start(void) {
+    gv_libarchive.locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+    return true;
 }
 
 gv_status gv_bundle_load(gv_context *context) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, load);
-    if (failure[0]) {
-        return gv_fail(context, GV_IO_ERROR, "MissingLibrary",
-                       "Zip and tar files need libarchive 3 to be installed: %s", failure);
-    }
-    return GV_OK;
+    static gv_library library = {files, symbols, start,
+                                 "Zip and tar files need libarchive 3 to be installed"};
+    return gv_library_load(&library, context);
 }
 
 gv_bundle_kind gv_bundle_kind_of(const char *location) {

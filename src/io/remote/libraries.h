@@ -1,5 +1,4 @@
-/* libcurl, libcrypto and expat, loaded when a URL is first used. Linking them would bring some thirty shared
- * libraries, and several milliseconds, into every start of every program. */
+/* libcurl, libcrypto and expat, loaded when a URL is first used. */
 #pragma once
 
 #define CURL_DISABLE_TYPECHECK
