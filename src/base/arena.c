@@ -8,6 +8,7 @@
 #include <stdio.h>
 
 #include "base/faults.h"
+#include "base/finalizer.h"
 
 #define FIRST_BLOCK GV_KIB
 /* Two of these fit in a huge page, beside its own bookkeeping. */
@@ -20,10 +21,25 @@ enum {
     OVERHEAD = 128,
 };
 
+/* Comes just before the allocation that it is for. */
+typedef struct finalizer {
+    _Alignas(ALIGNMENT) struct finalizer *previous;
+    void (*finalize)(void *allocation);
+} finalizer;
+
 typedef struct gv_arena_block {
     _Alignas(ALIGNMENT) struct gv_arena_block *previous;
     size_t size; /* Of what follows; a multiple of ALIGNMENT. */
+    finalizer *last_finalizer;
 } block;
+
+static void finalize_from(block *whole, const void *start) {
+    while (GV_UNLIKELY(whole->last_finalizer) && (const void *)whole->last_finalizer >= start) {
+        finalizer *due = whole->last_finalizer;
+        whole->last_finalizer = due->previous;
+        due->finalize(due + 1);
+    }
+}
 
 static char *end_of(block *whole) {
     return (char *)(whole + 1) + whole->size;
@@ -34,6 +50,7 @@ static void free_blocks(gv_arena *arena, block **list) {
         block *freed = *list;
         *list = freed->previous;
         arena->size -= freed->size;
+        finalize_from(freed, freed);
         gv_free(freed);
     }
 }
@@ -49,10 +66,14 @@ void gv_arena_free(gv_arena *arena) {
 void gv_arena_rewind(gv_arena *arena, gv_arena_mark mark) {
     while (arena->block != mark.block) {
         block *emptied = arena->block;
+        finalize_from(emptied, emptied);
         arena->block = emptied->previous;
         emptied->previous = arena->spare;
         arena->spare = emptied;
         GV_FORBID(emptied + 1, emptied->size);
+    }
+    if (mark.block) {
+        finalize_from(mark.block, mark.next);
     }
     arena->next = mark.next;
     arena->end = mark.block ? end_of(mark.block) : NULL;
@@ -105,7 +126,7 @@ static block *new_block(gv_arena *arena, size_t size) {
     free_blocks(arena, &arena->spare);
     block *added = gv_allocate(arena->memory, sizeof *added + size);
     if (added) {
-        added->size = size;
+        *added = (block){.size = size};
         arena->size += size;
         GV_FORBID(added + 1, size);
     }
@@ -146,6 +167,16 @@ void *gv_arena_allocate_block(gv_arena *arena, size_t size) {
 void *gv_arena_zeroed(gv_arena *arena, size_t size) {
     void *allocation = gv_arena_allocate(arena, size);
     return allocation ? memset(allocation, 0, size) : NULL;
+}
+
+void *gv_arena_finalized(gv_arena *arena, size_t size, void (*finalize)(void *allocation)) {
+    finalizer *added = gv_arena_zeroed(arena, sizeof *added + size);
+    if (!added) {
+        return NULL;
+    }
+    *added = (finalizer){arena->block->last_finalizer, finalize};
+    arena->block->last_finalizer = added;
+    return added + 1;
 }
 
 void *gv_arena_copy(gv_arena *arena, const void *data, size_t size) {
