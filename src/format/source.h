@@ -8,6 +8,14 @@
 /* Takes a batch that is valid only during the call. GV_STOP ends the read. */
 typedef gv_status (*gv_emit)(gv_context *context, void *state, const gv_batch *batch);
 
+/* Emits rows that have no columns. */
+static inline gv_status gv_emit_count(gv_context *context, uint64_t count, gv_emit emit, void *state) {
+    for (uint64_t done = 0; done < count; done += GV_BATCH_ROWS) {
+        GV_TRY(emit(context, state, &(gv_batch){.count = (uint32_t)GV_MIN(count - done, GV_BATCH_ROWS)}));
+    }
+    return GV_OK;
+}
+
 /* What a reader wants. It outlives the reads. */
 typedef struct gv_request {
     const uint32_t
@@ -39,9 +47,11 @@ typedef struct gv_source {
     uint64_t rows;     /* An estimate; 0 if there is none. */
     uint64_t version;  /* Differs once the data has changed. */
     size_t part_count; /* Set by `start`. */
-    /* Optional. For each column whose type was guessed from text, its gv_guess; 0 for the others. Before
-     * `start`, such a column may be given the type of a wider guess, so that many files agree. */
-    const uint32_t *guesses;
+    /* Optional. For each column that is read from text, its gv_guess, or 0. Before `start`, such a column may
+     * be given a wider guess, and that guess's type unless it is declared, so that many files agree. */
+    uint32_t *guesses;
+    /* Optional. For each column, NULL or the warning that is due if it then stays text. */
+    const char *const *text_warnings;
     /* What the user should know about how it is read, for the result's warnings. Set once it is open. */
     GV_ARRAY(const char *) warnings;
 } gv_source;

@@ -148,9 +148,18 @@ def test_a_late_value_decides_the_type(read):
 @pytest.mark.parametrize(
     ("content", "warning"),
     [
-        ("a;b\nx;12,5\n", "decimal_separator"),
-        ("a,b\nx,31/01/2024\n", "date_format"),
-        ("a,b\nx,31.01.2024 10:00\n", "timestamp_format"),
+        (
+            "a;b\nx;1,234\n",
+            "1234, set decimal_separator='.'; if it is 1.234, set decimal_separator=','",
+        ),
+        ("a;b\n0,5;1.234\n", "column 'b' is read as text because of '1.234'"),
+        ('a,b\nx,"12,5"\n', "12.5, set decimal_separator=','"),
+        ("a,b\nx,01/02/2024\n", "date_format='%d/%m/%Y' if the day comes first, or '%m/%d/%Y'"),
+        ("a,b\nx,31/01/24\n", "date_format='%d/%m/%y'"),
+        ("a,b\nx,1/2/2024 1:00 PM\n", "timestamp_format='%d/%m/%Y %I:%M %p'"),
+        ("a,b\n" + "x,1\n" * 5000 + 'y,"1,234"\n', "line 5002: column 'b'"),
+        ('"1","2"\n"3","4"\n', "only values in quotes"),
+        ("a,b\nx,123 456 789\ny,1.2.24\n", None),
         ("a,b\n1,x\n2,y\nTotal,\n", "line 4: column 'a' is read as text because of 'Total'"),
         ("Report\n\na,b\n1,2\n", "line 3 is taken for a title"),
         ("Details,\nname,city\nAnn,Rome\n", "column 'f1' no name"),

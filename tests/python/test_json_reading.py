@@ -1,6 +1,7 @@
 """JSON and JSON Lines as sources."""
 
 import json
+import random
 from decimal import Decimal
 
 import pytest
@@ -82,6 +83,50 @@ def test_large_files_keep_order_and_late_keys(read, is_array):
 def test_errors_name_the_place(read, content, message):
     with pytest.raises(gravel.Error, match=message):
         read(content)
+
+
+def random_value(generator, depth):
+    def text():
+        return "".join(
+            generator.choices('a"\\/\n\x01é€😀 {', k=generator.choice([0, 1, 3, 14, 40]))
+        )
+
+    kind = generator.randrange(7 if depth < 3 else 5)
+    if kind == 5:
+        return [random_value(generator, depth + 1) for _ in range(generator.randrange(4))]
+    if kind == 6:
+        return {text(): random_value(generator, depth + 1) for _ in range(generator.randrange(4))}
+    number = generator.getrandbits(64) - 2**63 >> generator.randrange(64)
+    return [None, generator.random() < 0.5, number, number / 7e9, text()][kind]
+
+
+def refuse_repeats(pairs):
+    if len(dict(pairs)) < len(pairs):
+        raise ValueError("a repeated key")
+    return dict(pairs)
+
+
+def test_damaged_rows_are_judged_as_python_judges_them(conn, tmp_path):
+    generator = random.Random(1)
+    lines = ['{"id": -1, "v": {}}']
+    expected = [[-1, {}]]
+    for key in range(8000):
+        text = json.dumps(random_value(generator, 0), ensure_ascii=key % 3 == 0)
+        place = generator.randrange(len(text) + 1)
+        damage = generator.choice(["", "", *'"\\,:[]{} \t'])
+        text = text[:place] + damage + text[place + (damage != "" and key % 2) :]
+        lines.append(f'{{"id":{key},"v":{{"v":[{text}]}}}}')
+        try:
+            row = json.loads(lines[-1], object_pairs_hook=refuse_repeats)
+            json.dumps(row, ensure_ascii=False).encode()
+            expected.append([key, row["v"]])
+        except ValueError:
+            # Gravel also reads a number that starts with its point.
+            if any(f"{mark}." in "".join(lines[-1].split()) for mark in ",[:-"):
+                lines.pop()
+    (tmp_path / "rows.jsonl").write_text("\n".join(lines), encoding="utf-8")
+    conn.execute(f"COPY T FROM '{tmp_path}/rows.jsonl' (ignore_errors=true)")
+    assert list(conn.execute("MATCH (t:T) RETURN t.id, t.v ORDER BY t.id")) == expected
 
 
 def test_copy_skips_and_counts_bad_lines(tmp_path):

@@ -4,8 +4,7 @@
 #include "format/csv/dialect.h"
 
 enum {
-    /* No number or date that needs rewriting is longer. */
-    STANDARD_TEXT_SIZE = 64,
+
     TM_FIRST_YEAR = 1900
 };
 
@@ -99,7 +98,7 @@ static const char *standard_date(gv_arena *arena, const struct tm *time, bool ha
 gv_status gv_csv_standardize(const gv_csv_dialect *dialect, gv_arena *arena, gv_csv_cell *cell) {
     gv_csv_trim(cell);
     cell->is_null = cell->is_null || cell->length == 0;
-    if (cell->is_null || cell->length >= STANDARD_TEXT_SIZE || gv_csv_is_standard(dialect)) {
+    if (cell->is_null || cell->length > GV_LONGEST_SPELLING || !gv_csv_has_date_formats(dialect)) {
         return GV_OK;
     }
     char *text = gv_arena_text(arena, cell->text, cell->length);
@@ -114,10 +113,24 @@ gv_status gv_csv_standardize(const gv_csv_dialect *dialect, gv_arena *arena, gv_
             return GV_OK;
         }
     }
-    /* The two are swapped, so that 1.234 is no number where the point is a comma. */
-    for (char *next = text; *next && !strchr(text, ':'); next++) {
-        *next = *next == dialect->decimal_point ? '.' : *next == '.' ? dialect->decimal_point : *next;
-    }
-    cell->text = text;
     return GV_OK;
+}
+
+gv_guess gv_csv_respell(const gv_csv_dialect *dialect, gv_guess way, gv_respelled *room, gv_csv_cell *cell) {
+    gv_guess guess = gv_guess_text(cell->text, cell->length);
+    if (guess != GV_GUESS_TEXT && !(guess & GV_GUESS_EITHER_WAY)) {
+        return guess;
+    }
+    gv_guess local = gv_respell(cell->text, cell->length, way, room);
+    if (!local) {
+        return guess;
+    }
+    cell->text = room->text;
+    cell->length = room->length;
+    local |= local & GV_GUESS_LIKELY && (dialect->delimiter == ';' || dialect->delimiter == '\t')
+                 ? GV_GUESS_SURE
+                 : 0;
+    /* A date that the given formats do not match is not read in some other. */
+    local |= local & GV_GUESS_CALENDAR && gv_csv_has_date_formats(dialect) ? GV_GUESS_TEXT : 0;
+    return local & ~GV_GUESS_NOTHING;
 }

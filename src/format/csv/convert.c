@@ -54,15 +54,47 @@ static gv_status read_nested(gv_context *context, gv_arena *arena, const gv_csv_
     return status == GV_FAILED ? GV_OK : status;
 }
 
+static gv_status fail_spelling(gv_context *context, gv_csv_cell cell, gv_guess guess, gv_guess column) {
+    gv_buffer advice = gv_buffer_make(context->memory);
+    gv_spelling_advise(&advice, cell.text, cell.length);
+    gv_error_set(context, GV_NO_POSITION, GV_DATA_ERROR, "AmbiguousValue", "'%.*s' %s. %s", (int)cell.length,
+                 cell.text,
+                 (guess & GV_GUESS_CALENDAR) && (guess & GV_GUESS_TEXT)
+                     ? "has no century, or does not match the date format"
+                 : column & GV_GUESS_BOTH_WAYS
+                     ? "is not spelled as other values of the column are, or as the options say"
+                     : "can be read in two ways",
+                 gv_buffer_text(&advice));
+    gv_buffer_free(&advice);
+    return GV_FAILED;
+}
+
+/* Gives a number or a date its standard spelling, which may borrow from `room`. */
+static gv_status respell(const gv_csv_dialect *dialect, gv_context *context, gv_guess column,
+                         gv_respelled *room, gv_csv_cell *cell) {
+    gv_csv_cell written = *cell;
+    gv_guess way = gv_guess_way(column);
+    gv_guess guess = gv_csv_respell(dialect, way, room, cell);
+    bool is_refused_date = (guess & GV_GUESS_CALENDAR) && (guess & GV_GUESS_TEXT);
+    bool is_clear = !(guess & GV_GUESS_ANY_WAY) || (guess & way) || (way && (guess & GV_GUESS_EITHER_WAY));
+    return !((guess | column) & GV_GUESS_LOCAL) || (is_clear && !is_refused_date)
+               ? GV_OK
+               : fail_spelling(context, written, guess, column);
+}
+
 gv_status gv_csv_convert_field(const gv_csv_source *self, gv_context *context, gv_arena *arena,
                                uint32_t column, gv_csv_field field, gv_value *value) {
     const gv_csv_dialect *dialect = &self->settings.dialect;
     const gv_type *type = self->source.schema.items[column].type;
     bool is_nested = type->id >= GV_TYPE_LIST;
+    gv_respelled room;
     gv_csv_cell cell;
     GV_TRY(gv_csv_read_cell(dialect, arena, field.text, field.length, &cell));
     if (!is_nested && gv_type_layout(type) != GV_LAYOUT_STRING) {
         GV_TRY(gv_csv_standardize(dialect, arena, &cell));
+        GV_TRY(self->guesses[column] && !cell.is_null
+                   ? respell(dialect, context, self->guesses[column], &room, &cell)
+                   : GV_OK);
     }
     gv_value text = gv_text(gv_string_view(cell.text, cell.length));
     if (!cell.is_null && self->columns[column].array_delimiter) {
@@ -190,6 +222,11 @@ gv_status gv_csv_convert(const gv_csv_source *self, gv_context *context, gv_aren
     GV_TRY(gv_vector_allocate(arena, type, cursor->row_count, vector));
     bool is_simple = dialect->quote && !cursor->index.has_escapes && !cursor->index.has_bad_quotes;
     bool is_plain = gv_csv_is_standard(dialect) && !(type->id == GV_TYPE_STRING && dialect->skips_spaces);
+    gv_guess guess = self->guesses[column];
+    if (type->id == GV_TYPE_FLOAT64 && (guess & GV_GUESS_LOCAL) &&
+        gv_guess_way(guess) != GV_GUESS_FIRST_WAY) {
+        is_plain = false;
+    }
     switch (is_plain ? type->id : GV_TYPE_ANY) {
     case GV_TYPE_STRING:
         return is_simple ? convert_rows(&job, read_simple_string) : convert_rows(&job, read_string);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/options.h"
+#include "format/text/spelling.h"
 #include "value/string.h"
 
 /* Those that are tried when none is given, before spaces. */
@@ -19,11 +20,11 @@ typedef struct gv_csv_dialect {
     char quote;
     char escape; /* Inside quotes, before a quote or itself. A doubled quote is always understood. */
     char comment;
-    char decimal_point;
+    char decimal_point;     /* As the options give it; else each column shows its own. */
     bool merges_delimiters; /* A run of spaces is one separator. */
     bool skips_spaces;      /* Those after a separator. */
     bool trims;             /* Those on both sides of any cell without quotes. */
-    bool quotes_all;        /* Then quotes do not mark a cell as text. */
+    bool quotes_all;        /* Then quotes do not mark a cell as text: see format/csv/quoting.h. */
     gv_csv_empty_rows empty_rows;
     const gv_string *null_texts; /* NULL for the default: an empty cell without quotes. */
     uint32_t null_text_count;
@@ -75,14 +76,28 @@ gv_status gv_csv_read_cell(const gv_csv_dialect *dialect, gv_arena *arena, const
                            gv_csv_cell *cell);
 /* False if a field's quotes are left open, or have text after them. */
 bool gv_csv_quotes_are_sound(const gv_csv_dialect *dialect, const char *field, size_t length);
-/* For a cell that is not to be text: without spaces around it, and with the file's decimal point and date
- * formats turned into the standard ones. An empty one becomes null. */
+/* For a cell that is not to be text: without spaces around it, and with the options' date formats
+ * turned into the standard ones. An empty one becomes null. */
 gv_status gv_csv_standardize(const gv_csv_dialect *dialect, gv_arena *arena, gv_csv_cell *cell);
 
-/* Whether a field that has neither quotes nor spaces means just what it says. */
+/* What a standardized cell that is not null looks like. If that takes a local spelling, read in `way` where
+ * there are two, the cell becomes the standard one, which borrows from `room`. */
+gv_guess gv_csv_respell(const gv_csv_dialect *dialect, gv_guess way, gv_respelled *room, gv_csv_cell *cell);
+
+static inline bool gv_csv_has_date_formats(const gv_csv_dialect *dialect) {
+    return dialect->date_formats[0] || dialect->date_formats[1];
+}
+
+/* Whether no option changes what a field without quotes or spaces means. */
 static inline bool gv_csv_is_standard(const gv_csv_dialect *dialect) {
-    return !dialect->null_texts && dialect->decimal_point == '.' && !dialect->date_formats[0] &&
-           !dialect->date_formats[1];
+    return !dialect->null_texts && !gv_csv_has_date_formats(dialect);
+}
+
+/* The way of reading numbers that the options ask for, or 0. */
+static inline gv_guess gv_csv_given_way(const gv_csv_dialect *dialect) {
+    return !dialect->decimal_point         ? 0
+           : dialect->decimal_point == '.' ? GV_GUESS_FIRST_WAY
+                                           : GV_GUESS_SECOND_WAY;
 }
 
 static inline void gv_csv_trim(gv_csv_cell *cell) {

@@ -19,6 +19,7 @@ typedef struct heading {
     gv_csv_cell name;
     role role;
     const gv_type *type; /* NULL to guess it. */
+    gv_csv_quotes quotes;
     bool is_array;
 } heading;
 
@@ -80,6 +81,7 @@ static gv_status read_heading(const gv_csv_source *self, gv_context *context, gv
         gv_csv_trim(&cell);
     }
     head->name = cell;
+    head->quotes = cell.is_quoted ? GV_CSV_ALL_QUOTES_COUNT : GV_CSV_UNFORCED_QUOTES_COUNT;
     if (self->settings.typed_header) {
         read_annotation(head);
     }
@@ -100,6 +102,7 @@ static gv_status add_column(gv_csv_source *self, gv_name_table *names, const hea
     }
     self->columns[names->schema.count] =
         (gv_csv_column){.field = field,
+                        .quotes = head->quotes,
                         .is_nameless = head->name.length == 0 && self->source.has_names,
                         .array_delimiter = head->is_array ? self->settings.array_delimiter : '\0'};
     return gv_name_table_add(names, arena, name, strlen(name), type);
@@ -138,6 +141,12 @@ static gv_status choose_types(gv_csv_source *self, const gv_schema *expected) {
         } else if (!column->type) {
             column->type = gv_type_plain(GV_TYPE_STRING);
             self->guesses[i] = is_inferred(&self->settings, column->name) ? GV_GUESS_NOTHING : 0;
+        }
+        const gv_kinds spelled =
+            GV_NUMBER_KINDS | GV_KINDS(GV_DATE) | GV_KINDS(GV_LOCAL_DATETIME) | GV_KINDS(GV_DATETIME);
+        if (gv_type_kinds(column->type) & spelled) {
+            self->guesses[i] = GV_GUESS_DECLARED;
+            self->columns[i].quotes = GV_CSV_NO_QUOTES_COUNT;
         }
     }
     return GV_OK;

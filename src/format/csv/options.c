@@ -65,7 +65,7 @@ static gv_status take_null_texts(gv_arena *arena, gv_options *options, gv_csv_di
 
 gv_status gv_csv_take_options(gv_context *context, gv_arena *arena, gv_options *options, char delimiter,
                               gv_csv_settings *settings) {
-    *settings = (gv_csv_settings){.dialect = {.delimiter = delimiter, .quote = '"', .decimal_point = '.'},
+    *settings = (gv_csv_settings){.dialect = {.delimiter = delimiter, .quote = '"'},
                                   .unknown = {true, true, true, true, true, true},
                                   .has_header = true};
     gv_csv_dialect *dialect = &settings->dialect;
@@ -129,7 +129,10 @@ gv_status gv_csv_take_reading_options(gv_context *context, gv_arena *arena, gv_o
     settings->inferred_columns = gv_options_take(options, "infer_columns");
     GV_TRY(gv_options_count(context, options, "preview", &settings->preview_rows));
     GV_TRY(take_character(context, options, "comment", &dialect->comment, &settings->unknown.comment));
-    GV_TRY(take_character(context, options, "decimal_separator", &dialect->decimal_point, NULL));
+    static const char *const points[] = {".", ",", NULL};
+    int point = -1;
+    GV_TRY(gv_options_choice(context, options, "decimal_separator", points, &point));
+    dialect->decimal_point = point < 0 ? '\0' : *points[point];
     GV_TRY(take_character(context, options, "array_delimiter", &settings->array_delimiter, NULL));
     GV_TRY(gv_options_boolean(context, options, "trim", &dialect->trims));
     GV_TRY(gv_options_boolean(context, options, "typed_header", &settings->typed_header));

@@ -3,17 +3,12 @@
 #include <ctype.h>
 
 #include "format/csv/csv.h"
-#include "format/csv/dialect.h"
+#include "format/csv/quoting.h"
 #include "format/json/value.h"
-#include "format/text/guess.h"
+
+#include "format/text/lanes.h"
 #include "value/temporal/temporal.h"
 #include "value/text.h"
-
-typedef enum first_byte {
-    STARTS_TEXT,
-    MAY_START_VALUE,
-    MAY_BE_SKIPPED /* As a space, a comment, a code fence or a byte order mark would be. */
-} first_byte;
 
 typedef enum quoting {
     IF_NEEDED,
@@ -21,90 +16,57 @@ typedef enum quoting {
     ALWAYS
 } quoting;
 
-typedef char lanes __attribute__((vector_size(16)));
-typedef uint64_t halves __attribute__((vector_size(sizeof(lanes))));
-
 typedef struct writer {
-    lanes delimiters; /* The dialect's byte in every lane, or a line end if it has none. */
-    lanes quotes;
-    lanes escapes;
+    gv_lanes delimiters; /* The dialect's byte in every lane, or a line end if it has none. */
+    gv_lanes quotes;
+    gv_lanes escapes;
     gv_csv_dialect dialect;
     gv_string null_text;
-    uint8_t starts[UINT8_MAX + 1]; /* The first_byte of each. */
-    bool numbers_are_plain;        /* No byte of a number or a date needs quotes. */
-    bool is_lone_column;
+    bool numbers_are_plain; /* No byte of a number or a date needs quotes. */
+    const gv_schema *schema;
 } writer;
 
-GV_INLINE lanes find_special(const writer *self, lanes bytes) {
-    return (lanes)((bytes == '\n') | (bytes == '\r') | (bytes == self->delimiters) | (bytes == self->quotes) |
-                   (bytes == self->escapes));
+GV_INLINE gv_lanes find_special(const writer *self, gv_lanes bytes) {
+    return (gv_lanes)((bytes == '\n') | (bytes == '\r') | (bytes == self->delimiters) |
+                      (bytes == self->quotes) | (bytes == self->escapes));
 }
 
-GV_INLINE lanes copy_lanes(const writer *self, char *target, const char *text) {
-    lanes bytes;
-    memcpy(&bytes, text, sizeof bytes);
+GV_INLINE gv_lanes copy_lanes(const writer *self, char *target, const char *text) {
+    gv_lanes bytes = gv_lanes_load(text);
     memcpy(target, &bytes, sizeof bytes);
     return find_special(self, bytes);
 }
 
 /* Copies a string to where GV_PADDING more bytes may be written, and says whether it needs quotes. */
 GV_INLINE bool copy_and_check(const writer *self, char *target, const gv_string *string) {
-    const lanes numbers = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    const gv_lanes numbers = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
     size_t length = string->length;
-    lanes found;
+    gv_lanes found;
     if (length <= GV_STRING_INLINE) {
-        lanes bytes =
-            (lanes)(halves){string->words[0] >> 32 | string->words[1] << 32, string->words[1] >> 32};
+        gv_lanes bytes = (gv_lanes)(gv_lane_words){string->words[0] >> 32 | string->words[1] << 32,
+                                                   string->words[1] >> 32};
         memcpy(target, &bytes, sizeof bytes);
-        found = find_special(self, bytes) & (lanes)(numbers < (char)length);
-    } else if (length < sizeof(lanes)) {
+        found = find_special(self, bytes) & (gv_lanes)(numbers < (uint8_t)length);
+    } else if (length < sizeof(gv_lanes)) {
         uint64_t head;
         uint64_t tail;
         memcpy(&head, string->pointer, sizeof head);
         memcpy(&tail, string->pointer + length - sizeof tail, sizeof tail);
         memcpy(target, &head, sizeof head);
         memcpy(target + length - sizeof tail, &tail, sizeof tail);
-        found = find_special(self, (lanes)(halves){head, tail});
+        found = find_special(self, (gv_lanes)(gv_lane_words){head, tail});
     } else {
         const char *text = string->pointer;
-        size_t last = length - sizeof(lanes);
+        size_t last = length - sizeof(gv_lanes);
         found = copy_lanes(self, target + last, text + last);
         /* Two at a time, overlapping if need be, since the loop's end is hard to predict. */
-        for (size_t i = 0; i < last; i += 2 * sizeof(lanes)) {
-            size_t second = GV_MIN(i + sizeof(lanes), last);
+        for (size_t i = 0; i < last; i += 2 * sizeof(gv_lanes)) {
+            size_t second = GV_MIN(i + sizeof(gv_lanes), last);
             found |=
                 copy_lanes(self, target + i, text + i) | copy_lanes(self, target + second, text + second);
         }
     }
-    return ((halves)found)[0] | ((halves)found)[1];
-}
-
-/* With no separator in the header, one in a value could be taken for the file's. */
-static bool suggests_separator(const char *text, size_t length) {
-    for (size_t i = 0; i < length; i++) {
-        if (text[i] == ' ' ? isdigit((unsigned char)text[i - (i > 0)])
-                           : strchr(GV_CSV_SEPARATORS, text[i]) != NULL) {
-            return true;
-        }
-    }
-    return false;
-}
-
-/* GV_PADDING bytes past the text are readable. */
-GV_INLINE bool would_be_misread(const writer *self, const char *text, size_t length) {
-    if (length == 0 || text[length - 1] == ' ' ||
-        (self->is_lone_column && suggests_separator(text, length)) ||
-        (length == self->null_text.length && memcmp(text, gv_string_data(&self->null_text), length) == 0)) {
-        return true;
-    }
-    switch (self->starts[(uint8_t)text[0]]) {
-    case STARTS_TEXT:
-        return false;
-    case MAY_START_VALUE:
-        return gv_guess_text(text, length) != GV_GUESS_TEXT;
-    default:
-        return true;
-    }
+    return ((gv_lane_words)found)[0] | ((gv_lane_words)found)[1];
 }
 
 static void write_quoted(const writer *self, const char *text, size_t length, gv_buffer *out) {
@@ -131,7 +93,8 @@ GV_INLINE gv_status write_field(const writer *self, gv_context *context, const g
     GV_NEED(copy);
     bool needs_quotes = copy_and_check(self, copy, string);
     if (self->dialect.quote &&
-        (needs_quotes || when == ALWAYS || (when == IF_MISREAD && would_be_misread(self, copy, length)))) {
+        (needs_quotes || when == ALWAYS ||
+         (when == IF_MISREAD && gv_csv_could_be_misread(&self->dialect, copy, length)))) {
         write_quoted(self, gv_string_data(string), length, out);
     } else if (needs_quotes) {
         return gv_fail(context, GV_ARGUMENT_ERROR, "InvalidOption",
@@ -208,36 +171,42 @@ static bool ends_with_empty_row(const void *state, const char *text, size_t size
     return start < size && text[start - 1] == '\n';
 }
 
-static void mark_starts(writer *self, const char *bytes, first_byte kind) {
-    for (; *bytes; bytes++) {
-        self->starts[(uint8_t)*bytes] = (uint8_t)kind;
-    }
-}
-
 static bool is_never_in_number(char byte) {
     return byte == '\0' || (!isalnum((unsigned char)byte) && !strchr("+-.:/_[]", byte));
 }
 
 static void prepare(writer *self, const gv_csv_dialect *dialect, const gv_schema *schema) {
-    self->is_lone_column = schema->count == 1;
+    self->schema = schema;
     self->dialect = *dialect;
-    self->delimiters = (lanes){0} + dialect->delimiter;
-    self->quotes = (lanes){0} + (char)(dialect->quote ? dialect->quote : '\n');
-    self->escapes = (lanes){0} + (char)(dialect->escape ? dialect->escape : '\n');
+    self->dialect.width = schema->count;
+    self->delimiters = (gv_lanes){0} + (uint8_t)dialect->delimiter;
+    self->quotes = (gv_lanes){0} + (uint8_t)(dialect->quote ? dialect->quote : '\n');
+    self->escapes = (gv_lanes){0} + (uint8_t)(dialect->escape ? dialect->escape : '\n');
     self->null_text = dialect->null_text_count > 0 ? dialect->null_texts[0] : gv_string_of("");
     self->numbers_are_plain = is_never_in_number(dialect->delimiter) && is_never_in_number(dialect->quote);
-    mark_starts(self, "0123456789-.tTfFnNiI", MAY_START_VALUE);
-    mark_starts(self, " #%`\xef\x1a", MAY_BE_SKIPPED);
+}
+
+/* Whether the first rows leave it open that a column's only quotes will be forced ones. */
+static bool may_pass_for_typed(const writer *self, const gv_batch *first, uint32_t column) {
+    for (uint32_t row = 0; row < first->count; row++) {
+        gv_value value = gv_vector_get(&first->columns[column], row);
+        if (value.kind != GV_NULL && (value.kind != GV_STRING || value.string.length > 0)) {
+            return value.kind == GV_STRING &&
+                   gv_csv_forces_quotes(&self->dialect, gv_string_data(&value.string), value.string.length);
+        }
+    }
+    return first->count > 0 && (gv_type_kinds(self->schema->items[column].type) & GV_KINDS(GV_STRING));
 }
 
 /* A name that holds another common separator is quoted too, so that the header shows which one is meant. */
-static gv_status write_header(const writer *self, gv_context *context, const gv_schema *schema,
-                              gv_buffer *out) {
+static gv_status write_header(const void *state, gv_context *context, const gv_batch *first, gv_buffer *out) {
+    const writer *self = state;
+    const gv_schema *schema = self->schema;
     for (uint32_t i = 0; i < schema->count; i++) {
         const char *name = schema->items[i].name;
         gv_string field = gv_string_of(name);
-        GV_TRY(
-            write_field(self, context, &field, strpbrk(name, GV_CSV_SEPARATORS) ? ALWAYS : IF_MISREAD, out));
+        bool is_quoted = strpbrk(name, GV_CSV_SEPARATORS) || may_pass_for_typed(self, first, i);
+        GV_TRY(write_field(self, context, &field, is_quoted ? ALWAYS : IF_MISREAD, out));
         gv_buffer_append_byte(out, i + 1 == schema->count ? '\n' : self->dialect.delimiter);
     }
     return GV_OK;
@@ -248,7 +217,7 @@ gv_status gv_csv_open_sink(const gv_format *format, gv_context *context, gv_outp
     gv_status status = GV_OK;
     gv_csv_settings settings;
     gv_text_encoder encoder = {.encode = encode,
-                               .header = gv_buffer_make(context->memory),
+
                                .separator = "\n",
                                .footer = "\n",
                                .empty_footer = "",
@@ -258,9 +227,9 @@ gv_status gv_csv_open_sink(const gv_format *format, gv_context *context, gv_outp
     GV_TRY_DONE(gv_csv_take_options(context, &encoder.arena, options, format == &gv_tsv_format ? '\t' : ',',
                                     &settings));
     prepare(encoder.state, &settings.dialect, schema);
-    GV_TRY_DONE(settings.has_header ? write_header(encoder.state, context, schema, &encoder.header) : GV_OK);
+    encoder.encode_header = settings.has_header ? write_header : NULL;
     status = gv_text_sink_open(context, output, options, &encoder, sink);
 done:
-    gv_text_encoder_free(&encoder);
+    gv_arena_free(&encoder.arena);
     return status;
 }

@@ -40,9 +40,10 @@ static gv_status has_spaced_numbers(gv_csv_sample *self, const gv_csv_dialect *d
             gv_guess guess = GV_GUESS_TEXT;
             if (field < gv_csv_sample_width(self, self->rows[i])) {
                 GV_TRY(gv_csv_guess_field(dialect, &self->arena,
-                                          gv_csv_sample_field(self, self->rows[i], field), &guess));
+                                          gv_csv_sample_field(self, self->rows[i], field),
+                                          GV_CSV_ALL_QUOTES_COUNT, &guess));
             }
-            *found = guess & (GV_GUESS_INTEGER | GV_GUESS_WIDE_INTEGER | GV_GUESS_FLOAT);
+            *found = (guess & GV_GUESS_NUMBER) && !(guess & GV_GUESS_LOCAL);
         }
     }
     return GV_OK;

@@ -125,13 +125,6 @@ done:
     return status;
 }
 
-static gv_status emit_count(gv_context *context, uint64_t count, gv_emit emit, void *state) {
-    for (uint64_t done = 0; done < count; done += GV_BATCH_ROWS) {
-        GV_TRY(emit(context, state, &(gv_batch){.count = (uint32_t)GV_MIN(count - done, GV_BATCH_ROWS)}));
-    }
-    return GV_OK;
-}
-
 static gv_status read_part(gv_source *source, gv_context *context, size_t number, gv_emit emit, void *state) {
     const gv_csv_source *self = (gv_csv_source *)source;
     if (number >= self->parts.count) {
@@ -139,7 +132,7 @@ static gv_status read_part(gv_source *source, gv_context *context, size_t number
     }
     const gv_csv_part *part = &self->parts.items[number];
     if (self->request->column_count == 0 && !part->has_flaws && !self->request->reject) {
-        return emit_count(context, part->row_count, emit, state);
+        return gv_emit_count(context, part->row_count, emit, state);
     }
     return read_rows(&(reader){.source = self, .request = self->request, .context = context}, part, emit,
                      state);

@@ -15,11 +15,19 @@ typedef struct gv_csv_part {
     bool has_flaws;
 } gv_csv_part;
 
+/* Which quotes make a cell text: see format/csv/quoting.h. */
+typedef enum gv_csv_quotes {
+    GV_CSV_ALL_QUOTES_COUNT,
+    GV_CSV_UNFORCED_QUOTES_COUNT,
+    GV_CSV_NO_QUOTES_COUNT
+} gv_csv_quotes;
+
 typedef struct gv_csv_column {
-    uint32_t field;         /* Its place in a row. */
-    bool is_nameless;       /* Dropped if the survey finds it empty. */
-    char array_delimiter;   /* Between the items of a list that a typed header declares. */
-    gv_csv_part first_text; /* The first part in which the survey found text. */
+    uint32_t field;       /* Its place in a row. */
+    bool is_nameless;     /* Dropped if the survey finds it empty. */
+    char array_delimiter; /* Between the items of a list that a typed header declares. */
+    gv_csv_quotes quotes;
+    gv_csv_part first_obstacle; /* The first part with a value that keeps it text. */
 } gv_csv_column;
 
 typedef struct gv_csv_source {
@@ -42,12 +50,17 @@ gv_status gv_csv_define_columns(gv_csv_source *self, gv_context *context, const 
 /* Sets `parts`, and the guessed types. */
 gv_status gv_csv_survey(gv_csv_source *self, gv_context *context);
 
-/* Adds warnings about columns that the survey left as text. */
+/* Sets the warnings about columns. */
 gv_status gv_csv_advise(gv_csv_source *self, gv_context *context);
 
 /* What a field looks like; GV_GUESS_NOTHING if it is null. */
 gv_status gv_csv_guess_field(const gv_csv_dialect *dialect, gv_arena *arena, gv_csv_field field,
-                             gv_guess *guess);
+                             gv_csv_quotes quotes, gv_guess *guess);
+/* Adds what the cursor's rows show of a column to its guess. */
+gv_status gv_csv_guess_column(const gv_csv_source *self, const gv_csv_cursor *cursor, gv_arena *arena,
+                              uint32_t column, gv_guess *guess);
+/* Once all rows are seen, adds what the options and the other columns say about each column's numbers. */
+void gv_csv_finish_guesses(gv_csv_source *self);
 
 /* One column of the cursor's rows. Marks in `bad` the rows that do not convert, and leaves them null. */
 gv_status gv_csv_convert(const gv_csv_source *self, gv_context *context, gv_arena *arena,

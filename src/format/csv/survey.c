@@ -2,18 +2,12 @@
  * whose guess turns out not to be where the one before it ended is surveyed again. So the rows are always
  * those that one thread would find. */
 #include "base/pool.h"
-#include "format/csv/lanes.h"
 #include "format/csv/source.h"
-#include "format/text/dates.h"
 
 #define PROBE_SIZE (16 * GV_KIB)
 /* Smaller files are surveyed whole even for a preview, since that takes only a moment. */
 #define LEAST_PREVIEWED (256 * GV_MIB)
 #define LEAST_PREVIEWED_REMOTE (16 * GV_MIB)
-
-enum {
-    MICROSECOND_DIGITS = 6
-};
 
 typedef struct finding {
     gv_csv_part part;
@@ -29,100 +23,6 @@ typedef struct survey {
     size_t count;
 } survey;
 
-gv_status gv_csv_guess_field(const gv_csv_dialect *dialect, gv_arena *arena, gv_csv_field field,
-                             gv_guess *guess) {
-    gv_csv_cell cell;
-    GV_TRY(gv_csv_read_cell(dialect, arena, field.text, field.length, &cell));
-    if (cell.is_quoted && !dialect->quotes_all && cell.length > 0 &&
-        dialect->decimal_point != dialect->delimiter) {
-        *guess = GV_GUESS_TEXT;
-        return GV_OK;
-    }
-    GV_TRY(gv_csv_standardize(dialect, arena, &cell));
-    *guess = cell.is_null ? GV_GUESS_NOTHING : gv_guess_text(cell.text, cell.length);
-    return GV_OK;
-}
-
-/* Whether a field can tell nothing new about a column that is known to hold such values. */
-typedef bool (*recognizer)(gv_csv_field field);
-
-GV_INLINE bool has_no_leading_zero(gv_csv_field field) {
-    const char *digits = field.text + (field.text[0] == '-');
-    return (digits[0] != '0') | (field.length == 1) | (digits[1] == '.');
-}
-
-GV_INLINE bool is_integer(gv_csv_field field) {
-    int64_t integer;
-    return gv_csv_read_integer(field, &integer) && has_no_leading_zero(field);
-}
-
-GV_INLINE bool is_float(gv_csv_field field) {
-    double real;
-    return gv_csv_read_float(field, &real) && has_no_leading_zero(field);
-}
-
-GV_INLINE bool is_date(gv_csv_field field) {
-    int64_t days;
-    return field.length == GV_PLAIN_DATE_LENGTH && gv_read_plain_date(field.text, &days);
-}
-
-/* In microseconds, and in a century that nanoseconds reach too. */
-GV_INLINE bool is_timestamp(gv_csv_field field, bool utc) {
-    gv_plain_timestamp found;
-    return gv_read_plain_timestamp(field.text, field.length, &found) && found.utc == utc &&
-           found.places <= MICROSECOND_DIGITS &&
-           ((field.text[0] == '2') & (field.text[1] == '0')) |
-               ((field.text[0] == '1') & (field.text[1] == '9'));
-}
-
-GV_INLINE bool is_local_timestamp(gv_csv_field field) {
-    return is_timestamp(field, false);
-}
-
-GV_INLINE bool is_utc_timestamp(gv_csv_field field) {
-    return is_timestamp(field, true);
-}
-
-GV_INLINE bool is_nothing(gv_csv_field field) {
-    (void)field;
-    return false;
-}
-
-GV_INLINE gv_status guess_rows(const gv_csv_cursor *cursor, gv_arena *arena, uint32_t place, gv_guess *column,
-                               recognizer is_known) {
-    const bool is_standard = gv_csv_is_standard(cursor->dialect);
-    const char *text = cursor->window.text;
-    const uint32_t *ends = cursor->index.ends + place;
-    const uint32_t *rows_end = cursor->rows + cursor->row_count;
-    for (const uint32_t *row = cursor->rows; row != rows_end; row++) {
-        gv_csv_field field = gv_csv_field_after(text, ends + *row);
-        if (field.length == 0 || GV_LIKELY(is_known(field))) {
-            continue;
-        }
-        gv_guess guess = is_standard ? gv_guess_text(field.text, field.length) : GV_GUESS_TEXT;
-        if (guess == GV_GUESS_TEXT) {
-            GV_TRY(gv_csv_guess_field(cursor->dialect, arena, field, &guess));
-        }
-        *column |= guess;
-        if (guess == GV_GUESS_TEXT) {
-            break;
-        }
-    }
-    return GV_OK;
-}
-
-static gv_status guess_column(const gv_csv_cursor *cursor, gv_arena *arena, uint32_t place,
-                              gv_guess *column) {
-    gv_guess known = gv_csv_is_standard(cursor->dialect) ? *column : 0;
-    return *column & GV_GUESS_TEXT           ? GV_OK
-           : known & GV_GUESS_FLOAT          ? guess_rows(cursor, arena, place, column, is_float)
-           : known & GV_GUESS_INTEGER        ? guess_rows(cursor, arena, place, column, is_integer)
-           : known & GV_GUESS_DATE           ? guess_rows(cursor, arena, place, column, is_date)
-           : known & GV_GUESS_LOCAL_DATETIME ? guess_rows(cursor, arena, place, column, is_local_timestamp)
-           : known & GV_GUESS_UTC_DATETIME   ? guess_rows(cursor, arena, place, column, is_utc_timestamp)
-                                             : guess_rows(cursor, arena, place, column, is_nothing);
-}
-
 static gv_status survey_rows(const gv_csv_source *source, gv_context *context, gv_csv_cursor *cursor,
                              gv_arena *arena, finding *found) {
     for (;;) {
@@ -131,7 +31,7 @@ static gv_status survey_rows(const gv_csv_source *source, gv_context *context, g
         found->part.has_flaws |= cursor->flaw != GV_CSV_SOUND;
         for (uint32_t i = 0; i < source->source.schema.count; i++) {
             if (found->guesses[i]) {
-                GV_TRY(guess_column(cursor, arena, source->columns[i].field, &found->guesses[i]));
+                GV_TRY(gv_csv_guess_column(source, cursor, arena, i, &found->guesses[i]));
             }
         }
         gv_arena_reset(arena);
@@ -208,18 +108,24 @@ static gv_status chain_parts(survey *self, gv_context *context) {
 static void settle_types(const survey *self) {
     gv_csv_source *source = self->source;
     gv_schema *schema = &source->source.schema;
+    for (const finding *found = self->findings; found != self->findings + self->count; found++) {
+        for (uint32_t i = 0; i < schema->count; i++) {
+            source->guesses[i] |= found->guesses[i];
+        }
+    }
+    gv_csv_finish_guesses(source);
     uint32_t kept = 0;
     for (uint32_t i = 0; i < schema->count; i++) {
         gv_guess guess = source->guesses[i];
         for (size_t part = self->count; part-- > 0;) {
-            const finding *found = &self->findings[part];
-            guess |= found->guesses[i];
-            source->columns[i].first_text =
-                found->guesses[i] & GV_GUESS_TEXT ? found->part : source->columns[i].first_text;
+            if (self->findings[part].guesses[i] & gv_guess_obstacle(guess)) {
+                source->columns[i].first_obstacle = self->findings[part].part;
+            }
         }
         if (guess != GV_GUESS_NOTHING || !source->columns[i].is_nameless) {
+            bool is_guessed = guess && !(guess & GV_GUESS_DECLARED);
             schema->items[kept] =
-                (gv_field){schema->items[i].name, guess ? gv_guess_type(guess) : schema->items[i].type};
+                (gv_field){schema->items[i].name, is_guessed ? gv_guess_type(guess) : schema->items[i].type};
             source->columns[kept] = source->columns[i];
             source->guesses[kept++] = guess;
         }

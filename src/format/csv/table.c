@@ -2,6 +2,7 @@
  * line is kept, so that the worst outcome is an error that names it. */
 #include <ctype.h>
 
+#include "format/csv/quoting.h"
 #include "format/csv/sample.h"
 #include "format/names.h"
 
@@ -50,6 +51,54 @@ static bool quotes_everything(const gv_csv_sample *self) {
     return true;
 }
 
+static bool needs_quotes(const gv_csv_dialect *dialect, gv_csv_cell cell, bool is_name) {
+    for (size_t i = 0; i < cell.length; i++) {
+        char byte = cell.text[i];
+        if (byte == dialect->delimiter || byte == dialect->quote || byte == dialect->escape ||
+            gv_is_line_end(byte) || (is_name && strchr(GV_CSV_SEPARATORS, byte))) {
+            return true;
+        }
+    }
+    return gv_csv_could_be_misread(dialect, cell.text, cell.length);
+}
+
+static gv_status read_cell(gv_csv_sample *self, uint32_t line, uint32_t column, gv_csv_cell *cell) {
+    bool exists = line < self->index.line_count && column < gv_csv_sample_width(self, line);
+    gv_csv_field field = exists ? gv_csv_sample_field(self, line, column) : (gv_csv_field){self->window.text};
+    return gv_csv_read_cell(self->dialect, &self->arena, field.text, field.length, cell);
+}
+
+/* Whether some field has quotes that an export would not have given it. */
+static gv_status find_needless_quotes(gv_csv_sample *self, bool *found) {
+    *found = false;
+    for (uint32_t row = 0; row < self->row_count && !*found; row++) {
+        bool is_name = row == 0 && self->settings->has_header;
+        for (uint32_t i = 0; i < gv_csv_sample_width(self, self->rows[row]) && !*found; i++) {
+            gv_csv_cell cell;
+            gv_csv_cell below;
+            GV_TRY(read_cell(self, self->rows[row], i, &cell));
+            GV_TRY(read_cell(self, self->rows[row] + 1, i, &below));
+            *found = !needs_quotes(self->dialect, cell, is_name) &&
+                     !(is_name &&
+                       (below.length == 0 || gv_csv_forces_quotes(self->dialect, below.text, below.length)));
+        }
+    }
+    return GV_OK;
+}
+
+static gv_status weigh_quotes(gv_csv_sample *self, gv_csv_source *source) {
+    GV_TRY(find_needless_quotes(self, &self->dialect->quotes_all));
+    if (self->dialect->quotes_all || self->settings->has_header) {
+        return GV_OK;
+    }
+    return gv_source_warn(
+        &source->source, &source->arena,
+        gv_arena_printf(&source->arena,
+                        "%s has no header and only values in quotes, so they are read as text. Declare the "
+                        "columns, or use CAST. If the first row has names, set header=true",
+                        source->file->name));
+}
+
 /* What speaks for and against a row's being the header of those after it. */
 typedef struct evidence {
     bool names_typed_column;
@@ -70,6 +119,12 @@ static bool same_pattern(gv_csv_field a, gv_csv_field b) {
     return shared_digits >= CODE_DIGITS;
 }
 
+/* A name may be a date or a number in a local spelling, if the column's values are of another kind. */
+static gv_guess as_name(gv_guess head, gv_guess body) {
+    gv_guess kind = head & GV_GUESS_NUMBER ? GV_GUESS_NUMBER : GV_GUESS_CALENDAR;
+    return (head & GV_GUESS_TEXT) || ((head & GV_GUESS_LOCAL) && !(body & kind)) ? GV_GUESS_TEXT : head;
+}
+
 static gv_status weigh_header(gv_csv_sample *self, uint32_t row, evidence *found) {
     *found = (evidence){0};
     uint32_t width = gv_csv_sample_width(self, self->rows[row]);
@@ -77,17 +132,19 @@ static gv_status weigh_header(gv_csv_sample *self, uint32_t row, evidence *found
         gv_csv_field name = gv_csv_sample_field(self, self->rows[row], column);
         gv_guess head;
         gv_guess body = GV_GUESS_NOTHING;
-        GV_TRY(gv_csv_guess_field(self->dialect, &self->arena, name, &head));
+        GV_TRY(gv_csv_guess_field(self->dialect, &self->arena, name, GV_CSV_ALL_QUOTES_COUNT, &head));
         for (uint32_t i = row + 1; i < self->row_count; i++) {
             gv_guess guess = GV_GUESS_NOTHING;
             if (gv_csv_sample_width(self, self->rows[i]) >= width) {
                 GV_TRY(gv_csv_guess_field(self->dialect, &self->arena,
-                                          gv_csv_sample_field(self, self->rows[i], column), &guess));
+                                          gv_csv_sample_field(self, self->rows[i], column),
+                                          GV_CSV_ALL_QUOTES_COUNT, &guess));
                 found->recurs |= width == 2 && name.length > 0 &&
                                  same_field(name, gv_csv_sample_field(self, self->rows[i], 1 - column));
             }
             body |= guess;
         }
+        head = as_name(head, body);
         /* Ids such as 00815 stay text, but they are no names. */
         bool is_digits = name.length > 0 && gv_count_digits(name.text, name.length) == name.length;
         bool is_code = row + 1 < self->row_count && gv_csv_sample_width(self, self->rows[row + 1]) >= width &&
@@ -122,8 +179,7 @@ static gv_status count_titles(gv_csv_sample *self, uint32_t width, uint32_t *fir
 static gv_status read_header_cells(gv_csv_sample *self, uint32_t line, gv_csv_cell **cells) {
     GV_NEED(*cells = gv_arena_array(&self->arena, gv_csv_cell, self->dialect->width));
     for (uint32_t i = 0; i < self->dialect->width; i++) {
-        gv_csv_field field = gv_csv_sample_field(self, line, i);
-        GV_TRY(gv_csv_read_cell(self->dialect, &self->arena, field.text, field.length, &(*cells)[i]));
+        GV_TRY(read_cell(self, line, i, &(*cells)[i]));
     }
     return GV_OK;
 }
@@ -208,6 +264,7 @@ gv_status gv_csv_find_table(gv_csv_sample *self, gv_csv_source *source, const gv
         GV_TRY(choose_header(self, cells, expected));
     }
     GV_TRY(check_first_row(self, line));
+    GV_TRY(self->dialect->quotes_all ? weigh_quotes(self, source) : GV_OK);
     GV_TRY(gv_csv_define_columns(source, self->context, self->settings->has_header ? cells : NULL, expected));
     size_t start =
         self->settings->has_header ? GV_MIN(gv_csv_line_start(&self->index, line + 1), self->window.size) : 0;

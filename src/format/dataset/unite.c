@@ -7,6 +7,7 @@
 
 typedef struct column_facts {
     gv_guess guess;
+    gv_guess spelling;  /* Also of files for which the type is declared. */
     uint32_t last_file; /* The number, from 1, of the last file that had it; 0 if only folders do. */
 } column_facts;
 
@@ -59,8 +60,10 @@ static gv_status add_columns(union_of_files *self, uint32_t number, const gv_sou
         }
         column_facts *facts = &self->facts.items[columns[i]];
         facts->last_file = number + 1;
-        if (source->guesses && source->guesses[i]) {
-            facts->guess |= source->guesses[i];
+        gv_guess guess = source->guesses ? source->guesses[i] : 0;
+        facts->spelling |= guess & GV_GUESS_SPELLING;
+        if (guess && !(guess & GV_GUESS_DECLARED)) {
+            facts->guess |= guess;
         } else {
             GV_TRY(include_type(arena, &self->names.schema.items[columns[i]].type,
                                 source->schema.items[i].type));
@@ -100,6 +103,21 @@ static gv_status cast_constant(gv_dataset *dataset, gv_context *context, gv_data
     return status;
 }
 
+/* A file that does not show how its numbers or dates are spelled goes by the others. */
+static gv_status agree(gv_dataset *dataset, gv_source *source, uint32_t column, const gv_type *guessed,
+                       gv_guess spelling) {
+    gv_guess *guess = &source->guesses[column];
+    *guess |= *guess & GV_GUESS_BOTH_WAYS ? 0 : spelling;
+    if (*guess & GV_GUESS_DECLARED) {
+        return GV_OK;
+    }
+    source->schema.items[column].type = guessed;
+    const char *warning = source->text_warnings ? source->text_warnings[column] : NULL;
+    return warning && guessed->id == GV_TYPE_STRING
+               ? gv_source_warn(&dataset->source, &dataset->arena, warning)
+               : GV_OK;
+}
+
 static gv_status settle_column(union_of_files *self, gv_context *context, uint32_t column,
                                const gv_schema *expected) {
     gv_dataset *dataset = self->dataset;
@@ -120,7 +138,7 @@ static gv_status settle_column(union_of_files *self, gv_context *context, uint32
         if (origin.constant != GV_NO_COLUMN) {
             GV_TRY(cast_constant(dataset, context, file, origin.constant, guessed));
         } else if (origin.column != GV_NO_COLUMN && source->guesses && source->guesses[origin.column]) {
-            source->schema.items[origin.column].type = guessed;
+            GV_TRY(agree(dataset, source, origin.column, guessed, facts.spelling));
         }
     }
     return GV_OK;

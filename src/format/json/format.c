@@ -1,5 +1,5 @@
 /* Values as JSON text. */
-#include "format/json/value.h"
+#include "format/json/parser.h"
 #include "value/temporal/temporal.h"
 #include "value/text.h"
 
@@ -8,7 +8,9 @@ void gv_json_format_string(gv_buffer *text, const char *string, size_t length) {
         ['\b'] = 'b', ['\t'] = 't', ['\n'] = 'n', ['\f'] = 'f', ['\r'] = 'r', ['"'] = '"', ['\\'] = '\\'};
     size_t copied = 0;
     gv_buffer_append_byte(text, '"');
+    const size_t padded = length - GV_MIN(length, sizeof(gv_lanes));
     for (size_t i = 0; i < length; i++) {
+        i = i < padded ? (size_t)(gv_json_find_special(string + i, string + padded) - string) : i;
         uint8_t byte = (uint8_t)string[i];
         if (byte >= ' ' && byte != '"' && byte != '\\') {
             continue;

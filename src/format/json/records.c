@@ -18,13 +18,12 @@ static bool is_gap(char byte) {
 
 /* The position after a string's closing quote, or `size`. */
 static size_t skip_string(const char *text, size_t size, size_t position) {
-    for (position++; position < size; position++) {
-        if (text[position] == '"') {
-            return position + 1;
-        }
-        position += text[position] == '\\';
+    const char *end = text + size;
+    const char *next = gv_json_find_special(text + position + 1, end);
+    while (next < end && *next != '"') {
+        next = gv_json_find_special(next + 1 + (*next == '\\'), end);
     }
-    return size;
+    return next < end ? (size_t)(next + 1 - text) : size;
 }
 
 /* `size` if the value does not end before that. */
@@ -72,15 +71,26 @@ static gv_status skip_gaps(gv_json_records *self, gv_context *context, const cha
     }
 }
 
-gv_status gv_json_records_next(gv_json_records *records, gv_context *context) {
+/* Moves to the next record's first byte. The commonest gap, a bare line feed, takes a short cut. */
+static gv_status pass_record(gv_json_records *records, gv_context *context) {
     gv_window *window = &records->window;
-    if (records->layout->by_lines && records->length > 0) {
-        gv_window_consume(window, records->length);
-    } else {
-        consume(records, records->length);
-    }
+    size_t length = records->length;
     records->length = 0;
-    GV_TRY(skip_gaps(records, context, GAPS));
+    if (!records->layout->by_lines || length == 0) {
+        consume(records, length);
+    } else if (window->text[length] == '\n' && window->text[length + 1] == '{') {
+        gv_window_consume(window, length + 1);
+        records->line++;
+        return GV_OK;
+    } else {
+        gv_window_consume(window, length);
+    }
+    return skip_gaps(records, context, GAPS);
+}
+
+/* Sets the length, without parsing. */
+static gv_status measure_record(gv_json_records *records, gv_context *context) {
+    gv_window *window = &records->window;
     for (;;) {
         size_t length =
             (records->layout->by_lines ? gv_line_length : value_length)(window->text, window->size);
@@ -96,6 +106,38 @@ gv_status gv_json_records_next(gv_json_records *records, gv_context *context) {
         }
         GV_TRY(gv_window_extend(window, context));
     }
+}
+
+static bool is_known_utf8(gv_json_records *records, size_t length) {
+    const gv_window *window = &records->window;
+    if (window->offset + length > records->checked) {
+        size_t size = window->size;
+        while (size > length && (int8_t)window->text[size - 1] < 0) {
+            size--;
+        }
+        records->checked = window->offset + size;
+        records->is_utf8 = gv_is_utf8(window->text, size);
+    }
+    return records->is_utf8;
+}
+
+/* An object shows where it ends by being parsed. Only one that fails, perhaps because the window ends first,
+ * is measured and parsed again. */
+gv_status gv_json_records_next(gv_json_records *records, gv_json_parser *parser, gv_value *value) {
+    const gv_window *window = &records->window;
+    GV_TRY(pass_record(records, parser->context));
+    parser->is_one_line = records->layout->by_lines;
+    parser->next = window->text;
+    parser->end = window->text + window->size;
+    gv_status status = window->text[0] == '{' ? gv_json_parse_start(parser, value) : GV_FAILED;
+    GV_NEED(status != GV_NO_MEMORY);
+    if (status == GV_OK && (!parser->is_one_line || gv_is_line_end(*parser->next)) &&
+        is_known_utf8(records, (size_t)(parser->next - window->text))) {
+        records->length = (size_t)(parser->next - window->text);
+        return GV_OK;
+    }
+    GV_TRY(measure_record(records, parser->context));
+    return gv_json_parse_whole(parser, window->text, records->length, value);
 }
 
 static gv_status find_closing_bracket(gv_file *file, gv_context *context, gv_json_part *rows) {
@@ -178,8 +220,8 @@ static gv_status split_values(gv_json_layout *layout, gv_context *context, gv_ar
                               gv_json_part rows) {
     gv_status status = GV_OK;
     gv_json_records records = gv_json_records_make(layout, &rows);
-    while (rows.end - rows.start > GV_TEXT_PART_SIZE &&
-           (status = gv_json_records_next(&records, context)) == GV_OK) {
+    while (rows.end - rows.start > GV_TEXT_PART_SIZE && (status = pass_record(&records, context)) == GV_OK &&
+           (status = measure_record(&records, context)) == GV_OK) {
         if (records.window.offset - rows.start >= GV_TEXT_PART_SIZE) {
             GV_TRY_DONE(
                 gv_push(arena, &layout->parts, (gv_json_part){rows.start, records.window.offset, rows.line}));

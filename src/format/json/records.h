@@ -1,12 +1,15 @@
-/* Cuts a JSON file into the texts of its rows, without parsing them, so that only one need be in memory. */
+/* Cuts a JSON file into parts, and those into rows, so that only a few need be in memory. */
 #pragma once
 
+#include "format/json/parser.h"
 #include "format/text/window.h"
 
 typedef struct gv_json_part {
     uint64_t start;
     uint64_t end;
     uint64_t line;
+    uint64_t row_count; /* These two are set by the survey. */
+    bool has_flaws;
 } gv_json_part;
 
 typedef struct gv_json_layout {
@@ -24,6 +27,8 @@ typedef struct gv_json_records {
     gv_window window; /* Starts with the record. */
     size_t length;
     uint64_t line;
+    uint64_t checked; /* The file's text up to here has been tested for UTF-8, */
+    bool is_utf8;     /* with this result for the last stretch. */
 } gv_json_records;
 
 static inline gv_json_records gv_json_records_make(const gv_json_layout *layout, const gv_json_part *part) {
@@ -32,7 +37,8 @@ static inline gv_json_records gv_json_records_make(const gv_json_layout *layout,
                              .line = part->line};
 }
 
-/* GV_STOP at the end. */
-gv_status gv_json_records_next(gv_json_records *records, gv_context *context);
+/* Parses the next record, as gv_json_parse_start does. GV_STOP at the end. A record that is malformed fails
+ * with a `length`, and can be passed over; any other failure leaves that 0. */
+gv_status gv_json_records_next(gv_json_records *records, gv_json_parser *parser, gv_value *value);
 /* Puts the file and the record's line before the context's error. */
 void gv_json_records_blame(const gv_json_records *records, gv_context *context);

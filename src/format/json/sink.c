@@ -25,6 +25,14 @@ static gv_status encode(const void *state, gv_context *context, const gv_batch *
     return GV_OK;
 }
 
+static gv_status open_array(const void *state, gv_context *context, const gv_batch *first, gv_buffer *text) {
+    (void)state;
+    (void)context;
+    (void)first;
+    gv_buffer_append_byte(text, '[');
+    return GV_OK;
+}
+
 static gv_status prepare_keys(gv_arena *arena, const gv_schema *schema, writer *self) {
     gv_status status = GV_OK;
     gv_buffer key = gv_buffer_make(arena->memory);
@@ -48,7 +56,7 @@ static gv_status open_sink(const gv_format *format, gv_context *context, gv_outp
     gv_status status = GV_OK;
     bool is_array = format == &gv_json_array_format;
     gv_text_encoder encoder = {.encode = encode,
-                               .header = gv_buffer_make(context->memory),
+                               .encode_header = is_array ? open_array : NULL,
                                .separator = is_array ? "," : "",
                                .footer = is_array ? "\n]\n" : "",
                                .empty_footer = is_array ? "]\n" : "",
@@ -57,11 +65,11 @@ static gv_status open_sink(const gv_format *format, gv_context *context, gv_outp
     GV_NEED_DONE(encoder.state = self);
     self->row_start = is_array ? ",\n{" : "{";
     self->row_end = is_array ? "}" : "}\n";
-    gv_buffer_append(&encoder.header, "[", is_array);
+
     GV_TRY_DONE(prepare_keys(&encoder.arena, schema, self));
     status = gv_text_sink_open(context, output, options, &encoder, sink);
 done:
-    gv_text_encoder_free(&encoder);
+    gv_arena_free(&encoder.arena);
     return status;
 }
 

@@ -3,7 +3,7 @@
 #include "base/pool.h"
 #include "format/json/json.h"
 #include "format/json/records.h"
-#include "format/json/value.h"
+
 #include "format/names.h"
 #include "format/text/guess.h"
 #include "value/cast.h"
@@ -11,8 +11,9 @@
 #define BATCH_BYTES (4 * GV_MIB)
 #define INTEGER_AND_FLOAT (GV_KINDS(GV_INTEGER) | GV_KINDS(GV_FLOAT))
 
-/* What a column has held. */
+/* A column, and what it has held. */
 typedef struct shape {
+    gv_string key;
     gv_kinds kinds;
     gv_kinds item_kinds;
     bool has_wide_integer;
@@ -22,7 +23,6 @@ typedef struct finding {
     gv_arena arena;
     gv_name_table names;
     GV_ARRAY(shape) shapes;
-    uint64_t row_count;
     uint64_t line_count;
 } finding;
 
@@ -34,91 +34,119 @@ typedef struct json_source {
     const gv_request *request;
 } json_source;
 
-/* `spare` is room for the entry of a row that is no object. */
-static gv_status parse_row(gv_context *context, gv_arena *arena, const gv_json_records *records,
-                           gv_map_entry *spare, gv_map *row) {
-    GV_TRY(gv_json_parse(context, arena, records->window.text, records->length, &spare->value));
-    spare->key = gv_string_of("value");
-    *row = spare->value.kind == GV_MAP ? spare->value.map : (gv_map){spare, spare->value.kind != GV_NULL};
-    return GV_OK;
+/* The rows of one part, each with the column of each of its keys. */
+typedef struct walk {
+    gv_json_records records;
+    gv_json_parser parser;
+    gv_arena arena;
+    gv_arena lasting;
+    gv_map_entry spare; /* For a row that is no object. */
+    gv_map row;
+    GV_ARRAY(uint32_t) columns;
+} walk;
+
+static void begin_walk(walk *self, gv_context *context, const gv_json_layout *layout, size_t part) {
+    *self = (walk){.records = gv_json_records_make(layout, &layout->parts.items[part]),
+                   .parser = {context, &self->arena, &self->lasting},
+                   .arena = gv_arena_make(context->memory),
+                   .lasting = gv_arena_make(context->memory),
+                   .spare.key = gv_string_of("value")};
+}
+
+static void end_walk(walk *self) {
+    gv_arena_free(&self->arena);
+    gv_arena_free(&self->lasting);
+    gv_window_free(&self->records.window);
 }
 
 /* Rows mostly have the same keys in the same order, so the column after the last one is tried first. */
-static uint32_t find_column(const gv_name_table *names, const gv_string *key, uint32_t likely) {
-    const char *name = likely < names->schema.count ? names->schema.items[likely].name : NULL;
-    if (name && strnlen(name, key->length + 1) == key->length &&
-        memcmp(name, gv_string_data(key), key->length) == 0) {
-        return likely;
-    }
-    return gv_name_table_find(names, gv_string_data(key), key->length);
+GV_INLINE uint32_t find_column(const finding *found, const gv_string *key, uint32_t likely) {
+    return likely < found->shapes.count && gv_string_equal(key, &found->shapes.items[likely].key)
+               ? likely
+               : gv_name_table_find(&found->names, gv_string_data(key), key->length);
 }
 
-static gv_status note_column(finding *found, gv_context *context, const gv_string *key, shape seen,
-                             uint32_t *column) {
-    *column = find_column(&found->names, key, *column + 1);
-    if (*column == GV_NO_COLUMN) {
-        if (found->shapes.count == GV_TEXT_COLUMN_LIMIT || memchr(gv_string_data(key), '\0', key->length)) {
-            return gv_fail(context, GV_LIMIT_ERROR, "TooManyColumns",
-                           "Rows may have up to %d different keys, none with a NUL in it",
-                           GV_TEXT_COLUMN_LIMIT);
-        }
-        *column = found->shapes.count;
-        GV_TRY(gv_name_table_add(&found->names, &found->arena, gv_string_data(key), key->length, NULL));
-        GV_TRY(gv_push(&found->arena, &found->shapes, seen));
+/* Keys whose columns are known and in order cannot repeat. */
+static gv_status next_row(walk *self, const finding *found) {
+    gv_value *value = &self->spare.value;
+    GV_TRY(gv_json_records_next(&self->records, &self->parser, value));
+    self->row = value->kind == GV_MAP ? value->map : (gv_map){&self->spare, value->kind != GV_NULL};
+    GV_NEED(gv_reserve(&self->lasting, &self->columns, self->row.count));
+    bool is_in_order = true;
+    for (uint32_t i = 0, likely = 0; i < self->row.count; i++) {
+        uint32_t column = find_column(found, &self->row.entries[i].key, likely);
+        is_in_order &= column >= likely && column != GV_NO_COLUMN;
+        self->columns.items[i] = column;
+        likely = column + 1;
     }
-    shape *known = &found->shapes.items[*column];
-    known->kinds |= seen.kinds;
-    known->item_kinds |= seen.item_kinds;
-    known->has_wide_integer |= seen.has_wide_integer;
-    return GV_OK;
+    return is_in_order ? GV_OK : gv_json_check_keys(self->parser.context, &self->arena, &self->row);
+}
+
+static bool is_bad_row(const walk *self, gv_status status) {
+    return status == GV_FAILED && self->records.length > 0;
+}
+
+static gv_status add_column(finding *found, gv_context *context, const gv_string *key, uint32_t *column) {
+    if (found->shapes.count == GV_TEXT_COLUMN_LIMIT || memchr(gv_string_data(key), '\0', key->length)) {
+        return gv_fail(context, GV_LIMIT_ERROR, "TooManyColumns",
+                       "Rows may have up to %d different keys, none with a NUL in it", GV_TEXT_COLUMN_LIMIT);
+    }
+    *column = found->shapes.count;
+    GV_TRY(gv_name_table_add(&found->names, &found->arena, gv_string_data(key), key->length, NULL));
+    return gv_push(&found->arena, &found->shapes,
+                   (shape){gv_string_of(found->names.schema.items[*column].name)});
 }
 
 static bool is_wide_integer(const gv_value *value) {
     return value->kind == GV_INTEGER && gv_is_wide_integer(value->integer);
 }
 
-static shape shape_of(const gv_value *value) {
-    shape seen = {.kinds = GV_KINDS(value->kind), .has_wide_integer = is_wide_integer(value)};
+static void note_value(shape *known, const gv_value *value) {
+    known->kinds |= GV_KINDS(value->kind);
+    known->has_wide_integer |= is_wide_integer(value);
     for (uint32_t i = 0; value->kind == GV_LIST && i < value->list.count; i++) {
-        seen.item_kinds |= GV_KINDS(value->list.items[i].kind);
-        seen.has_wide_integer |= is_wide_integer(&value->list.items[i]);
+        known->item_kinds |= GV_KINDS(value->list.items[i].kind);
+        known->has_wide_integer |= is_wide_integer(&value->list.items[i]);
     }
-    return seen;
 }
 
 /* Rows that do not parse are left for the read to report. */
-static gv_status survey_rows(finding *found, gv_context *context, gv_json_records *records, gv_arena *arena) {
+static gv_status survey_rows(finding *found, gv_context *context, walk *rows, gv_json_part *part) {
     for (;;) {
-        gv_map_entry spare;
-        gv_map row;
-        GV_TRY(gv_json_records_next(records, context));
-        gv_arena_reset(arena);
-        gv_status status = parse_row(context, arena, records, &spare, &row);
-        GV_TRY(status == GV_FAILED ? GV_OK : status);
-        uint32_t column = GV_NO_COLUMN;
-        for (uint32_t i = 0; status == GV_OK && i < row.count; i++) {
-            GV_TRY(
-                note_column(found, context, &row.entries[i].key, shape_of(&row.entries[i].value), &column));
+        gv_arena_reset(&rows->arena);
+        gv_status status = next_row(rows, found);
+        if (is_bad_row(rows, status)) {
+            part->has_flaws = true;
+            continue;
         }
-        found->row_count += status == GV_OK;
+        GV_TRY(status);
+        for (uint32_t i = 0; i < rows->row.count; i++) {
+            uint32_t column = rows->columns.items[i];
+            GV_TRY(column == GV_NO_COLUMN ? add_column(found, context, &rows->row.entries[i].key, &column)
+                                          : GV_OK);
+            note_value(&found->shapes.items[column], &rows->row.entries[i].value);
+        }
+        part->row_count++;
     }
 }
 
 static gv_status survey_part(gv_context *context, void *state, size_t index) {
     json_source *self = state;
-    gv_json_records records = gv_json_records_make(&self->layout, &self->layout.parts.items[index]);
-    gv_arena arena = gv_arena_make(context->memory);
     finding found = self->findings[index];
-    records.line = 0;
-    gv_status status = survey_rows(&found, context, &records, &arena);
-    found.line_count = records.line;
+    gv_json_part part = self->layout.parts.items[index];
+    walk rows;
+    begin_walk(&rows, context, &self->layout, index);
+    rows.records.line = 0;
+    rows.parser.skims = true;
+    gv_status status = survey_rows(&found, context, &rows, &part);
+    found.line_count = rows.records.line;
     self->findings[index] = found;
-    gv_arena_free(&arena);
-    gv_window_free(&records.window);
+    self->layout.parts.items[index] = part;
     if (status == GV_FAILED && context->error.kind == GV_LIMIT_ERROR) {
         gv_error_prefix(context, "%s, byte %llu: ", self->layout.file->name,
-                        (unsigned long long)records.window.offset + 1);
+                        (unsigned long long)rows.records.window.offset + 1);
     }
+    end_walk(&rows);
     return status == GV_STOP ? GV_OK : status;
 }
 
@@ -135,11 +163,15 @@ static gv_status merge_findings(json_source *self, gv_context *context) {
     for (uint32_t part = 0; part < self->layout.parts.count; part++) {
         const finding *found = &self->findings[part];
         uint32_t column = GV_NO_COLUMN;
-        for (uint32_t i = 0; i < found->shapes.count; i++) {
-            gv_string key = gv_string_of(found->names.schema.items[i].name);
-            GV_TRY(note_column(&self->all, context, &key, found->shapes.items[i], &column));
+        GV_EACH (seen, found->shapes) {
+            column = find_column(&self->all, &seen->key, column + 1);
+            GV_TRY(column == GV_NO_COLUMN ? add_column(&self->all, context, &seen->key, &column) : GV_OK);
+            shape *known = &self->all.shapes.items[column];
+            known->kinds |= seen->kinds;
+            known->item_kinds |= seen->item_kinds;
+            known->has_wide_integer |= seen->has_wide_integer;
         }
-        self->source.rows += found->row_count;
+        self->source.rows += self->layout.parts.items[part].row_count;
         if (part + 1 < self->layout.parts.count) {
             self->layout.parts.items[part + 1].line = self->layout.parts.items[part].line + found->line_count;
         }
@@ -174,66 +206,70 @@ static gv_status survey(json_source *self, gv_context *context) {
 typedef struct reader {
     const json_source *source;
     const gv_request *request;
-    gv_json_records records;
-    gv_arena arena;
+    walk rows;
     gv_batch batch;
+    uint32_t capacity;
     uint32_t *places; /* For each column of the schema, its place in the batch or GV_NO_COLUMN. */
     uint64_t lines[GV_BATCH_ROWS];
 } reader;
 
 static gv_status begin_batch(reader *self) {
-    const gv_schema *schema = &self->source->source.schema;
-    gv_arena_reset(&self->arena);
+    gv_arena *arena = &self->rows.arena;
+    gv_arena_reset(arena);
     self->batch = (gv_batch){.column_count = self->request->column_count};
-    self->batch.columns = gv_arena_array(&self->arena, gv_vector, self->batch.column_count);
-    self->places = gv_arena_array(&self->arena, uint32_t, schema->count);
-    GV_NEED(self->batch.columns && self->places);
-    memset(self->places, UINT8_MAX, schema->count * sizeof(uint32_t));
+    GV_NEED(self->batch.columns = gv_arena_array(arena, gv_vector, self->batch.column_count));
     for (uint32_t i = 0; i < self->batch.column_count; i++) {
-        uint32_t column = self->request->columns[i];
-        self->places[column] = i;
-        GV_TRY(gv_vector_of_nulls(&self->arena, schema->items[column].type, GV_BATCH_ROWS,
-                                  &self->batch.columns[i]));
+        const gv_type *type = self->source->source.schema.items[self->request->columns[i]].type;
+        GV_TRY(gv_vector_of_nulls(arena, type, self->capacity, &self->batch.columns[i]));
     }
     return GV_OK;
 }
 
-static gv_status store_row(reader *self, gv_context *context, const gv_map *row) {
-    uint32_t column = GV_NO_COLUMN;
-    for (uint32_t i = 0; i < row->count; i++) {
-        gv_value value = row->entries[i].value;
-        column = find_column(&self->source->all.names, &row->entries[i].key, column + 1);
-        if (column == GV_NO_COLUMN || self->places[column] == GV_NO_COLUMN || value.kind == GV_NULL) {
-            continue;
-        }
-        gv_vector *vector = &self->batch.columns[self->places[column]];
-        if (!gv_vector_put(vector, self->batch.count, &value)) {
-            GV_TRY(gv_value_cast(context, &self->arena, &value, vector->type, &value));
-            gv_vector_put(vector, self->batch.count, &value);
-        }
-        vector->nulls[self->batch.count] = 0;
+static gv_status store_value(reader *self, gv_context *context, const gv_value *value, gv_vector *vector) {
+    uint32_t row = self->batch.count;
+    if (value->kind == GV_STRING && vector->type->id == GV_TYPE_STRING) {
+        vector->strings[row].words[0] = value->string.words[0];
+        vector->strings[row].words[1] = value->string.words[1];
+    } else if (value->kind == GV_INTEGER && vector->type->id == GV_TYPE_INT64) {
+        vector->integers[row] = value->integer;
+    } else if (value->kind == GV_FLOAT && vector->type->id == GV_TYPE_FLOAT64) {
+        vector->reals[row] = value->real;
+    } else if (!gv_vector_put(vector, row, value)) {
+        gv_value cast;
+        GV_TRY(gv_value_cast(context, &self->rows.arena, value, vector->type, &cast));
+        gv_vector_put(vector, row, &cast);
     }
-    self->lines[self->batch.count++] = self->records.line;
+    vector->nulls[row] = 0;
+    return GV_OK;
+}
+
+static gv_status store_row(reader *self, gv_context *context) {
+    for (uint32_t i = 0; i < self->rows.row.count; i++) {
+        const gv_value *value = &self->rows.row.entries[i].value;
+        uint32_t column = self->rows.columns.items[i];
+        if (column != GV_NO_COLUMN && self->places[column] != GV_NO_COLUMN && value->kind != GV_NULL) {
+            GV_TRY(store_value(self, context, value, &self->batch.columns[self->places[column]]));
+        }
+    }
+    self->lines[self->batch.count++] = self->rows.records.line;
     return GV_OK;
 }
 
 /* GV_STOP if the part has ended. */
 static gv_status fill_batch(reader *self, gv_context *context) {
+    const gv_request *request = self->request;
+    const gv_json_records *records = &self->rows.records;
     GV_TRY(begin_batch(self));
-    for (size_t bytes = 0; self->batch.count < GV_BATCH_ROWS && bytes < BATCH_BYTES;
-         bytes += self->records.length) {
-        gv_map_entry spare;
-        gv_map row;
-        GV_TRY(gv_json_records_next(&self->records, context));
-        gv_status status = parse_row(context, &self->arena, &self->records, &spare, &row);
-        if (status == GV_FAILED) {
-            gv_json_records_blame(&self->records, context);
-            const gv_request *request = self->request;
-            GV_TRY(request->reject ? request->reject(context, request->reject_state,
-                                                     self->records.window.text, self->records.length)
+    for (size_t bytes = 0; self->batch.count < self->capacity && bytes < BATCH_BYTES;
+         bytes += records->length) {
+        gv_status status = next_row(&self->rows, &self->source->all);
+        if (is_bad_row(&self->rows, status)) {
+            gv_json_records_blame(records, context);
+            GV_TRY(request->reject ? request->reject(context, request->reject_state, records->window.text,
+                                                     records->length)
                                    : status);
         } else {
-            GV_TRY(status == GV_OK ? store_row(self, context, &row) : status);
+            GV_TRY(status == GV_OK ? store_row(self, context) : status);
         }
     }
     return GV_OK;
@@ -241,9 +277,17 @@ static gv_status fill_batch(reader *self, gv_context *context) {
 
 static gv_status read_rows(reader *self, gv_context *context, size_t part, gv_emit emit, void *state) {
     gv_status status = GV_OK;
-    const gv_json_layout *layout = &self->source->layout;
-    self->records = gv_json_records_make(layout, &layout->parts.items[part]);
-    self->arena = gv_arena_make(context->memory);
+    const gv_request *request = self->request;
+    uint32_t column_count = self->source->source.schema.count;
+    uint64_t fitting = BATCH_BYTES / sizeof(gv_value) / GV_MAX(request->column_count, 1);
+    self->capacity = (uint32_t)GV_MIN(GV_MIN(fitting, GV_BATCH_ROWS),
+                                      self->source->layout.parts.items[part].row_count + 1);
+    begin_walk(&self->rows, context, &self->source->layout, part);
+    GV_NEED_DONE(self->places = gv_arena_array(&self->rows.lasting, uint32_t, column_count));
+    memset(self->places, UINT8_MAX, column_count * sizeof(uint32_t));
+    for (uint32_t i = 0; i < request->column_count; i++) {
+        self->places[request->columns[i]] = i;
+    }
     for (gv_status filled = GV_OK; filled == GV_OK;) {
         filled = fill_batch(self, context);
         GV_TRY_DONE(filled == GV_STOP ? GV_OK : filled);
@@ -254,15 +298,24 @@ static gv_status read_rows(reader *self, gv_context *context, size_t part, gv_em
         GV_TRY_DONE(self->batch.count > 0 ? emit(context, state, &self->batch) : GV_OK);
     }
 done:
-    gv_arena_free(&self->arena);
-    gv_window_free(&self->records.window);
+    end_walk(&self->rows);
     return status;
+}
+
+static uint64_t count_rows(const gv_source *source, size_t index) {
+    const gv_json_part *part = &((const json_source *)source)->layout.parts.items[index];
+    return part->has_flaws ? GV_UNKNOWN_ROWS : part->row_count;
 }
 
 static gv_status read_part(gv_source *source, gv_context *context, size_t part, gv_emit emit, void *state) {
     const json_source *self = (json_source *)source;
-    reader rows = {.source = self, .request = self->request};
-    return part < self->layout.parts.count ? read_rows(&rows, context, part, emit, state) : GV_STOP;
+    if (part >= self->layout.parts.count) {
+        return GV_STOP;
+    }
+    if (self->request->column_count == 0 && count_rows(source, part) != GV_UNKNOWN_ROWS) {
+        return gv_emit_count(context, count_rows(source, part), emit, state);
+    }
+    return read_rows(&(reader){.source = self, .request = self->request}, context, part, emit, state);
 }
 
 static gv_status pass_rows(gv_context *context, void *state, const gv_batch *batch) {
@@ -309,7 +362,7 @@ static gv_status check_some_row_parses(const json_source *self, gv_context *cont
 
 gv_status gv_json_open_source(const gv_format *format, gv_context *context, gv_file *file,
                               gv_options *options, const gv_schema *expected, gv_source **source) {
-    static const gv_source_class class = {start, read_part, locate, close_source};
+    static const gv_source_class class = {start, read_part, locate, close_source, count_rows};
     (void)expected;
     gv_status status = GV_OK;
     uint64_t sample_size = 0;

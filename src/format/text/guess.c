@@ -122,10 +122,28 @@ gv_guess gv_guess_text(const char *text, size_t length) {
     }
     size_t places = number[whole] == '.' ? gv_count_digits(number + whole + 1, size - whole - 1) : 0;
     size_t mantissa = places > 0 ? whole + 1 + places : whole;
+    gv_guess guess = GV_GUESS_FLOAT;
     if (mantissa < size) {
-        return (number[mantissa] | ' ') == 'e' ? guess_with_exponent(number, size, mantissa) : GV_GUESS_TEXT;
+        guess = (number[mantissa] | ' ') == 'e' ? guess_with_exponent(number, size, mantissa) : GV_GUESS_TEXT;
+    } else if (whole + places > GV_SAFE_DIGITS) {
+        guess = guess_long_fraction(number, size, places);
     }
-    return whole + places <= GV_SAFE_DIGITS ? GV_GUESS_FLOAT : guess_long_fraction(number, size, places);
+    if (guess == GV_GUESS_TEXT || places == 0) {
+        return guess;
+    }
+    return guess |
+           (mantissa == size && gv_point_may_group(text, length) ? GV_GUESS_EITHER_WAY
+                                                                 : GV_GUESS_FIRST_WAY | GV_GUESS_SURE);
+}
+
+gv_guess gv_guess_obstacle(gv_guess column) {
+    if (!(column & GV_GUESS_LOCAL) || (column & GV_GUESS_TEXT)) {
+        return column & GV_GUESS_TEXT;
+    }
+    if ((column & GV_GUESS_ANY_WAY) && !gv_guess_way(column)) {
+        return column & GV_GUESS_BOTH_WAYS ? GV_GUESS_SECOND_WAY : GV_GUESS_EITHER_WAY;
+    }
+    return column & GV_GUESS_SURE ? 0 : GV_GUESS_LOCAL;
 }
 
 static bool is_only(gv_guess guess, gv_guess allowed) {
@@ -146,7 +164,8 @@ static const gv_type *timestamp_type(gv_guess guess, bool utc) {
 const gv_type *gv_guess_type(gv_guess guess) {
     static const gv_type local_time = {.id = GV_TYPE_LOCAL_TIME, .scale = 9};
     const gv_guess details = GV_GUESS_NANOSECONDS | GV_GUESS_FAR_YEAR;
-    guess &= ~(gv_guess)GV_GUESS_NOTHING;
+    guess =
+        gv_guess_obstacle(guess) ? GV_GUESS_TEXT : guess & ~(gv_guess)(GV_GUESS_NOTHING | GV_GUESS_SPELLING);
     switch (guess) {
     case 0:
     case GV_GUESS_NOT_FINITE:

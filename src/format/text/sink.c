@@ -42,6 +42,8 @@ typedef struct text_sink {
     bool omits_footer;
 
     pthread_mutex_t lock; /* Guards what follows, and the parts' queues. */
+    gv_buffer header;
+    size_t header_part; /* The earliest that has had rows. Once a block is written, none comes before it. */
     GV_ARRAY(text_part *) parts;
     size_t next_part;
     bool is_writing;
@@ -98,7 +100,7 @@ static gv_status begin(text_sink *self, gv_context *context) {
         return GV_OK;
     }
     self->has_begun = true;
-    return write_text(self, context, gv_buffer_text(&self->encoder.header), self->encoder.header.size);
+    return write_text(self, context, gv_buffer_text(&self->header), self->header.size);
 }
 
 static gv_status write_block(text_sink *self, gv_context *context, block *next) {
@@ -215,10 +217,30 @@ static text_part *find_part(text_sink *self, gv_context *context, size_t number)
     return part;
 }
 
+static gv_status encode_header(text_sink *self, gv_context *context, const gv_batch *first) {
+    self->header.size = 0;
+    GV_TRY(self->encoder.encode_header
+               ? self->encoder.encode_header(self->encoder.state, context, first, &self->header)
+               : GV_OK);
+    return gv_buffer_status(&self->header);
+}
+
+static gv_status renew_header(text_sink *self, gv_context *context, size_t number, const gv_batch *batch) {
+    gv_status status = GV_OK;
+    pthread_mutex_lock(&self->lock);
+    if (number < self->header_part && batch->count > 0) {
+        self->header_part = number;
+        status = encode_header(self, context, batch);
+    }
+    pthread_mutex_unlock(&self->lock);
+    return status;
+}
+
 static gv_status write_batch(gv_sink *sink, gv_context *context, size_t number, const gv_batch *batch) {
     text_sink *self = (text_sink *)sink;
     text_part *part = find_part(self, context, number);
     GV_NEED(part);
+    GV_TRY(renew_header(self, context, number, batch));
     GV_TRY(self->encoder.encode(self->encoder.state, context, batch, &part->text));
     GV_TRY(gv_buffer_status(&part->text));
     if (part->text.size < BLOCK_SIZE) {
@@ -254,11 +276,6 @@ static gv_status finish(gv_sink *sink, gv_context *context) {
     return *footer && !self->omits_footer ? write_text(self, context, footer, strlen(footer)) : GV_OK;
 }
 
-void gv_text_encoder_free(gv_text_encoder *encoder) {
-    gv_buffer_free(&encoder->header);
-    gv_arena_free(&encoder->arena);
-}
-
 static void close_sink(gv_sink *sink) {
     text_sink *self = (text_sink *)sink;
     GV_EACH (part, self->parts) {
@@ -268,7 +285,8 @@ static void close_sink(gv_sink *sink) {
         gv_scratch_close(self->scratch);
     }
     gv_buffer_free(&self->separator);
-    gv_text_encoder_free(&self->encoder);
+    gv_buffer_free(&self->header);
+    gv_arena_free(&self->encoder.arena);
     pthread_mutex_destroy(&self->lock);
     gv_free(self);
 }
@@ -287,20 +305,22 @@ gv_status gv_text_sink_open(gv_context *context, gv_output *output, gv_options *
     static const gv_sink_class class = {write_batch, end_part, finish, close_sink};
     gv_codec codec;
     GV_TRY(gv_options_text_codec(context, options, output->name, &codec));
-    GV_TRY(gv_buffer_status(&encoder->header));
+
     text_sink *self = gv_new(context->memory, text_sink);
     GV_NEED(self);
     *self = (text_sink){.sink = {&class},
                         .output = output,
                         .encoder = *encoder,
                         .codec = codec,
-                        .separator = gv_buffer_make(context->memory)};
-    *encoder =
-        (gv_text_encoder){.header = gv_buffer_make(context->memory), .arena = gv_arena_make(context->memory)};
+                        .separator = gv_buffer_make(context->memory),
+                        .header = gv_buffer_make(context->memory),
+                        .header_part = SIZE_MAX};
+    encoder->arena = gv_arena_make(context->memory);
     pthread_mutex_init(&self->lock, NULL);
     const char *separator = self->encoder.separator;
     gv_status status =
         *separator ? pack(self, context, separator, strlen(separator), &self->separator) : GV_OK;
+    status = status == GV_OK ? encode_header(self, context, &(gv_batch){0}) : status;
     if (status != GV_OK) {
         close_sink(&self->sink);
         return status;

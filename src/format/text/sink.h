@@ -8,8 +8,10 @@
 typedef struct gv_text_encoder {
     /* Appends the batch's rows, each with `separator` before it. Called on many threads at once. */
     gv_status (*encode)(const void *state, gv_context *context, const gv_batch *batch, gv_buffer *text);
+    /* Optional. Appends the header of a file that starts with these rows, which may be none. */
+    gv_status (*encode_header)(const void *state, gv_context *context, const gv_batch *first,
+                               gv_buffer *text);
     void *state;
-    gv_buffer header;
     const char *separator; /* Left out before the file's first row. */
     const char *footer;
     const char *empty_footer; /* In its place if there are no rows. */
@@ -21,7 +23,6 @@ typedef struct gv_text_encoder {
 /* Takes `compression`, which by default follows the output's suffix. */
 gv_status gv_options_text_codec(gv_context *context, gv_options *options, const char *path, gv_codec *codec);
 
-void gv_text_encoder_free(gv_text_encoder *encoder);
-/* On success the sink takes over what the encoder holds, and leaves it empty. */
+/* On success the sink takes over the encoder's arena, and leaves it empty. */
 gv_status gv_text_sink_open(gv_context *context, gv_output *output, gv_options *options,
                             gv_text_encoder *encoder, gv_sink **sink);
