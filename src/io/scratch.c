@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "io/system.h"
@@ -40,6 +41,11 @@ void gv_scratch_close(gv_scratch *scratch) {
         close(scratch->descriptor);
         gv_free(scratch);
     }
+}
+
+uint64_t gv_scratch_room(const gv_scratch *scratch) {
+    struct statvfs disk;
+    return fstatvfs(scratch->descriptor, &disk) == 0 ? (uint64_t)disk.f_bavail * disk.f_frsize : 0;
 }
 
 gv_status gv_scratch_write(gv_scratch *scratch, gv_context *context, const void *data, size_t size,

@@ -9,6 +9,8 @@ typedef struct gv_scratch gv_scratch;
 /* A NULL `folder` means the system's temporary folder. */
 gv_status gv_scratch_create(gv_context *context, const char *folder, gv_scratch **scratch);
 void gv_scratch_close(gv_scratch *scratch);
+/* How many bytes are free where it is; 0 if that is not known. */
+uint64_t gv_scratch_room(const gv_scratch *scratch);
 
 /* Appends, and says where the bytes went. */
 gv_status gv_scratch_write(gv_scratch *scratch, gv_context *context, const void *data, size_t size,

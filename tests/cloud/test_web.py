@@ -207,3 +207,18 @@ def test_a_preview_asks_for_all_columns_together(conn, web, use_dictionary):
     web.rule = answer
     found = load(conn, f"{web.url}/t.parquet", "RETURN c0, c1, c2, c3 LIMIT 1", MAX_RETRIES=0)
     assert found == [[column[0] for column in table.values()]]
+
+
+@pytest.mark.parametrize(("suffix", "count"), [("csv", 1), ("jsonl", 1), ("csv", 70)])
+def test_text_is_fetched_once(web, suffix, count):
+    row = (
+        b"12345,%b\n" % (b"y" * 90) if suffix == "csv" else b'{"a":12345,"b":"%b"}\n' % (b"y" * 80)
+    )
+    rows = 400_000 // count
+    content = (b"a,b\n" if suffix == "csv" else b"") + row * rows
+    web.rule = lambda request: serve(request, content)
+    urls = [f"{web.url}/{number}.{suffix}" for number in range(count)]
+    with gravel.Database(memory_limit="100MB", threads=2) as db:
+        found = db.connect().execute(f"LOAD FROM {urls} RETURN sum(a)")
+        assert list(found) == [[12345 * rows * count]]
+    assert web.bytes_sent < 1.5 * len(content) * count

@@ -8,6 +8,11 @@
 
 static gv_status decode(gv_member *self, gv_context *context, gv_file **file) {
     bool may_be_text = !self->format || self->format->is_text;
+    /* Text is read twice, but a compressed file that stays open is then read from its decoded copy. */
+    if ((*file)->remote && may_be_text &&
+        !(self->settings->keeps_files_open && gv_codec_for_path(self->path) != GV_CODEC_NONE)) {
+        GV_TRY(gv_mirror_wrap(self->settings->mirror, &self->mirrored, file));
+    }
     if (may_be_text || self->is_compressed || gv_codec_for_path(self->path) != GV_CODEC_NONE) {
         const gv_file *stored = *file;
         GV_TRY(gv_file_inflate(context, file));

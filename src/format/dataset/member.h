@@ -5,12 +5,14 @@
 #include <pthread.h>
 
 #include "format/format.h"
+#include "io/mirror.h"
 
 /* What all members of a dataset share. */
 typedef struct gv_member_settings {
     const gv_formats *formats;
     const gv_format *format; /* NULL to tell by each file. */
     const char *encoding;
+    gv_mirror *mirror;
     bool keeps_files_open;
 } gv_member_settings;
 
@@ -22,6 +24,7 @@ typedef struct gv_member {
     const gv_format *format;
     gv_source *source;
     bool is_compressed;
+    gv_mirrored *mirrored;
 
     pthread_mutex_t lock; /* Guards the next two. */
     gv_file *opened;

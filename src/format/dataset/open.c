@@ -114,6 +114,7 @@ static gv_status take_settings(gv_dataset *self, gv_context *context, const gv_p
     gv_member_settings *settings = &self->settings;
     const char *format = NULL;
     settings->formats = plugins ? plugins->formats : NULL;
+    GV_NEED(settings->mirror = gv_mirror_create(context->memory));
     /* Hints that formats may ignore. */
     gv_options_take(options, "infer_columns");
     gv_options_take(options, "preview");

@@ -202,6 +202,7 @@ static void close_dataset(gv_source *source) {
     GV_EACH (file, self->files) {
         gv_member_close(&file->member);
     }
+    gv_mirror_destroy(self->settings.mirror);
     GV_EACH (system, self->systems) {
         gv_file_system_close(*system);
     }
