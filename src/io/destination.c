@@ -90,7 +90,7 @@ static bool remove_prefix(const gv_destination *destination, gv_memory *memory, 
 static void remove_empty_folders(const gv_destination *destination, gv_memory *memory, const char *path,
                                  size_t kept) {
     for (size_t length = strlen(path); length > kept; length--) {
-        if (path[length] == '/') {
+        if (path[length] == '/' && !gv_local_is_link(path, length)) {
             remove_prefix(destination, memory, path, length);
         }
     }
@@ -101,18 +101,30 @@ void gv_destination_undo(const gv_destination *destination, gv_memory *memory, c
     remove_empty_folders(destination, memory, path, strlen(destination->root) - 1 - !destination->existed);
 }
 
-/* A folder that still holds a file cannot be removed, so whatever goes here was a link. */
-static void remove_links(const gv_destination *destination, gv_memory *memory, const char *path) {
+static bool leads_to_new_file(const gv_destination *destination, const char *folder, size_t length) {
+    GV_EACH (file, destination->new_files) {
+        if (strncmp(file->path, folder, length + 1) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Removes the first link on the way to a file, so that what lies outside the folder stays. */
+static void remove_link(const gv_destination *destination, gv_memory *memory, const char *path) {
     const char *slash = path + strlen(destination->root) - 1;
-    while (!destination->follows_links && destination->system == gv_local_file_system() &&
-           (slash = strchr(slash + 1, '/')) &&
-           !remove_prefix(destination, memory, path, (size_t)(slash - path))) {
+    while (destination->system == gv_local_file_system() && (slash = strchr(slash + 1, '/'))) {
+        size_t length = (size_t)(slash - path);
+        if (gv_local_is_link(path, length) && !leads_to_new_file(destination, path, length)) {
+            remove_prefix(destination, memory, path, length);
+            return;
+        }
     }
 }
 
 static gv_status remove_old(const gv_destination *destination, gv_context *context, const char *path) {
     gv_context quiet = {.memory = context->memory};
-    remove_links(destination, context->memory, path);
+    remove_link(destination, context->memory, path);
     gv_status status = destination->system->class->remove(destination->system, &quiet, path);
     if (status == GV_FAILED && strcmp(quiet.error.detail, "FileNotFound") == 0) {
         status = GV_OK;

@@ -9,8 +9,9 @@ typedef struct gv_destination {
     const char *root; /* Ends with a slash. */
     bool overwrites;
     bool existed;
-    bool follows_links; /* New files may be behind a link to a folder, so clearing leaves the link and empties
-                           it. */
+    /* New files that may be behind a link to a folder. Clearing empties such a link, and removes any other.
+     */
+    gv_entries new_files;
     gv_entries old_files;
 } gv_destination;
 

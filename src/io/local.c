@@ -34,6 +34,14 @@ const char *gv_local_path(const char *path, char room[PATH_MAX]) {
     return path;
 }
 
+bool gv_local_is_link(const char *path, size_t length) {
+    char start[PATH_MAX];
+    char room[PATH_MAX];
+    struct stat found;
+    snprintf(start, sizeof start, "%.*s", (int)length, path);
+    return lstat(gv_local_path(start, room), &found) == 0 && S_ISLNK(found.st_mode);
+}
+
 static gv_status read_file(gv_file *file, gv_context *context, const gv_range *ranges, size_t count) {
     int descriptor = ((local_file *)file)->descriptor;
     for (size_t i = 0; i < count; i++) {

@@ -13,3 +13,5 @@ const char *gv_local_path(const char *path, char room[PATH_MAX]);
 
 /* Writes a file beside `path`, and renames it on commit. `name` is for messages. */
 gv_status gv_local_output_create(gv_context *context, const char *path, const char *name, gv_output **output);
+/* Whether the first `length` bytes of a path name a symbolic link. */
+bool gv_local_is_link(const char *path, size_t length);

@@ -195,3 +195,14 @@ def test_python_formats_make_and_read_folders(query, name):
     query(f"COPY ({NUMBERS} LIMIT 9) TO 'out' (partition_by='k', format='{name}')")
     rows = query("LOAD FROM 'out' WHERE k > 0 RETURN id, text, k ORDER BY id")
     assert rows == [[key, f"row {key}", key % 3] for key in range(9) if key % 3]
+
+
+def test_overwriting_spares_what_a_link_leads_to_unless_it_writes_there(query, tmp_path):
+    for name, link in [("papers", "shortcut"), ("disk", "k=1")]:
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "old.csv").write_text("v\n0\n")
+        (tmp_path / "out").mkdir(exist_ok=True)
+        (tmp_path / "out" / link).symlink_to(tmp_path / name)
+    query("COPY (RETURN 1 AS k, 2 AS v) TO 'out' (partition_by='k', overwrite=true)")
+    assert query("LOAD FROM 'out' RETURN v, k") == [[2, 1]]
+    assert files_in(tmp_path / "papers") == ["old.csv"]

@@ -99,6 +99,7 @@ static gv_status begin_file(folder_sink *self, const gv_piece *piece, uint64_t s
     const char *path = gv_arena_printf(&self->arena, "%s%spart-%06u%s%s", self->folder.root, folder, number,
                                        self->tag, self->export->suffix);
     GV_NEED(path);
+    GV_TRY(gv_push(&self->arena, &self->folder.new_files, (gv_entry){path}));
     return gv_push(&self->arena, &self->files,
                    (planned_file){.path = path, .piece = piece, .skipped = skipped});
 }
@@ -187,7 +188,7 @@ gv_status gv_folder_sink_open(const gv_export *export, gv_context *context, gv_s
     *self = (folder_sink){.sink = {&class}, .export = export, .arena = gv_arena_make(context->memory)};
     GV_TRY_DONE(gv_destination_make(context, export->system, &self->arena, export->location,
                                     export->overwrites, &self->folder));
-    self->folder.follows_links = true;
+
     GV_TRY_DONE(gv_destination_inspect(&self->folder, context));
     GV_TRY_DONE(gv_stash_create(export, context, &self->stash));
     *sink = &self->sink;
