@@ -38,8 +38,8 @@ const char *gv_codec_name(gv_codec codec) {
 }
 
 static gv_status damaged(gv_context *context, gv_codec codec) {
-    return gv_fail(context, GV_DATA_ERROR, "InvalidCompressedData", "the %s data is damaged",
-                   gv_codec_name(codec));
+    return gv_fail(context, GV_DATA_ERROR, "InvalidCompressedData",
+                   "The %s data is damaged; get a new copy of the file", gv_codec_name(codec));
 }
 
 void gv_coder_free(gv_coder *coder) {
@@ -290,7 +290,7 @@ gv_status gv_inflater_run(gv_inflater *inflater, gv_context *context, const void
 gv_status gv_inflater_finish(const gv_inflater *inflater, gv_context *context) {
     if (inflater->inside_member) {
         return gv_fail(context, GV_DATA_ERROR, "InvalidCompressedData",
-                       "the %s data ends too early; the file may be truncated",
+                       "The %s data ends too early; the file may be truncated",
                        gv_codec_name(inflater->codec));
     }
     return GV_OK;

@@ -60,7 +60,7 @@ gv_status gv_times_of_ticks(gv_context *context, gv_vector *times, uint32_t coun
     int64_t unit = (int64_t)gv_power_of_ten(GV_NANOSECONDS - times->type->scale);
     if (gv_first_outside(times->integers, count, 0, GV_NANOS_PER_DAY / unit - 1) < count) {
         return gv_fail(context, GV_DATA_ERROR, "InvalidValue",
-                       "a time is not between 00:00 and the day's end");
+                       "A time is not between 00:00 and the day's end");
     }
     for (uint32_t row = 0; row < count; row++) {
         times->integers[row] *= unit;
@@ -109,7 +109,7 @@ gv_status gv_decimal_put(gv_context *context, gv_vector *vector, uint32_t row, c
     fits &= shift == 0 || !__builtin_mul_overflow(digits, gv_power_of_ten(shift), &digits);
     gv_int128 bound = gv_power_of_ten(type->precision);
     if (!fits || digits >= bound || digits <= -bound) {
-        return gv_fail(context, GV_DATA_ERROR, "InvalidValue", "a decimal does not fit in %u digits",
+        return gv_fail(context, GV_DATA_ERROR, "InvalidValue", "A decimal does not fit in %u digits",
                        type->precision);
     }
     if (type->id == GV_TYPE_DECIMAL64) {
@@ -126,7 +126,7 @@ gv_status gv_timestamps_refine(gv_context *context, const gv_type *type, unsigne
     for (uint32_t row = 0; factor > 1 && row < count; row++) {
         if (__builtin_mul_overflow(ticks[row], factor, &ticks[row])) {
             return gv_fail(context, GV_LIMIT_ERROR, "DateOutOfRange",
-                           "a timestamp is too far from 1970 for this format; export toString() of it");
+                           "A timestamp is too far from 1970 for this format; export toString() of it");
         }
     }
     return GV_OK;
@@ -135,7 +135,7 @@ gv_status gv_timestamps_refine(gv_context *context, const gv_type *type, unsigne
 gv_status gv_dates_check(gv_context *context, const gv_vector *dates, uint32_t count) {
     if (gv_first_outside(dates->integers, count, INT32_MIN, INT32_MAX) < count) {
         return gv_fail(context, GV_LIMIT_ERROR, "DateOutOfRange",
-                       "a date is over 5.8 million years from 1970, which a column of dates cannot hold; "
+                       "A date is over 5.8 million years from 1970, which a column of dates cannot hold; "
                        "export toString() of it");
     }
     return GV_OK;
@@ -191,7 +191,7 @@ uint32_t gv_first_not_utf8(const gv_string *strings, uint32_t count) {
 
 gv_status gv_fail_not_utf8(gv_context *context) {
     return gv_fail(context, GV_DATA_ERROR, "InvalidUnicode",
-                   "a string is not valid UTF-8; write the column as binary if it is not text");
+                   "A string is not valid UTF-8; write the column as binary if it is not text");
 }
 
 size_t gv_strings_size(const gv_string *strings, uint32_t count) {

@@ -266,6 +266,17 @@ static gv_status convert(gv_context *context, gv_arena *arena, const gv_value *v
     }
 }
 
+static const char *advice_on_text(const gv_type *type) {
+    gv_kinds kinds = gv_type_kinds(type);
+    return kinds == GV_KINDS(GV_BOOLEAN) ? "; write true, false, 1 or 0"
+           : kinds & GV_NUMBER_KINDS     ? "; write it like 1234 or 12.5, within the type's digits"
+           : kinds == GV_KINDS(GV_DATE)  ? "; write it like 2024-01-31"
+           : kinds & (GV_KINDS(GV_LOCAL_DATETIME) | GV_KINDS(GV_DATETIME))
+               ? "; write it like 2024-01-31 12:00:00, with a zone only if the type has one"
+           : kinds == GV_KINDS(GV_DURATION) ? "; write it like P1DT2H or 1 day 2 hours"
+                                            : "";
+}
+
 gv_status gv_value_cast(gv_context *context, gv_arena *arena, const gv_value *value, const gv_type *type,
                         gv_value *result) {
     gv_value converted = *value;
@@ -275,10 +286,12 @@ gv_status gv_value_cast(gv_context *context, gv_arena *arena, const gv_value *va
     if (status == GV_STOP || (status == GV_OK && !gv_type_holds(type, &converted))) {
         bool near = status == GV_OK ? (gv_type_kinds(type) & GV_KINDS(converted.kind))
                                     : (gv_is_number(value) && (gv_type_kinds(type) & GV_NUMBER_KINDS));
-        return gv_fail(context, GV_TYPE_ERROR, "InvalidArgumentValue", "cannot convert the %s %s to %s%s",
+        return gv_fail(context, GV_TYPE_ERROR, "InvalidArgumentValue", "Cannot convert the %s %s to %s%s",
                        gv_kind_name(value->kind), gv_value_excerpt(context->memory, value).text,
                        gv_type_excerpt(context->memory, type).text,
-                       near ? " without loss; round it or use a wider type" : "");
+                       near                       ? " without loss; round it or use a wider type"
+                       : value->kind == GV_STRING ? advice_on_text(type)
+                                                  : "");
     }
     *result = converted;
     return status;

@@ -204,7 +204,7 @@ static gv_status read_item(scanner *text, const gv_type *type, unsigned depth, g
     if (first == '[' || first == '{') {
         if (depth >= GV_NESTING_LIMIT) {
             return gv_fail(text->context, GV_LIMIT_ERROR, "NestingTooDeep",
-                           "lists and maps may nest at most %d deep", GV_NESTING_LIMIT);
+                           "Lists and maps may nest at most %d deep", GV_NESTING_LIMIT);
         }
         text->next++;
         return first == '[' ? read_list(text, type, depth, item) : read_map(text, type, depth, item);

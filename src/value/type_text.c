@@ -225,7 +225,7 @@ static gv_status parse_count(type_parser *parser, uint32_t least, uint32_t most,
     if (!gv_parse_integer(start, (size_t)(parser->next - start), &number) || number < least ||
         number > most) {
         return gv_fail(parser->context, GV_SYNTAX_ERROR, "UnexpectedSyntax",
-                       "expected a number from %u to %u in this type", least, most);
+                       "Expected a number from %u to %u in this type", least, most);
     }
     *count = (uint32_t)number;
     return GV_OK;
@@ -240,13 +240,13 @@ static gv_status fail_unknown_name(type_parser *parser) {
     }
     if (!word[0]) {
         return gv_fail(parser->context, GV_SYNTAX_ERROR, "UnexpectedSyntax",
-                       "expected a type, such as INT64 or STRING");
+                       "Expected a type, such as INT64 or STRING");
     }
     gv_suggestion suggestion = {.wanted = word};
     for (size_t i = 0; i < GV_COUNT_OF(names); i++) {
         gv_suggestion_offer(&suggestion, names[i].name);
     }
-    return gv_fail(parser->context, GV_SYNTAX_ERROR, "UnknownType", "there is no type %s; try %s", word,
+    return gv_fail(parser->context, GV_SYNTAX_ERROR, "UnknownType", "There is no type %s; try %s", word,
                    suggestion.best ? suggestion.best : "INT64, DOUBLE, STRING, DATE or ANY");
 }
 

@@ -150,7 +150,7 @@ static void type_names_of_other_systems_are_read(void **state) {
         assert_int_equal(gv_type_parse(&context, &arena, wrong[i], strlen(wrong[i]), &used, &type),
                          GV_FAILED);
     }
-    assert_string_equal(context.error.message, "there is no type STRNG; try STRING");
+    assert_string_equal(context.error.message, "There is no type STRNG; try STRING");
 }
 
 static void casts_from_text_are_exact_or_fail(void **state) {

@@ -119,7 +119,7 @@ def test_an_export_larger_than_the_memory_limit(tmp_path):
     [
         ("RETURN 1 AS a", "(compression='lzo')", "compression"),
         ("RETURN 1 AS a", "(row_group_size=0)", "at least 1"),
-        ("RETURN date('+999999999-12-31') AS a", "", "column `a`.*toString"),
+        ("RETURN date('+999999999-12-31') AS a", "", "Column `a`.*toString"),
     ],
 )
 def test_a_refused_export_leaves_nothing(conn, tmp_path, query, options, message):

@@ -160,7 +160,7 @@ static gv_status append_validity(struct ArrowArray *array, const gv_vector *vect
 
 static gv_status too_large(gv_context *context) {
     return gv_fail(context, GV_LIMIT_ERROR, "ArrayTooLarge",
-                   "one Arrow array cannot hold more than 2 GiB of strings, or as many items of lists");
+                   "One Arrow array cannot hold more than 2 GiB of strings, or as many items of lists");
 }
 
 static gv_status append_strings(gv_context *context, storage *own, const gv_string *strings, uint32_t count) {

@@ -149,7 +149,7 @@ static gv_status convert_column(gv_context *context, void *state, size_t index) 
     gv_arrow_array_end(array);
 done:
     if (status == GV_FAILED) {
-        gv_error_prefix(context, "column `%s`: ", field->name);
+        gv_error_prefix(context, "Column `%s`: ", field->name);
     }
     gv_arena_free(&arena);
     return status;

@@ -41,7 +41,7 @@ static const struct plain_format {
 };
 
 static gv_status unsupported(gv_context *context, const struct ArrowSchema *schema) {
-    return gv_fail(context, GV_DATA_ERROR, "UnsupportedType", "the Arrow type \"%s\" is malformed or unknown",
+    return gv_fail(context, GV_DATA_ERROR, "UnsupportedType", "The Arrow type \"%s\" is malformed or unknown",
                    schema->format);
 }
 
@@ -212,7 +212,7 @@ static gv_status complete_nested_type(gv_context *context, gv_arena *arena, cons
 static gv_status parse_field(gv_context *context, gv_arena *arena, const struct ArrowSchema *schema,
                              unsigned depth, gv_arrow_field *field) {
     if (depth > GV_NESTING_LIMIT) {
-        return gv_fail(context, GV_LIMIT_ERROR, "NestingTooDeep", "its type is nested more than %d deep",
+        return gv_fail(context, GV_LIMIT_ERROR, "NestingTooDeep", "Its type is nested more than %d deep",
                        GV_NESTING_LIMIT);
     }
     *field = (gv_arrow_field){0};
@@ -255,7 +255,7 @@ gv_status gv_arrow_field_check(gv_context *context, const gv_arrow_field *field,
     if (!array || array->length < 0 || array->offset < 0 || array->n_buffers < least_buffers[field->layout] ||
         (!is_dictionary && array->n_children != field->child_count)) {
         return gv_fail(context, GV_DATA_ERROR, "InvalidArrowArray",
-                       "an array does not match the stream's schema");
+                       "An array does not match the stream's schema");
     }
     for (uint32_t i = 0; i < field->child_count; i++) {
         GV_TRY(gv_arrow_field_check(context, &field->children[i],

@@ -23,7 +23,7 @@ typedef struct reading {
 } reading;
 
 static gv_status out_of_bounds(gv_context *context) {
-    return gv_fail(context, GV_DATA_ERROR, "InvalidArrowArray", "an offset or an index is out of bounds");
+    return gv_fail(context, GV_DATA_ERROR, "InvalidArrowArray", "An offset or an index is out of bounds");
 }
 
 /* Where the row lies in the array's buffers. */
@@ -158,7 +158,7 @@ static gv_status days_of_milliseconds(gv_context *context, int64_t *words, uint3
     for (uint32_t row = 0; row < count; row++) {
         if (words[row] % MILLISECONDS_PER_DAY != 0) {
             return gv_fail(context, GV_DATA_ERROR, "InvalidValue",
-                           "a date64 is not a whole day; cast the column to a timestamp");
+                           "A date64 is not a whole day; cast the column to a timestamp");
         }
         words[row] /= MILLISECONDS_PER_DAY;
     }
@@ -176,7 +176,7 @@ static gv_status read_primitives(const reading *from, gv_vector *vector) {
         gv_first_outside(words, count, GV_FIRST_DAY * GV_SECONDS_PER_DAY, GV_LAST_DAY * GV_SECONDS_PER_DAY) <
             count) {
         return gv_fail(from->context, GV_DATA_ERROR, "InvalidValue",
-                       "a timestamp is past the year 999,999,999");
+                       "A timestamp is past the year 999,999,999");
     }
     if (stored->id == GV_TYPE_FLOAT32 || stored->id == GV_TYPE_FLOAT16) {
         for (uint32_t row = 0; row < count; row++) {
@@ -372,7 +372,7 @@ static gv_status find_items(const reading *from, uint32_t *offsets, gv_arrow_row
         }
         if (size > INT32_MAX - total) {
             return gv_fail(from->context, GV_LIMIT_ERROR, "ArrayTooLarge",
-                           "a batch of lists has more than 2,147,483,647 items");
+                           "A batch of lists has more than 2,147,483,647 items");
         }
         items->start = total == 0 ? starts[row] : items->start;
         is_run &= size == 0 || starts[row] == items->start + total;

@@ -28,7 +28,7 @@ static gv_status hold_tail(gv_parquet_file *parquet, gv_context *context, size_t
 
 static gv_status not_parquet(gv_context *context) {
     return gv_fail(context, GV_DATA_ERROR, "InvalidParquet",
-                   "it does not end as a Parquet file does; it is truncated, or in another format");
+                   "It does not end as a Parquet file does; it is truncated, or in another format");
 }
 
 static gv_status read_trailer(gv_parquet_file *parquet, gv_context *context, uint32_t *footer_size) {
@@ -38,7 +38,7 @@ static gv_status read_trailer(gv_parquet_file *parquet, gv_context *context, uin
     const uint8_t *magic = trailer + sizeof *footer_size;
     if (memcmp(magic, GV_PARQUET_ENCRYPTED_MAGIC, GV_PARQUET_MAGIC_SIZE) == 0) {
         return gv_fail(context, GV_DATA_ERROR, "EncryptedFile",
-                       "the file is encrypted, which is not supported; decrypt it first");
+                       "The file is encrypted, which is not supported; decrypt it first");
     }
     if (memcmp(magic, GV_PARQUET_MAGIC, GV_PARQUET_MAGIC_SIZE) != 0) {
         return not_parquet(context);
@@ -48,7 +48,7 @@ static gv_status read_trailer(gv_parquet_file *parquet, gv_context *context, uin
     }
     if (*footer_size > GV_PARQUET_FOOTER_LIMIT) {
         return gv_fail(context, GV_LIMIT_ERROR, "FooterTooLarge",
-                       "its footer is over the limit of %zu MiB; rewrite it with larger row groups",
+                       "Its footer is over the limit of %zu MiB; rewrite it with larger row groups",
                        GV_PARQUET_FOOTER_LIMIT / GV_MIB);
     }
     return GV_OK;

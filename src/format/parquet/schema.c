@@ -32,7 +32,7 @@ typedef struct place {
 } place;
 
 gv_status gv_parquet_damaged(gv_context *context, const char *what) {
-    return gv_fail(context, GV_DATA_ERROR, "InvalidParquet", "the file is damaged: %s", what);
+    return gv_fail(context, GV_DATA_ERROR, "InvalidParquet", "The file is damaged: %s", what);
 }
 
 static int32_t read_time_unit(gv_thrift *thrift) {
@@ -270,7 +270,7 @@ static gv_status fill_group(parser *from, const element *self, place at, gv_parq
 static gv_status add_field(parser *from, const element *self, place at, gv_parquet_node *parent) {
     if (at.depth++ == GV_PARQUET_DEPTH_LIMIT) {
         return gv_fail(from->context, GV_LIMIT_ERROR, "NestingTooDeep",
-                       "a column is nested more than %d deep", GV_PARQUET_DEPTH_LIMIT);
+                       "A column is nested more than %d deep", GV_PARQUET_DEPTH_LIMIT);
     }
     at.definition += self->repetition == GV_PARQUET_OPTIONAL;
     gv_parquet_node node = begin_node(from, self, at);

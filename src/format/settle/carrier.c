@@ -166,7 +166,7 @@ static bool fields_are_valid(gv_kind kind, const gv_value *fields) {
 
 static gv_status invalid(gv_context *context, gv_kind kind) {
     return gv_fail(context, GV_DATA_ERROR, "InvalidValue",
-                   "a struct with the field `%s` stands for a %s, but its values do not make one",
+                   "A struct with the field `%s` stands for a %s, but its values do not make one",
                    carriers[kind].fields[0].name, gv_kind_name(kind));
 }
 

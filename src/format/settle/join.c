@@ -47,7 +47,7 @@ gv_status gv_nested_check_names(gv_context *context, gv_arena *arena, const gv_t
     GV_TRY(gv_strings_are_distinct(arena, names, type->field_count, &distinct));
     return distinct ? GV_OK
                     : gv_fail(context, GV_DATA_ERROR, "DuplicateKey",
-                              "a struct has two fields of one name, which a map cannot hold");
+                              "A struct has two fields of one name, which a map cannot hold; rename one");
 }
 
 /* Writes the rows as values that lie `stride` bytes apart. */
@@ -120,7 +120,8 @@ static gv_status join_keyed(gv_context *context, gv_arena *arena, const gv_neste
             valid &= !gv_vector_is_null(keys, i);
         }
         if (!valid) {
-            return gv_fail(context, GV_DATA_ERROR, "DuplicateKey", "a map has a key that is null or repeats");
+            return gv_fail(context, GV_DATA_ERROR, "DuplicateKey",
+                           "A map has a key that is null or repeats; write the column as a list of structs");
         }
         maps->values[row] = gv_map_value(entries + start, size);
     }
@@ -155,7 +156,7 @@ static gv_status join_mixed(gv_context *context, gv_arena *arena, const gv_type 
             }
             if (!nulls[row]) {
                 return gv_fail(context, GV_DATA_ERROR, "InvalidValue",
-                               "a struct with the field `%s` stands for one value of mixed type, but has two",
+                               "A struct with the field `%s` stands for one value of mixed type, but has two",
                                type->fields[i].name);
             }
             nulls[row] = 0;

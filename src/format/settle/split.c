@@ -81,7 +81,7 @@ static gv_status count_items(gv_context *context, const gv_vector *vector, uint3
     }
     if (total > INT32_MAX) {
         return gv_fail(context, GV_LIMIT_ERROR, "ArrayTooLarge",
-                       "a batch of lists has more than 2,147,483,647 items");
+                       "A batch of lists has more than 2,147,483,647 items");
     }
     return GV_OK;
 }

@@ -168,7 +168,7 @@ static gv_status see_value(gv_survey *survey, gv_context *context, gv_shape **pl
         GV_TRY(see_map(survey, context, shape, value));
     } else if (GV_KINDS(value->kind) & ENTITY_KINDS) {
         return gv_fail(context, GV_TYPE_ERROR, "InvalidArgumentType",
-                       "a %s cannot be exported without its properties", gv_kind_name(value->kind));
+                       "A %s cannot be exported without its properties", gv_kind_name(value->kind));
     } else {
         see_scalar(shape, value);
     }

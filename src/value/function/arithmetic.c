@@ -98,7 +98,8 @@ gv_status gv_number_apply(gv_context *context, gv_arithmetic operation, const gv
         return GV_OK;
     }
     if (operation >= GV_DIVIDE && gv_number_to_float(b) == 0) {
-        return gv_fail(context, GV_ARITHMETIC_ERROR, "DivisionByZero", "%s %c 0 divides by zero",
+        return gv_fail(context, GV_ARITHMETIC_ERROR, "DivisionByZero",
+                       "%s %c 0 divides by zero; nullIf(divisor, 0) gives null instead",
                        gv_value_excerpt(context->memory, a).text, symbols[operation]);
     }
     gv_value exact;
@@ -181,8 +182,10 @@ static gv_status binary(const gv_call *call, const gv_value *arguments, gv_value
     if (operation == GV_DIVIDE && a->kind == GV_DURATION) {
         return gv_duration_divide(call->context, call->arena, a->duration, b, result);
     }
-    return gv_fail_type(call, "%c does not apply to %s and %s", symbols[operation], gv_kind_name(a->kind),
-                        gv_kind_name(b->kind));
+    return gv_fail_type(
+        call,
+        "The operator %c does not apply to %s and %s; convert one of them, as with toInteger() or toString()",
+        symbols[operation], gv_kind_name(a->kind), gv_kind_name(b->kind));
 }
 
 /* The variant is the factor. */

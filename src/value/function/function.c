@@ -51,7 +51,7 @@ static gv_status fail_argument_kind(const gv_call *call, uint32_t index, const g
     gv_kinds_format(&wanted, gv_function_argument_kinds(call->function, index));
     gv_error_set(call->context, GV_NO_POSITION, GV_TYPE_ERROR,
                  is_operator ? "InvalidArgumentType" : "InvalidArgumentValue",
-                 "%s%s%s takes %s as %s %u, not the %s %s", is_operator ? "the operator " : "", name,
+                 "%s%s%s takes %s as %s %u, not the %s %s", is_operator ? "The operator " : "", name,
                  is_operator ? "" : "()", gv_buffer_text(&wanted), is_operator ? "operand" : "argument",
                  index + 1, gv_kind_name(argument->kind),
                  gv_value_excerpt(call->context->memory, argument).text);

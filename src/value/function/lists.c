@@ -127,7 +127,7 @@ static gv_status range(const gv_call *call, const gv_value *arguments, gv_value 
     }
     int64_t step = call->argument_count > 2 ? arguments[2].integer : 1;
     if (step == 0) {
-        return gv_fail_range(call, "the step of range() cannot be 0");
+        return gv_fail_range(call, "The step of range() cannot be 0");
     }
     gv_int128 distance = (gv_int128)arguments[1].integer - arguments[0].integer;
     gv_value *items;

@@ -166,7 +166,7 @@ static gv_status round_decimal(const gv_call *call, const gv_value *decimal, int
     *result = gv_decimal(digits, (uint8_t)GV_MAX(places, 0));
     if (places < 0 && digits != 0) {
         if (gv_digit_count(digits) - places > GV_DECIMAL_DIGITS) {
-            return gv_fail_overflow(call->context, "rounding gives more than %d digits", GV_DECIMAL_DIGITS);
+            return gv_fail_overflow(call->context, "Rounding gives more than %d digits", GV_DECIMAL_DIGITS);
         }
         *result = gv_decimal(digits * gv_power_of_ten((unsigned)-places), 0);
     }

@@ -54,7 +54,7 @@ static int32_t code_point_at(const gv_string *string, size_t offset) {
 static gv_status check_not_negative(const gv_call *call, const gv_value *arguments) {
     for (uint32_t i = 1; i < call->argument_count; i++) {
         if (arguments[i].integer < 0) {
-            return gv_fail_range(call, "argument %u of %s() cannot be negative", i + 1, call->function->name);
+            return gv_fail_range(call, "Argument %u of %s() cannot be negative", i + 1, call->function->name);
         }
     }
     return GV_OK;
@@ -230,7 +230,7 @@ static gv_status split(const gv_call *call, const gv_value *arguments, gv_value 
     gv_list delimiters = arguments[1].kind == GV_LIST ? arguments[1].list : (gv_list){&arguments[1], 1};
     for (uint32_t i = 0; i < delimiters.count; i++) {
         if (delimiters.items[i].kind != GV_STRING) {
-            return gv_fail_type(call, "the delimiters of split() must be strings, not %s",
+            return gv_fail_type(call, "The delimiters of split() must be strings, not %s",
                                 gv_kind_name(delimiters.items[i].kind));
         }
     }

@@ -64,7 +64,7 @@ gv_status gv_values_begin(gv_value_decoder *decoder, gv_context *context, gv_par
                           gv_cursor bytes) {
     if (!suits(decoder->leaf, encoding)) {
         return gv_fail(context, GV_DATA_ERROR, "UnsupportedEncoding",
-                       "a page has encoding %d, which is unknown or does not suit the column's type",
+                       "A page has encoding %d, which is unknown or does not suit the column's type",
                        encoding);
     }
     decoder->encoding = encoding;

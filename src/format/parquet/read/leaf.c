@@ -246,7 +246,7 @@ static uint64_t row_of_value(const gv_leaf_reader *reader, uint32_t index) {
 static gv_status read_entries(gv_leaf_reader *reader, gv_context *context, gv_arena *arena, uint32_t count) {
     if (count > INT32_MAX - reader->entry_count) {
         return gv_fail(context, GV_LIMIT_ERROR, "ArrayTooLarge",
-                       "a batch of lists has more than 2,147,483,647 items");
+                       "A batch of lists has more than 2,147,483,647 items");
     }
     uint32_t defined;
     GV_TRY(read_definitions(reader, context, count, &defined));

@@ -272,7 +272,7 @@ gv_status gv_pages_load(gv_page_reader *pages, gv_context *context, const gv_par
     GV_TRY(view(pages, context, header->body_offset, header->stored_size, &body));
     if (header->has_checksum && libdeflate_crc32(0, body, header->stored_size) != header->checksum) {
         return gv_fail(context, GV_DATA_ERROR, "ChecksumMismatch",
-                       "the file is damaged: the page checksum at byte %llu failed",
+                       "The file is damaged: the page checksum at byte %llu failed",
                        (unsigned long long)header->offset);
     }
     *page = (gv_page){.repetitions.width = gv_bit_width(leaf->repetition),

@@ -86,7 +86,7 @@ static gv_status finish_page(encoder *self, gv_parquet_page_type type, uint64_t 
     }
     if (self->page.size > INT32_MAX || body->size > INT32_MAX) {
         return gv_fail(self->context, GV_LIMIT_ERROR, "ValueTooLarge",
-                       "a value is too large for a page of 2 GiB");
+                       "A value is too large for a page of 2 GiB; split it, or export JSON");
     }
     size_t start = chunk->bytes.size;
     put_page_header(&chunk->bytes, type, self->page.size, body, count, encoding);
@@ -317,7 +317,7 @@ gv_status gv_chunk_encode(gv_context *context, const gv_chunk_options *options, 
     GV_NEED_DONE(!chunk->pages.failed && !chunk->statistics.failed && !chunk->column_index.failed);
 done:
     if (status == GV_FAILED) {
-        gv_error_prefix(context, "column `%s`: ", layout->column);
+        gv_error_prefix(context, "Column `%s`: ", layout->column);
     }
     gv_buffer_free(&self.page);
     gv_buffer_free(&self.scratch);

@@ -184,7 +184,7 @@ gv_status gv_file_writer_finish(gv_file_writer *writer, gv_context *context) {
     size_t size = bytes->size - start;
     if (size > GV_PARQUET_FOOTER_LIMIT) {
         return gv_fail(context, GV_LIMIT_ERROR, "FooterTooLarge",
-                       "the file's footer would be over the limit of %zu MiB; raise row_group_size",
+                       "The file's footer would be over the limit of %zu MiB; raise row_group_size",
                        GV_PARQUET_FOOTER_LIMIT / GV_MIB);
     }
     gv_buffer_append(bytes, &(uint32_t){(uint32_t)size}, sizeof(uint32_t));

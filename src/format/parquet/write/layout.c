@@ -184,7 +184,7 @@ static gv_status add_children(builder *into, const gv_type *type, place at) {
 static gv_status add_field(builder *into, gv_field field, gv_parquet_repetition repetition, place at) {
     if (at.depth++ >= GV_PARQUET_DEPTH_LIMIT) {
         return gv_fail(into->context, GV_LIMIT_ERROR, "NestingTooDeep",
-                       "column `%s` is nested more than %d deep, with lists and maps counting twice",
+                       "Column `%s` is nested more than %d deep, with lists and maps counting twice",
                        into->column, GV_PARQUET_DEPTH_LIMIT);
     }
     size_t outer_path = into->path.size;

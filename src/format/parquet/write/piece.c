@@ -274,7 +274,7 @@ gv_status gv_piece_fill(gv_piece *piece, gv_context *context, const gv_file_layo
         const gv_field *column = &layout->schema->items[i];
         status = shred_column(&self, column->type, batch->columns[i], batch->count);
         if (status == GV_FAILED) {
-            gv_error_prefix(context, "column `%s`: ", column->name);
+            gv_error_prefix(context, "Column `%s`: ", column->name);
         }
     }
     gv_arena_free(&self.scratch);

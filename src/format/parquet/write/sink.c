@@ -320,7 +320,7 @@ static gv_status write_batch(gv_sink *base, gv_context *context, size_t part, co
     }
     if (sink->layout.leaves.count == 0) {
         return gv_fail(context, GV_ARGUMENT_ERROR, "InvalidArgumentValue",
-                       "a Parquet file needs at least one column");
+                       "A Parquet file needs at least one column");
     }
     gv_piece *piece = piece_for(sink, batch);
     GV_NEED(piece);
