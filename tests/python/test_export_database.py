@@ -326,12 +326,14 @@ class Flaky(MemoryFileSystem):
 
     def __init__(self, failing):
         super().__init__()
+        self.stays_broken = False
         self.store, self.pseudo_dirs, self.failing, self.written = {}, [""], failing, []
 
     def _open(self, path, mode="rb", **options):
         if "w" in mode:
             self.written.append(path)
             if len(self.written) == self.failing:
+                self.failing += self.stays_broken
                 raise OSError("the disk is full")
         return super()._open(path, mode, **options)
 
@@ -357,6 +359,30 @@ def test_the_descriptor_is_last_and_any_failure_leaves_nothing(db, small, format
             assert system.store == {}
     assert len(system.store) == failing - 1 > 3
     assert descriptor in list(system.store)[-1]
+
+
+@pytest.mark.parametrize("format", ["parquet", "graphar"])
+@pytest.mark.parametrize("stays_broken", [False, True])
+def test_a_failed_overwrite_keeps_the_old_archive(db, small, format, stays_broken):
+    def held(prefix=""):
+        found = {path: system.cat_file(path) for path in system.store if prefix in path}
+        return {path.replace(prefix, ""): content for path, content in found.items()}
+
+    for failing in range(1, 100):
+        system = Flaky(0)
+        db.register_filesystem("flaky", system)
+        export(small, "flaky://out", f"format='{format}', compression='snappy'")
+        old = held()
+        system.written, system.failing, system.stays_broken = [], failing, stays_broken
+        try:
+            export(small, "flaky://out", f"format='{format}', overwrite=true")
+            break
+        except gravel.Error as error:
+            assert "the disk is full" in str(error)
+            is_aside = "They are in 'replaced-1/'" in str(error)
+            assert stays_broken or not is_aside
+            assert held("replaced-1/" if is_aside else "") == old
+    assert held().keys() == old.keys() and held() != old
 
 
 def test_an_export_is_of_one_snapshot(db, conn, tmp_path):

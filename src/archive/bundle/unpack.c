@@ -2,17 +2,16 @@
  * folders is ever made there, so a path without `..` in it cannot lead outside. */
 #include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "archive/bundle/library.h"
+#include "io/removal.h"
 #include "io/system.h"
 
 enum {
-    BLOCK_SIZE = GV_MIB,
-    OPEN_FOLDER_LIMIT = 16,
+    BLOCK_SIZE = GV_MIB
 };
 
 typedef struct unpacker {
@@ -197,16 +196,8 @@ done:
     return status;
 }
 
-static int remove_entry(const char *path, const struct stat *found, int kind, struct FTW *walk) {
-    (void)found;
-    (void)kind;
-    (void)walk;
-    remove(path);
-    return 0;
-}
-
 void gv_unpacked_remove(gv_unpacked *unpacked) {
     if (unpacked->folder) {
-        nftw(unpacked->folder, remove_entry, OPEN_FOLDER_LIMIT, FTW_DEPTH | FTW_PHYS);
+        gv_remove_folder(unpacked->folder);
     }
 }

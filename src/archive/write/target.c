@@ -1,10 +1,11 @@
 /* Into an empty folder, files are written directly. Otherwise they are staged in a scratch file, so that what
- * was there before stays whole, and readable by the export itself, until all of them are made. */
+ * was there before stays whole, and readable by the export itself, until all of them are made. It is then
+ * set aside until they are in place. */
 #include "archive/write/target.h"
 
 #include "archive/bundle/bundle.h"
+#include "archive/write/aside.h"
 #include "base/pool.h"
-#include "io/destination.h"
 #include "io/scratch.h"
 
 typedef struct extent {
@@ -81,14 +82,22 @@ gv_status gv_target_join(gv_context *context, const gv_plugins *plugins, const c
     return open_target(context, plugins, location, options, NULL, true, target);
 }
 
+static void take_back_files(gv_target *self) {
+    for (uint32_t i = self->files.count; i-- > 0;) {
+        made_file *file = self->files.items[i];
+        if (file->may_exist) {
+            gv_destination_undo(&self->folder, self->arena.memory, file->path);
+            file->may_exist = false;
+        }
+    }
+}
+
 void gv_target_close(gv_target *target) {
     if (!target) {
         return;
     }
-    for (uint32_t i = target->files.count; !target->keeps_files && i-- > 0;) {
-        if (target->files.items[i]->may_exist) {
-            gv_destination_undo(&target->folder, target->arena.memory, target->files.items[i]->path);
-        }
+    if (!target->keeps_files) {
+        take_back_files(target);
     }
     if (target->stage) {
         gv_scratch_close(target->stage);
@@ -199,19 +208,20 @@ done:
     return status;
 }
 
-/* Once the old files are gone, an interrupt would leave neither archive, so it is not heeded. */
 static gv_status replace_folder(gv_target *self, gv_context *context) {
-    GV_TRY(gv_check_interrupt(context));
     GV_TRY(gv_destination_inspect(&self->folder, context));
-    gv_control *control = context->control;
+    gv_aside old;
     gv_status status;
-    context->control = NULL;
-    GV_TRY_DONE(gv_destination_clear(&self->folder, context));
+    GV_TRY_DONE(gv_aside_take(&old, context, &self->folder));
     GV_TRY_DONE(gv_parallel_for(context, self->files.count - 1, publish_file, self));
     status = publish_file(context, self, self->files.count - 1);
 done:
-    context->control = control;
-    return status;
+    if (status != GV_OK) {
+        take_back_files(self);
+        return gv_aside_put_back(&old, context, status);
+    }
+    self->keeps_files = true;
+    return gv_aside_discard(&old, context);
 }
 
 static gv_status write_bundle(gv_target *self, gv_context *context) {
