@@ -94,7 +94,11 @@ static gv_status read_footer(const gv_open_sheet *open, gv_context *context, chu
     file->base = *file->held;
     file->base.class = &class;
     GV_NEED(file->base.name = gv_duplicate_text(context->memory, file->held->name));
+    /* Of a remote file the reader would take a long tail, to save requests for pages that a look-up, which
+     * opens every chunk for its statistics, never reads. */
+    file->base.remote = false;
     GV_TRY(gv_parquet_open(context, &file->base, &file->parquet));
+    file->base.remote = file->held->remote;
     const gv_parquet_file *parquet = file->parquet;
     GV_TRY(check_rows(open, context, file->chunk, parquet->rows));
     for (uint32_t i = 0; i < open->sheet->columns.count; i++) {

@@ -7,6 +7,7 @@
 
 #define TAIL_SIZE (256 * GV_KIB)
 #define LEAST_TAIL_SIZE (64 * GV_KIB)
+#define FOOTER_SIZE (16 * GV_KIB)
 #define SMALL_FILE_SIZE GV_MIB
 #define LONGEST_BLOCK (8 * GV_MIB)
 
@@ -128,6 +129,8 @@ void gv_objects_expect(gv_cache *cache, const gv_entry *entries, size_t count) {
         size_t tail_size = GV_MIN(GV_MAX(size / FOOTER_SHARE, LEAST_TAIL_SIZE), TAIL_SIZE);
         object->listed_size = size;
         object->first_size = size <= whole_size ? size : GV_MIN(size, tail_size);
+        /* Many files that were not listed are named by a descriptor, and most are opened to be ruled out. */
+        object->first_size = size == 0 && count > 1 ? FOOTER_SIZE : object->first_size;
     }
     open_ahead(cache);
     pthread_mutex_unlock(&cache->lock);
