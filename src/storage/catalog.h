@@ -18,7 +18,7 @@ typedef struct gv_column {
     uint64_t distinct;   /* An estimate; 0 if there is none. */
     gv_value least;      /* Bounds for estimates only; null if unknown. */
     gv_value greatest;
-    bool indexed; /* gv_graph_find_nodes works on it. */
+    bool indexed; /* gv_graph_find_nodes, or gv_graph_search_rels, works on it. */
     bool unique;
 } gv_column;
 

@@ -45,14 +45,15 @@ typedef struct gv_definition {
 
 gv_status gv_graph_define(gv_graph *graph, gv_context *context, const gv_definition *definition);
 
-/* An index or a uniqueness constraint on the nodes that have a label, in whatever table. Tables' keys are not
- * among these: they are in the catalog. */
+/* An index or a uniqueness constraint on the nodes that have a label, or the relationships of a type, in
+ * whatever table. Tables' keys are not among these: they are in the catalog. */
 typedef struct gv_index_rule {
     const char *name;
     const char *label;
     const char *const *properties;
     uint32_t property_count;
     bool unique;
+    bool on_relationships;
 } gv_index_rule;
 
 /* In the order of their creation. Valid until the next write. */

@@ -91,6 +91,18 @@ typedef struct gv_found {
 gv_status gv_graph_find_nodes(gv_graph *graph, gv_context *context, gv_arena *arena, uint32_t table,
                               uint32_t column, const gv_vector *keys, uint32_t count, gv_found *found);
 
+typedef struct gv_rel_match {
+    uint32_t key;
+    gv_rel rel;
+} gv_rel_match;
+
+typedef GV_ARRAY(gv_rel_match) gv_rel_matches;
+
+/* The same for relationships, appended in no order. It reads all those that share a source with a match. */
+gv_status gv_graph_search_rels(gv_graph *graph, gv_context *context, gv_arena *arena, uint32_t table,
+                               uint32_t column, const gv_vector *keys, uint32_t count,
+                               gv_rel_matches *matches);
+
 /* One node's relationships in one table and direction, sorted by neighbour and then by ordinal. GV_PADDING
  * bytes after the neighbours are readable. */
 typedef struct gv_edges {

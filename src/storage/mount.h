@@ -26,8 +26,11 @@ gv_status gv_graph_add_tables(gv_graph *graph, gv_context *context, const gv_tab
 gv_status gv_graph_set_default(gv_graph *graph, gv_context *context, gv_table_id table, uint32_t column,
                                gv_value value);
 
-/* Gives a reading transaction that has not read yet, and it alone, the degrees and flags of `closer` for the
- * mounted table with that id. */
+/* These two tell a reading transaction that has not read yet, and it alone, more of a mounted table. */
+
+/* The estimates of each column for which `closer` has an entry. They last as long as the transaction. */
+gv_status gv_graph_refine_columns(gv_graph *graph, gv_table_id table, const gv_column *_Atomic const *closer);
+/* The degrees and flags of `closer`, for the table with its id. */
 gv_status gv_graph_refine_rels(gv_graph *graph, const gv_rel_table *closer);
 
 /* Takes away the tables that are mounted from a location, if there are any. */

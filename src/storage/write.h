@@ -23,6 +23,10 @@ typedef struct gv_counters {
 
 gv_counters *gv_graph_counters(gv_graph *graph);
 
+/* Moves the transaction's changes to a data file, if they have outgrown their share of memory. That is a
+ * write, and it frees what earlier reads borrowed, so it is called where none of that is held. */
+gv_status gv_graph_spill_if_due(gv_graph *graph, gv_context *context, bool *spilled);
+
 /* A vector for each of some distinct names. A null is an absent property. */
 typedef struct gv_properties {
     const char *const *names;

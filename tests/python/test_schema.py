@@ -212,6 +212,70 @@ def test_a_constraint_on_several_properties(run):
     )
 
 
+@pytest.mark.parametrize("count", [5, 70_000])
+def test_an_index_of_relationships_follows_every_write(run, count):
+    def found(key):
+        rows = run("MATCH (a)-[r:R {k: $k}]->(b) RETURN a.id, b.id ORDER BY a.id, b.id", k=key)
+        both = run("MATCH (a)-[r:R]-(b) WHERE r.k IN [$k, $k] RETURN a.id, b.id", k=key)
+        assert sorted(both) == sorted(rows + [[b, a] for a, b in rows])
+        return rows
+
+    run("COPY N FROM (UNWIND range(0, $n) AS id RETURN id)", n=count)
+    load = "COPY R FROM (UNWIND range(1, $n) AS i RETURN i / 2, i, i + $add AS k)"
+    run(f"{load} (from='N', to='N')", n=count, add=0)
+    run("CREATE INDEX by_k FOR ()-[r:R]-() ON (r.k)")
+    assert found(3) == found(3.0) == [[1, 3]]
+    run(load, n=count, add=1)
+    assert found(3) == [[1, 2], [1, 3]]
+    run("MATCH (a:N {id: 4}) CREATE (a)-[:R {k: 3}]->(:M {id: -1})")
+    run("MATCH (:N {id: 1})-[r:R {k: 3}]->(:N {id: 2}) SET r.k = 'moved'")
+    assert (found(3), found("moved")) == ([[1, 3], [4, -1]], [[1, 2]])
+    run("MATCH (n:N {id: 1}) DETACH DELETE n")
+    assert (found(3), found("moved"), found(None)) == ([[4, -1]], [], [])
+    run.db.connect().check()
+    run.refuses("ALTER TABLE R DROP k", "IndexInTheWay")
+    run.refuses("ALTER TABLE R RENAME TO S", "IndexInTheWay")
+    run("DROP INDEX by_k")
+    assert found(3) == [[4, -1]]
+
+
+def test_a_constraint_covers_its_type_in_every_table(run):
+    link = "MATCH (a:A {id: 1}) CREATE (a)-[:R {%s}]->(:%s)"
+    run("COPY A FROM (UNWIND range(1, 3000) AS id RETURN id)")
+    run("CREATE CONSTRAINT one FOR ()-[r:R]-() REQUIRE r.k IS UNIQUE")
+    run("CREATE (:R {k: 1}), (:R {k: 1})")
+    for properties in ("k: 1", "k: 2", "", "", "k: 0.0 / 0.0", "k: 0.0 / 0.0"):
+        run(link % (properties, "B"))
+    for label in "BC":
+        run.refuses(link % ("k: 1.0", label), "DuplicateValue", "Two :R relationships have k = 1")
+    run.refuses("UNWIND [7, 7] AS k CREATE (:C)-[:R {k: k}]->(:C)", "DuplicateValue")
+    run.refuses("MATCH ()-[r:R {k: 2}]->() SET r.k = 1", "DuplicateValue")
+    run("MATCH ()-[r:R]->() WHERE r.k < 3 SET r.k = 3 - r.k")
+    run("MATCH (a)-[r:R {k: 2}]->(b) DELETE r CREATE (b)-[:R {k: 2}]->(a)")
+    load = "COPY R FROM (UNWIND range(%d, 3000) AS i RETURN i, i + 0, i AS k) (from='A', to='A')"
+    run.refuses(load % 2, "DuplicateValue", "k = 2")
+    run(load % 3)
+    run.refuses(link % ("k: 3000", "B"), "DuplicateValue")
+    run("DROP CONSTRAINT one")
+    run(link % ("k: 3000", "B"))
+    run.refuses("CREATE CONSTRAINT FOR ()-[r:R]-() REQUIRE r.k IS UNIQUE", "DuplicateValue")
+    run.db.connect().check()
+
+
+def test_a_constraint_on_several_properties_of_relationships(run, tmp_path_factory):
+    run("CREATE CONSTRAINT FOR ()-[r:R]-() REQUIRE (r.a, r.b) IS UNIQUE")
+    run("UNWIND [1, 1, 2] AS a CREATE (:A)-[:R {a: a}]->(:A)")
+    run.refuses("ALTER TABLE R ADD b INT64 DEFAULT 0", "DuplicateValue", "a = 1 and b = 0")
+    run("MATCH (s)-[r:R]->() SET r.b = id(s)")
+    run.refuses("MATCH ()-[r:R]->() SET r.b = 5", "DuplicateValue")
+    archive = str(tmp_path_factory.mktemp("archive"))
+    run("EXPORT DATABASE $to", to=archive)
+    imported = Session(None, False)
+    imported("IMPORT DATABASE $path", path=archive)
+    assert imported("SHOW CONSTRAINTS") == run("SHOW CONSTRAINTS")
+    imported.refuses("MATCH ()-[r:R]->() SET r.b = 5", "DuplicateValue")
+
+
 def test_a_hub_takes_and_loses_relationships_in_any_order(run):
     run("CREATE (:Hub) WITH 1 AS one UNWIND range(0, 4999) AS i CREATE (:A {i: i})")
     run("MATCH (h:Hub), (a:A) WITH h, a ORDER BY a.i * 7919 % 5000 MERGE (h)-[:R {i: a.i}]->(a)")

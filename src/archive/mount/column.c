@@ -3,6 +3,7 @@
 
 #include "base/cpu.h"
 #include "base/pool.h"
+#include "storage/durable/statistics.h"
 
 enum {
     READ_AHEAD = 16,
@@ -118,6 +119,10 @@ static gv_status take_for_blocks(gv_context *context, void *state, const gv_vect
     return GV_OK;
 }
 
+static const gv_segment *block_at(const void *blocks, uint32_t index) {
+    return gv_lazy_peek(blocks, index);
+}
+
 /* A file that is read whole shows only at its end that it had the right number of rows, so no block is
  * published before then. */
 static gv_status fill_blocks(void *owner, gv_context *context, uint32_t first, uint32_t end) {
@@ -129,6 +134,10 @@ static gv_status fill_blocks(void *owner, gv_context *context, uint32_t first, u
     gv_arena_free(&self.arena);
     for (uint32_t block = first; status == GV_OK && block < end; block++) {
         gv_lazy_put(&column->blocks, block, &segments[block - first]);
+        if (++column->blocks_made == column->blocks.count) {
+            gv_statistics_of_column(&column->estimates, block_at, &column->blocks, column->blocks.count);
+            *column->published = &column->estimates;
+        }
     }
     return status;
 }
@@ -155,6 +164,7 @@ gv_status gv_lazy_columns_init(gv_lazy_columns *columns, gv_archive_cache *cache
     }
     GV_NEED(columns->sheets = gv_archive_cache_allocate(cache, sheet_count, sizeof *columns->sheets));
     GV_NEED(columns->items = gv_archive_cache_allocate(cache, total, sizeof *columns->items));
+    GV_NEED(columns->estimates = gv_archive_cache_allocate(cache, total, sizeof *columns->estimates));
     for (const gv_sheet *sheet = sheets; columns->sheet_count < sheet_count; sheet++) {
         gv_open_sheet *open = &columns->sheets[columns->sheet_count++];
         GV_TRY(gv_open_sheet_init(open, cache, sheet));
@@ -162,6 +172,7 @@ gv_status gv_lazy_columns_init(gv_lazy_columns *columns, gv_archive_cache *cache
             gv_lazy_column *column = &columns->items[columns->count++];
             *column = (gv_lazy_column){open, i, sheet->columns.items[i].name, sheet->columns.items[i].type,
                                        sheet->file_type ? gv_sheet_rows(sheet) : rows};
+            column->published = &columns->estimates[column - columns->items];
             GV_TRY(gv_lazy_init(&column->blocks, cache, &class, column,
                                 gv_divide_up(column->rows, GV_GROUP_ROWS)));
         }

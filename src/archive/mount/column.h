@@ -12,6 +12,9 @@ typedef struct gv_lazy_column {
     const gv_type *type;
     uint64_t rows;
     gv_lazy_slots blocks;
+    _Atomic uint32_t blocks_made;
+    gv_column estimates;
+    const gv_column *_Atomic *published; /* Points to those once all the blocks are made. */
 } gv_lazy_column;
 
 /* The columns of some sheets, one after another. All zeros is none. */
@@ -19,6 +22,7 @@ typedef struct gv_lazy_columns {
     gv_open_sheet *sheets;
     uint32_t sheet_count;
     gv_lazy_column *items;
+    const gv_column *_Atomic *estimates; /* For each, what it showed when it was read whole; or NULL. */
     uint32_t count;
 } gv_lazy_columns;
 

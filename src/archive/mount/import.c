@@ -5,7 +5,7 @@
 #include "storage/bulk/edge_load.h"
 #include "storage/bulk/node_append.h"
 
-typedef struct import {
+typedef struct importer {
     gv_mount *mount;
     gv_graph *graph;
     gv_arena arena;
@@ -17,9 +17,9 @@ typedef struct import {
     gv_node_append *append;
 
     gv_shuffle *edges;
-} import;
+} importer;
 
-static gv_status start_load(import *self, gv_table_id table, const gv_lazy_columns *columns,
+static gv_status start_load(importer *self, gv_table_id table, const gv_lazy_columns *columns,
                             const char *const *labels, uint32_t label_count) {
     gv_load *load = &self->load;
     *load = (gv_load){.graph = self->graph,
@@ -54,7 +54,7 @@ static const gv_vector *batch_from(gv_vector *columns, uint32_t count, uint32_t 
     return columns + count;
 }
 
-static gv_status spool_nodes(const import *self, gv_context *context, gv_arena *arena, size_t part) {
+static gv_status spool_nodes(const importer *self, gv_context *context, gv_arena *arena, size_t part) {
     const gv_lazy_columns *stored = &self->nodes->properties;
     uint32_t first = (uint32_t)part * self->stride;
     uint32_t count = (uint32_t)GV_MIN(self->nodes->description->count - first, self->stride);
@@ -88,7 +88,7 @@ static gv_status spool_part(gv_context *context, void *state, size_t part) {
     return status;
 }
 
-static gv_status append_nodes(import *self, gv_context *context) {
+static gv_status append_nodes(importer *self, gv_context *context) {
     uint64_t count = self->nodes->description->count;
     self->stride = gv_stride_for(context, self->load.given_count);
     size_t parts = gv_divide_up(count, self->stride);
@@ -111,7 +111,8 @@ static gv_status append_nodes(import *self, gv_context *context) {
 }
 
 /* New rows have the table's name as a label, so for that one it is those without it that change. */
-static gv_status set_label_in_group(import *self, gv_context *context, gv_lazy_column *flag, uint32_t first) {
+static gv_status set_label_in_group(importer *self, gv_context *context, gv_lazy_column *flag,
+                                    uint32_t first) {
     uint32_t count = (uint32_t)GV_MIN(flag->rows - first, GV_GROUP_ROWS);
     bool present = strcmp(flag->name, self->nodes->description->name) != 0;
     gv_node *ids = gv_arena_array(&self->arena, gv_node, count);
@@ -129,7 +130,7 @@ static gv_status set_label_in_group(import *self, gv_context *context, gv_lazy_c
     return chosen > 0 ? gv_graph_set_label(self->graph, context, ids, chosen, flag->name, present) : GV_OK;
 }
 
-static gv_status set_labels(import *self, gv_context *context) {
+static gv_status set_labels(importer *self, gv_context *context) {
     gv_arena_mark mark = gv_arena_position(&self->arena);
     for (uint32_t i = 0; i < self->nodes->flags.count; i++) {
         gv_lazy_column *flag = &self->nodes->flags.items[i];
@@ -141,7 +142,7 @@ static gv_status set_labels(import *self, gv_context *context) {
     return GV_OK;
 }
 
-static gv_status import_nodes(import *self, gv_context *context, gv_mounted_nodes *nodes, uint32_t table) {
+static gv_status import_nodes(importer *self, gv_context *context, gv_mounted_nodes *nodes, uint32_t table) {
     GV_ARRAY(const char *) labels = {0};
     GV_TRY(gv_push(&self->arena, &labels, nodes->description->name));
     GV_EACH (label, nodes->description->labels) {
@@ -160,7 +161,7 @@ static gv_status import_nodes(import *self, gv_context *context, gv_mounted_node
 }
 
 static gv_status shuffle_run(gv_context *context, void *state, const gv_edge_run *run) {
-    const import *self = state;
+    const importer *self = state;
     const gv_lazy_columns *stored = &run->ordering->properties;
     gv_vector *columns = room_for_columns(run->arena, stored->count);
     GV_NEED(columns);
@@ -181,7 +182,7 @@ static gv_status shuffle_run(gv_context *context, void *state, const gv_edge_run
     return GV_OK;
 }
 
-static gv_status import_rels(import *self, gv_context *context, gv_mounted_rels *rels, uint32_t table) {
+static gv_status import_rels(importer *self, gv_context *context, gv_mounted_rels *rels, uint32_t table) {
     GV_TRY(start_load(self, (gv_table_id){table, true}, gv_mounted_rels_columns(rels),
                       &rels->description->type, 1));
     GV_TRY(gv_edge_shuffle_create(&self->load, context, &self->edges));
@@ -208,9 +209,9 @@ static gv_status set_defaults(gv_graph *graph, gv_context *context, gv_table_id 
 }
 
 static bool is_same_rule(const gv_index_rule *rule, const gv_definition *wanted) {
-    bool same = strcmp(rule->label, wanted->table) == 0 &&
-                rule->unique == (wanted->kind == GV_CREATE_CONSTRAINT) &&
-                rule->property_count == wanted->columns.count;
+    bool same =
+        strcmp(rule->label, wanted->table) == 0 && rule->unique == (wanted->kind == GV_CREATE_CONSTRAINT) &&
+        rule->on_relationships == wanted->on_relationships && rule->property_count == wanted->columns.count;
     for (uint32_t i = 0; same && i < rule->property_count; i++) {
         same = strcmp(rule->properties[i], wanted->columns.items[i].name) == 0;
     }
@@ -231,7 +232,7 @@ static gv_status create_rules(const gv_archive *archive, gv_context *context, gv
 }
 
 gv_status gv_mount_import(gv_mount *mount, gv_context *context, gv_graph *graph) {
-import self = {mount, graph, gv_arena_make(context->memory) };
+    importer self = {mount, graph, gv_arena_make(context->memory)};
     uint32_t first[2];
     gv_status status;
     GV_TRY_DONE(gv_graph_add_tables(graph, context, &mount->tables, NULL, first));

@@ -195,11 +195,11 @@ static gv_status read_rels(const reader *self, const gv_yaml *table) {
 }
 
 static gv_status read_index(const reader *self, const gv_yaml *index) {
-    gv_definition rule = {0};
+    gv_definition rule = {.on_relationships = gv_yaml_find(index, "type") != NULL};
     bool unique = false;
     const gv_yaml *properties;
     GV_TRY(read_name(self, index, "name", &rule.name));
-    GV_TRY(read_name(self, index, "label", &rule.table));
+    GV_TRY(read_name(self, index, rule.on_relationships ? "type" : "label", &rule.table));
     GV_TRY(gv_yaml_flag(self->context, index, "unique", &unique));
     rule.kind = unique ? GV_CREATE_CONSTRAINT : GV_CREATE_INDEX;
     GV_TRY(gv_yaml_list(self->context, index, "properties", GV_YAML_TEXT, &properties));

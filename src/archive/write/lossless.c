@@ -184,7 +184,7 @@ static void put_rules(gv_buffer *json, const gv_blueprint *blueprint) {
     GV_EACH (rule, blueprint->rules) {
         gv_buffer_append_text(json, rule == blueprint->rules.items ? "" : ",");
         put_text(json, "\n    {\"name\": ", rule->name);
-        put_text(json, ", \"label\": ", rule->label);
+        put_text(json, rule->on_relationships ? ", \"type\": " : ", \"label\": ", rule->label);
         gv_buffer_printf(json, ", \"unique\": %s, \"properties\": [", json_boolean(rule->unique));
         for (uint32_t i = 0; i < rule->property_count; i++) {
             put_text(json, i > 0 ? ", " : "", rule->properties[i]);

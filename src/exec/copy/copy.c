@@ -67,6 +67,7 @@ gv_status gv_copy_once(gv_copy *copy, gv_context *context, gv_source *source) {
     gv_intake intake = intake_of(copy, source);
     gv_target target;
     gv_graph_allow_maps(copy->graph);
+    GV_TRY(gv_graph_spill_if_due(copy->graph, context, &(bool){false}));
     if (copy->missing_nodes == GV_MISSING_CREATE) {
         GV_TRY_DONE(create_endpoints(copy, context, &arena, source, GV_FORWARD));
         GV_TRY_DONE(create_endpoints(copy, context, &arena, source, GV_BACKWARD));

@@ -233,6 +233,7 @@ static gv_status change_open(gv_operator *base) {
 }
 
 static gv_status change_push(gv_operator *base, gv_batch *batch) {
+    GV_TRY(gv_make_room(base->worker));
     GV_TRY(gv_changer_run(base->worker, &((change *)base)->changer, batch, NULL, batch->count));
     return base->next->push(base->next, batch);
 }

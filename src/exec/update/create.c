@@ -109,6 +109,7 @@ static gv_status create_open(gv_operator *base) {
 }
 
 static gv_status create_push(gv_operator *base, gv_batch *batch) {
+    GV_TRY(gv_make_room(base->worker));
     GV_TRY(gv_creator_run(base->worker, &((create *)base)->creator, batch));
     return base->next->push(base->next, batch);
 }

@@ -1,6 +1,11 @@
 /* DELETE and DETACH DELETE. */
 #include "exec/update/update.h"
 
+/* Detaching a node writes to each of its neighbours, so room is made after this many. */
+enum {
+    NODES_AT_ONCE = 256
+};
+
 typedef struct doomed {
     GV_ARRAY(gv_node) nodes;
     GV_ARRAY(gv_rel) rels;
@@ -39,12 +44,14 @@ static gv_status delete_push(gv_operator *self, gv_batch *batch) {
     }
     for (uint32_t first = 0; first < entities.rels.count; first += GV_BATCH_ROWS) {
         uint32_t count = GV_MIN(entities.rels.count - first, GV_BATCH_ROWS);
+        GV_TRY(gv_make_room(worker));
         GV_TRY(gv_wrote(worker,
                         gv_graph_delete_rels(graph, worker->context, entities.rels.items + first, count)));
     }
     for (uint32_t first = 0; first < entities.nodes.count && !self->step->write.rels_only;
-         first += GV_BATCH_ROWS) {
-        uint32_t count = GV_MIN(entities.nodes.count - first, GV_BATCH_ROWS);
+         first += NODES_AT_ONCE) {
+        uint32_t count = GV_MIN(entities.nodes.count - first, NODES_AT_ONCE);
+        GV_TRY(gv_make_room(worker));
         GV_TRY(gv_wrote(worker, gv_graph_delete_nodes(graph, worker->context, entities.nodes.items + first,
                                                       count, self->step->write.detach)));
     }

@@ -224,6 +224,7 @@ static gv_status merge_rows(merge *self, const gv_batch *batch) {
 
 static gv_status merge_push(gv_operator *base, gv_batch *batch) {
     merge *self = (merge *)base;
+    GV_TRY(gv_make_room(base->worker));
     gv_memory *memory = base->worker->context->memory;
     self->found = gv_pile_make(memory, self->types, base->step->binds.count);
     self->origins = gv_buffer_make(memory);

@@ -11,6 +11,13 @@ static inline gv_status gv_wrote(gv_worker *worker, gv_status status) {
     return status;
 }
 
+/* Comes before a batch's writes, where nothing that was read from the graph is held. */
+static inline gv_status gv_make_room(gv_worker *worker) {
+    bool spilled;
+    gv_status status = gv_graph_spill_if_due(worker->run->graph, worker->context, &spilled);
+    return spilled ? gv_wrote(worker, status) : status;
+}
+
 /* properties.c */
 
 /* The values that a column of maps has for one key. */

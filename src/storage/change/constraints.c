@@ -1,25 +1,19 @@
 /* The start and the end of a statement. Touched nodes are checked in batches, by looking their keys up. */
 #include "storage/change/constraints.h"
 
+#include "storage/change/rel_rules.h"
 #include "storage/change/schema.h"
+#include "storage/change/touched.h"
 #include "storage/native/edges.h"
 #include "storage/native/index.h"
 #include "value/text.h"
 
 gv_status gv_constraints_watch_rows(gv_writer *writer, const gv_table *table, uint32_t first, uint32_t count,
                                     bool keys_are_sound) {
-    if (writer->replaying || table->indexes.count == 0) {
-        return GV_OK;
-    }
-    gv_statement_state *state = &writer->statement;
-    gv_touched_rows *last = state->touched.count > 0 ? &state->touched.items[state->touched.count - 1] : NULL;
-    if (last && last->table == table->node.id && last->keys_are_sound == keys_are_sound &&
-        first >= last->first && first <= last->first + last->count) {
-        last->count = GV_MAX(last->count, first + count - last->first);
-        return GV_OK;
-    }
-    return gv_push(&writer->statement_arena, &state->touched,
-                   (gv_touched_rows){table->node.id, first, count, keys_are_sound});
+    return writer->replaying || table->indexes.count == 0
+               ? GV_OK
+               : gv_touched_add(writer, &writer->statement.touched,
+                                (gv_touched_rows){table->node.id, first, count, keys_are_sound});
 }
 
 gv_status gv_constraints_watch_nodes(gv_writer *writer, const gv_table *table, const gv_node *nodes,
@@ -30,13 +24,10 @@ gv_status gv_constraints_watch_nodes(gv_writer *writer, const gv_table *table, c
     return GV_OK;
 }
 
-gv_status gv_constraints_watch_rels(gv_writer *writer, const gv_table *table, const gv_rel *rels,
-                                    uint32_t count) {
-    bool limited = !writer->replaying && (table->at_most_one[GV_FORWARD] || table->at_most_one[GV_BACKWARD]);
-    for (uint32_t i = 0; limited && i < count; i++) {
-        GV_TRY(gv_push(&writer->statement_arena, &writer->statement.limited, rels[i]));
-    }
-    return GV_OK;
+gv_status gv_constraints_watch_table(gv_graph *graph, const gv_table *table, bool keys_are_sound) {
+    return table->of_rels
+               ? gv_rel_rules_suspect_all(graph, table)
+               : gv_constraints_watch_rows(graph->writer, table, 0, table->node.row_limit, keys_are_sound);
 }
 
 /* One key or constraint, in one table. */
@@ -59,24 +50,29 @@ static gv_status read_part(const uniqueness *check, gv_context *context, gv_node
     return GV_OK;
 }
 
-static gv_status report_duplicate(const uniqueness *check, gv_context *context, const gv_value *values) {
+gv_status gv_constraints_report_repeat(gv_context *context, const gv_index_rule *rule,
+                                       const gv_value *values) {
     gv_buffer text = gv_buffer_make(context->memory);
-    for (uint32_t i = 0; i < check->index->column_count; i++) {
-        gv_buffer_printf(&text, "%s%s = %s", i > 0 ? " and " : "",
-                         check->table->node.columns.items[check->index->columns[i]].name,
+    for (uint32_t i = 0; i < rule->property_count; i++) {
+        gv_buffer_printf(&text, "%s%s = %s", i > 0 ? " and " : "", rule->properties[i],
                          gv_value_excerpt(context->memory, &values[i]).text);
     }
-    if (check->rule) {
-        gv_error_set(context, GV_NO_POSITION, GV_CONSTRAINT_VALIDATION_FAILED, "DuplicateValue",
-                     "Two :%s nodes have %s, which constraint '%s' forbids.", check->rule->label,
-                     gv_buffer_text(&text), check->rule->name);
-    } else {
-        gv_error_set(context, GV_NO_POSITION, GV_CONSTRAINT_VALIDATION_FAILED, "DuplicateKey",
-                     "%s already has a node with the key %s. To update a node that may exist, use MERGE.",
-                     check->table->node.name, gv_buffer_text(&text));
-    }
+    gv_error_set(context, GV_NO_POSITION, GV_CONSTRAINT_VALIDATION_FAILED, "DuplicateValue",
+                 "Two :%s %s have %s, which constraint '%s' forbids.", rule->label,
+                 rule->on_relationships ? "relationships" : "nodes", gv_buffer_text(&text), rule->name);
     gv_buffer_free(&text);
     return GV_FAILED;
+}
+
+static gv_status report_duplicate(const uniqueness *check, gv_context *context, const gv_value *values) {
+    const gv_node_table *table = &check->table->node;
+    if (check->rule) {
+        return gv_constraints_report_repeat(context, check->rule, values);
+    }
+    return gv_fail(context, GV_CONSTRAINT_VALIDATION_FAILED, "DuplicateKey",
+                   "%s already has a node with the key %s = %s. To update a node that may exist, use MERGE.",
+                   table->name, table->columns.items[table->key_column].name,
+                   gv_value_excerpt(context->memory, values).text);
 }
 
 /* Fails if `other` is another node under the same rule with the same values. */
@@ -117,13 +113,6 @@ static gv_status check_within(const uniqueness *check, gv_context *context, cons
     return GV_OK;
 }
 
-/* NULL where the rule has nothing to do. */
-static const gv_index *index_for(const gv_table *table, const gv_index_rule *rule) {
-    gv_index needed;
-    bool applies = table && gv_schema_rule_columns(table, rule, needed.columns, &needed.column_count);
-    return applies ? gv_index_on(table, needed.columns, needed.column_count) : NULL;
-}
-
 static gv_status check_against(const uniqueness *check, gv_context *context, const gv_table *table,
                                const gv_index *index, const gv_vector *keys, const gv_node *nodes,
                                uint32_t count) {
@@ -153,7 +142,7 @@ static gv_status check_unique(const uniqueness *check, gv_context *context, cons
     }
     for (uint32_t id = 0; id < check->graph->root->catalog.nodes.count; id++) {
         const gv_table *other = gv_graph_nodes(check->graph, id);
-        const gv_index *index = index_for(other, check->rule);
+        const gv_index *index = gv_schema_rule_index(other, check->rule);
         if (index) {
             GV_TRY(check_against(check, context, other, index, &keys, nodes, count));
         }
@@ -188,7 +177,7 @@ static gv_status check_nodes(gv_graph *graph, gv_context *context, const gv_touc
     }
     GV_EACH (rule, graph->root->rules) {
         check.rule = rule;
-        check.index = rule->unique ? index_for(table, rule) : NULL;
+        check.index = rule->unique ? gv_schema_rule_index(table, rule) : NULL;
         if (check.index) {
             GV_TRY(check_rule(&check, context, nodes, count));
         }
@@ -220,8 +209,16 @@ static gv_status check_touched(gv_graph *graph, gv_context *context) {
     return GV_OK;
 }
 
-static gv_status check_multiplicity(gv_graph *graph, gv_context *context, const gv_rel_table *table,
-                                    gv_direction direction, uint32_t row) {
+/* Whether the relationship's node at one end has more of its type than is declared. */
+static gv_status is_over_limit(gv_graph *graph, gv_context *context, const gv_rel *rel,
+                               gv_direction direction, bool *is_over) {
+    const gv_table *stored = gv_graph_rels(graph, rel->table);
+    *is_over = false;
+    if (!stored || !stored->at_most_one[direction]) {
+        return GV_OK;
+    }
+    const gv_rel_table *table = &stored->rel;
+    uint32_t row = direction == GV_FORWARD ? rel->source : rel->target;
     uint64_t degree = 0;
     GV_EACH (entry, graph->root->catalog.rels) {
         const gv_rel_table *sibling = *entry;
@@ -233,9 +230,34 @@ static gv_status check_multiplicity(gv_graph *graph, gv_context *context, const 
             degree += gv_edge_group_degree(group, row);
         }
     }
-    if (degree <= 1) {
+    *is_over = degree > 1;
+    return GV_OK;
+}
+
+/* One that keeps the limit now can only be made to break it by a later one, which is then watched. */
+gv_status gv_constraints_watch_rels(gv_graph *graph, gv_context *context, const gv_table *table,
+                                    const gv_rel *rels, uint32_t count) {
+    gv_writer *writer = graph->writer;
+    bool limited = !writer->replaying && (table->at_most_one[GV_FORWARD] || table->at_most_one[GV_BACKWARD]);
+    for (uint32_t i = 0; limited && i < count; i++) {
+        bool is_over[2];
+        GV_TRY(is_over_limit(graph, context, &rels[i], GV_FORWARD, &is_over[GV_FORWARD]));
+        GV_TRY(is_over_limit(graph, context, &rels[i], GV_BACKWARD, &is_over[GV_BACKWARD]));
+        if (is_over[GV_FORWARD] || is_over[GV_BACKWARD]) {
+            GV_TRY(gv_push(&writer->statement_arena, &writer->statement.limited, rels[i]));
+        }
+    }
+    return GV_OK;
+}
+
+static gv_status check_multiplicity(gv_graph *graph, gv_context *context, const gv_rel *rel,
+                                    gv_direction direction) {
+    bool is_over;
+    GV_TRY(is_over_limit(graph, context, rel, direction, &is_over));
+    if (!is_over) {
         return GV_OK;
     }
+    const gv_rel_table *table = &gv_graph_rels(graph, rel->table)->rel;
     return gv_fail(
         context, GV_CONSTRAINT_VALIDATION_FAILED, "MultiplicityViolated",
         "%s is declared to have at most one relationship %s each node of %s, but one would have more.",
@@ -245,13 +267,8 @@ static gv_status check_multiplicity(gv_graph *graph, gv_context *context, const 
 
 static gv_status check_limited(gv_graph *graph, gv_context *context) {
     GV_EACH (rel, graph->writer->statement.limited) {
-        const gv_table *table = gv_graph_rels(graph, rel->table);
-        if (table && table->at_most_one[GV_FORWARD]) {
-            GV_TRY(check_multiplicity(graph, context, &table->rel, GV_FORWARD, rel->source));
-        }
-        if (table && table->at_most_one[GV_BACKWARD]) {
-            GV_TRY(check_multiplicity(graph, context, &table->rel, GV_BACKWARD, rel->target));
-        }
+        GV_TRY(check_multiplicity(graph, context, rel, GV_FORWARD));
+        GV_TRY(check_multiplicity(graph, context, rel, GV_BACKWARD));
     }
     return GV_OK;
 }
@@ -272,6 +289,7 @@ gv_status gv_graph_end_statement(gv_graph *graph, gv_context *context) {
     if (writer) {
         GV_TRY(check_touched(graph, context));
         GV_TRY(check_limited(graph, context));
+        GV_TRY(gv_rel_rules_check(graph, context));
         writer->statement = (gv_statement_state){0};
         gv_arena_reset(&writer->statement_arena);
     }

@@ -186,15 +186,7 @@ static gv_status drop_table(gv_graph *graph, gv_context *context, gv_table *tabl
     return gv_schema_drop_table(graph, (gv_table_id){table->node.id, false});
 }
 
-static gv_status rename_table(gv_graph *graph, gv_context *context, gv_table *table, const char *name) {
-    name = gv_symbols_name(&graph->commons->symbols, name);
-    GV_NEED(name);
-    gv_schema_note_change(graph);
-    if (table->of_rels) {
-        table->rel.type = name;
-        return GV_OK;
-    }
-    GV_TRY(gv_rules_require_none(graph, context, table, NULL, "rename"));
+static gv_status rename_nodes(gv_context *context, gv_table *table, const char *name) {
     if (gv_table_label(table, name)) {
         return gv_fail(context, GV_SCHEMA_ERROR, "TableExists",
                        "Nodes of %s have had the label %s. Use another name.", table->node.name, name);
@@ -204,9 +196,21 @@ static gv_status rename_table(gv_graph *graph, gv_context *context, gv_table *ta
         label->name = name;
     }
     table->node.name = name;
+    return GV_OK;
+}
+
+static gv_status rename_table(gv_graph *graph, gv_context *context, gv_table *table, const char *name) {
+    name = gv_symbols_name(&graph->commons->symbols, name);
+    GV_NEED(name);
+    gv_schema_note_change(graph);
+    GV_TRY(gv_rules_require_none(graph, context, table, NULL, "rename"));
+    if (table->of_rels) {
+        table->rel.type = name;
+    } else {
+        GV_TRY(rename_nodes(context, table, name));
+    }
     GV_TRY(gv_schema_apply_rules(graph, context, table));
-    return gv_constraints_watch_rows(graph->writer, table, 0,
-                                     graph->root->rules.count > 0 ? table->node.row_limit : 0, true);
+    return graph->root->rules.count > 0 ? gv_constraints_watch_table(graph, table, true) : GV_OK;
 }
 
 static gv_status drop_column(gv_graph *graph, gv_context *context, gv_table *table, uint32_t column) {

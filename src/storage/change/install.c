@@ -3,6 +3,7 @@
 
 #include "storage/change/constraints.h"
 #include "storage/change/nodes.h"
+#include "storage/change/rel_rules.h"
 #include "storage/durable/journal.h"
 #include "storage/native/edges.h"
 #include "storage/native/index.h"
@@ -153,7 +154,7 @@ gv_status gv_install_edges(gv_graph *graph, gv_context *context, uint32_t table,
     bool loops = edges->summary.has_loops && rel->ends[GV_FORWARD] == rel->ends[GV_BACKWARD];
     gv_schema_set_shapes(graph, rel, rel->may_have_parallels || edges->summary.has_ordinals,
                          rel->may_have_loops || loops);
-    return GV_OK;
+    return gv_rel_rules_note_load(graph->writer, owned);
 }
 
 static uint32_t find_note(const gv_root *root, const char *name) {

@@ -22,18 +22,25 @@ static gv_status require_free_name(const gv_graph *graph, gv_context *context, c
 }
 
 /* Nothing would enforce it. */
-static gv_status require_no_constraint(const gv_graph *graph, gv_context *context,
-                                       const gv_node_table *model) {
+static gv_status require_no_constraint(const gv_graph *graph, gv_context *context, const gv_table *table) {
     GV_EACH (rule, graph->root->rules) {
-        if (rule->unique && gv_node_table_label(model, rule->label)) {
+        if (rule->unique && gv_schema_rule_concerns(table, rule)) {
             return gv_fail(
                 context, GV_SCHEMA_ERROR, "IndexInTheWay",
-                "The archive has nodes with the label %s, for which the constraint '%s' must hold. "
-                "Drop that first, or use IMPORT DATABASE.",
-                rule->label, rule->name);
+                "The archive has %s %s, for which the constraint '%s' must hold. Drop that first, or "
+                "use IMPORT DATABASE.",
+                table->of_rels ? "relationships of the type" : "nodes with the label", rule->label,
+                rule->name);
         }
     }
     return GV_OK;
+}
+
+static gv_status mark_mounted(gv_graph *graph, gv_context *context, gv_table *table, gv_origin origin) {
+    *gv_table_origin(table) = origin;
+    table->indexes.count = 0;
+    GV_TRY(require_no_constraint(graph, context, table));
+    return gv_schema_describe(graph->root, graph->writer->heap, table, &(bool){false});
 }
 
 static gv_status add_columns(gv_graph *graph, gv_context *context, gv_table *table, const gv_columns *models,
@@ -62,17 +69,14 @@ static gv_status add_nodes(gv_graph *graph, gv_context *context, const gv_node_t
     if (!origin.location) {
         return gv_schema_apply_rules(graph, context, table);
     }
-    table->node.origin = origin;
     table->node.count = table->node.row_limit = model->count;
-    table->indexes.count = 0;
     table->labels.count = 0;
     GV_EACH (label, model->labels) {
         gv_stored_label stored = {gv_symbols_name(&graph->commons->symbols, label->name), label->on_all_rows};
         GV_NEED(stored.name);
         GV_TRY(gv_heap_push(heap, &table->labels, stored));
     }
-    bool changed;
-    return gv_schema_describe(graph->root, heap, table, &changed);
+    return mark_mounted(graph, context, table, origin);
 }
 
 static gv_status add_rels(gv_graph *graph, gv_context *context, const gv_rel_table *model, gv_origin origin,
@@ -82,13 +86,13 @@ static gv_status add_rels(gv_graph *graph, gv_context *context, const gv_rel_tab
                                    first_node_table + model->ends[GV_BACKWARD], model->declared, &table));
     GV_TRY(add_columns(graph, context, table, &model->columns, origin.location != NULL));
     memcpy(table->at_most_one, at_most_one, sizeof table->at_most_one);
-    if (origin.location) {
-        table->rel.origin = origin;
-        table->rel.count = model->count;
-        memcpy(table->rel.degrees, model->degrees, sizeof model->degrees);
-        gv_schema_set_shapes(graph, &table->rel, model->may_have_parallels, model->may_have_loops);
+    if (!origin.location) {
+        return GV_OK;
     }
-    return GV_OK;
+    table->rel.count = model->count;
+    memcpy(table->rel.degrees, model->degrees, sizeof model->degrees);
+    gv_schema_set_shapes(graph, &table->rel, model->may_have_parallels, model->may_have_loops);
+    return mark_mounted(graph, context, table, origin);
 }
 
 gv_status gv_graph_add_tables(gv_graph *graph, gv_context *context, const gv_table_set *tables,
@@ -101,7 +105,6 @@ gv_status gv_graph_add_tables(gv_graph *graph, gv_context *context, const gv_tab
     }
     GV_EACH (model, models->nodes) {
         GV_TRY(require_free_name(graph, context, (*model)->name));
-        GV_TRY(location ? require_no_constraint(graph, context, *model) : GV_OK);
     }
     GV_EACH (model, models->rels) {
         GV_TRY(require_free_name(graph, context, (*model)->type));
@@ -127,27 +130,66 @@ gv_status gv_graph_set_default(gv_graph *graph, gv_context *context, gv_table_id
     return GV_OK;
 }
 
-/* The version is worked out and not counted, so that transactions that are told the same share their plans.
- */
-gv_status gv_graph_refine_rels(gv_graph *graph, const gv_rel_table *closer) {
+/* The transaction's own copy of a table. NULL if refused memory. */
+static gv_table *copy_for_reader(gv_graph *graph, gv_table_id id) {
     gv_arena *arena = &graph->first_worker.arena;
     if (!arena->memory) {
         arena->memory = graph->first_worker.pinned_arena.memory = graph->commons->memory;
         const gv_catalog *shared = &graph->root->catalog;
         gv_root *own = gv_arena_copy(arena, graph->root, sizeof *own);
+        void *nodes =
+            gv_arena_copy(arena, shared->nodes.items, shared->nodes.count * sizeof(gv_node_table *));
         void *rels = gv_arena_copy(arena, shared->rels.items, shared->rels.count * sizeof(gv_rel_table *));
-        GV_NEED(own && rels);
+        if (!own || !nodes || !rels) {
+            return NULL;
+        }
+        own->catalog.nodes.items = nodes;
         own->catalog.rels.items = rels;
         graph->root = own;
     }
+    gv_table *table = gv_arena_copy(arena, gv_root_table(graph->root, id), sizeof *table);
+    if (table && id.of_rels) {
+        graph->root->catalog.rels.items[id.id] = &table->rel;
+    } else if (table) {
+        graph->root->catalog.nodes.items[id.id] = &table->node;
+    }
+    return table;
+}
+
+/* The version is worked out and not counted, so that transactions that are told the same share their plans.
+ */
+static void note_refinement(gv_graph *graph, const uint32_t *facts, size_t size) {
     gv_catalog *catalog = &graph->root->catalog;
-    gv_table *table = gv_arena_copy(arena, gv_graph_rels(graph, closer->id), sizeof *table);
+    catalog->version = gv_hash_combine(catalog->version, gv_hash_bytes(facts, size));
+}
+
+gv_status gv_graph_refine_columns(gv_graph *graph, gv_table_id table,
+                                  const gv_column *_Atomic const *closer) {
+    gv_table *own = copy_for_reader(graph, table);
+    GV_NEED(own);
+    gv_columns *columns = gv_table_columns(own);
+    GV_NEED(columns->items = gv_arena_copy(&graph->first_worker.arena, columns->items,
+                                           columns->count * sizeof(gv_column)));
+    for (uint32_t i = 0; i < columns->count; i++) {
+        const gv_column *estimates = closer[i];
+        if (estimates) {
+            columns->items[i].distinct = estimates->distinct;
+            columns->items[i].least = estimates->least;
+            columns->items[i].greatest = estimates->greatest;
+            const uint32_t facts[] = {table.id, table.of_rels, i};
+            note_refinement(graph, facts, sizeof facts);
+        }
+    }
+    return GV_OK;
+}
+
+gv_status gv_graph_refine_rels(gv_graph *graph, const gv_rel_table *closer) {
+    gv_table *table = copy_for_reader(graph, (gv_table_id){closer->id, true});
     GV_NEED(table);
     table->rel = *closer;
-    catalog->rels.items[closer->id] = &table->rel;
     const uint32_t facts[] = {closer->id, closer->may_have_parallels, closer->may_have_loops,
                               closer->degrees[GV_FORWARD].greatest, closer->degrees[GV_BACKWARD].greatest};
-    catalog->version = gv_hash_combine(catalog->version, gv_hash_bytes(facts, sizeof facts));
+    note_refinement(graph, facts, sizeof facts);
     return GV_OK;
 }
 

@@ -233,7 +233,7 @@ gv_status gv_properties_fill(gv_graph *graph, gv_context *context, gv_table *tab
     GV_EACH (index, table->indexes) {
         if (gv_index_covers(index, column)) {
             GV_TRY(gv_index_build(graph, context, table, index));
-            GV_TRY(gv_constraints_watch_rows(writer, table, 0, table->node.row_limit, false));
+            GV_TRY(gv_constraints_watch_table(graph, table, false));
         }
     }
     return GV_OK;

@@ -6,6 +6,7 @@
 #include "storage/change/nodes.h"
 #include "storage/change/parts.h"
 #include "storage/change/properties.h"
+#include "storage/change/rel_rules.h"
 #include "storage/durable/journal.h"
 #include "storage/native/edges.h"
 
@@ -59,9 +60,23 @@ static gv_status avoid_deleted(gv_writer *writer, gv_rel *rels, uint32_t count) 
             *slot = state->deleted_hashed;
         }
     }
-    for (uint32_t i = 0; i < count && state->deleted.count > 0; i++) {
-        uint32_t slot = *deleted_slot(state, &rels[i]);
-        rels[i].ordinal = slot == 0 ? 0 : state->deleted.items[slot - 1].ordinal + 1;
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t slot = state->deleted.count > 0 ? *deleted_slot(state, &rels[i]) : 0;
+        rels[i].ordinal =
+            GV_MAX(slot == 0 ? 0 : state->deleted.items[slot - 1].ordinal + 1, state->least_ordinal);
+    }
+    return GV_OK;
+}
+
+static gv_status remember_deleted(gv_writer *writer, const gv_rel *rels, uint32_t count) {
+    gv_statement_state *state = &writer->statement;
+    bool is_full = state->deleted.count >= gv_writer_list_limit(writer);
+    for (uint32_t i = 0; i < count && !writer->replaying; i++) {
+        if (is_full) {
+            state->least_ordinal = GV_MAX(state->least_ordinal, rels[i].ordinal + 1);
+        } else {
+            GV_TRY(gv_push(&writer->statement_arena, &state->deleted, rels[i]));
+        }
     }
     return GV_OK;
 }
@@ -105,8 +120,10 @@ static gv_status insert(gv_graph *graph, gv_context *context, gv_table *table, g
     table->rel.count += count;
     writer->counters.relationships_created += count;
     note_shapes(graph, &table->rel, rels, count);
-    GV_TRY(gv_constraints_watch_rels(writer, table, rels, count));
-    return gv_properties_create(graph, context, table, places, properties, count);
+    GV_TRY(gv_constraints_watch_rels(graph, context, table, rels, count));
+    GV_TRY(gv_properties_create(graph, context, table, places, properties, count));
+    return gv_rel_rules_note_write(
+        graph, context, &(gv_rel_batch){table, rels, places, count, &writer->scratch}, GV_NO_COLUMN);
 }
 
 static gv_status part_of_properties(const gv_parts *parts, gv_arena *arena, const gv_properties *all,
@@ -208,7 +225,9 @@ static gv_status set_property(gv_graph *graph, gv_context *context, gv_table *ta
         }
     }
     uint32_t column;
-    return gv_properties_set(graph, context, table, places, count, name, values, &column);
+    GV_TRY(gv_properties_set(graph, context, table, places, count, name, values, &column));
+    gv_rel_batch written = {table, rels, places, count, &graph->writer->scratch};
+    return column == GV_NO_COLUMN ? GV_OK : gv_rel_rules_note_write(graph, context, &written, column);
 }
 
 gv_status gv_graph_set_rel_property(gv_graph *graph, gv_context *context, const gv_rel *rels, uint32_t count,
@@ -266,9 +285,7 @@ gv_status gv_graph_delete_rels(gv_graph *graph, gv_context *context, const gv_re
         GV_TRY(remove_side(graph, context, table, GV_FORWARD, part, &removed_count, removed));
         GV_TRY(remove_side(graph, context, table, GV_BACKWARD, removed, &removed_count, NULL));
         count_deleted(writer, table, removed_count);
-        for (uint32_t i = 0; i < removed_count && !writer->replaying; i++) {
-            GV_TRY(gv_push(&writer->statement_arena, &writer->statement.deleted, removed[i]));
-        }
+        GV_TRY(remember_deleted(writer, removed, removed_count));
     }
     return gv_journal_delete_rels(writer, rels, count);
 }

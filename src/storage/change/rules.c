@@ -27,6 +27,7 @@ static const gv_index_rule *find_named(const gv_root *root, const char *name) {
 static const gv_index_rule *find_alike(const gv_root *root, const gv_index_rule *wanted) {
     GV_EACH (rule, root->rules) {
         if (rule->label == wanted->label && rule->unique == wanted->unique &&
+            rule->on_relationships == wanted->on_relationships &&
             rule->property_count == wanted->property_count &&
             memcmp(rule->properties, wanted->properties, rule->property_count * sizeof(const char *)) == 0) {
             return rule;
@@ -55,7 +56,8 @@ static gv_status make_rule(gv_graph *graph, const gv_definition *definition, gv_
     *rule = (gv_index_rule){.label = gv_symbols_name(symbols, definition->table),
                             .properties = properties,
                             .property_count = definition->columns.count,
-                            .unique = definition->kind == GV_CREATE_CONSTRAINT};
+                            .unique = definition->kind == GV_CREATE_CONSTRAINT,
+                            .on_relationships = definition->on_relationships};
     GV_NEED(properties && rule->label);
     for (uint32_t i = 0; i < rule->property_count; i++) {
         properties[i] = gv_symbols_name(symbols, definition->columns.items[i].name);
@@ -67,14 +69,18 @@ static gv_status make_rule(gv_graph *graph, const gv_definition *definition, gv_
     return rule->name ? GV_OK : GV_NO_MEMORY;
 }
 
-static gv_status apply_to_tables(gv_graph *graph, gv_context *context, const char *label, bool check) {
-    for (uint32_t id = 0; id < graph->root->catalog.nodes.count; id++) {
-        if (gv_graph_nodes(graph, id) && gv_table_label(gv_graph_nodes(graph, id), label)) {
+static gv_status apply_to_tables(gv_graph *graph, gv_context *context, const gv_index_rule *rule,
+                                 bool is_new) {
+    for (uint32_t i = 0; i < gv_root_table_count(graph->root); i++) {
+        gv_table_id id = gv_root_table_id(graph->root, i);
+        const gv_table *candidate = gv_root_table(graph->root, id);
+        /* A mounted table refuses a new rule, and has no index for an old one. */
+        if (candidate && gv_schema_rule_concerns(candidate, rule) &&
+            (is_new || !gv_table_is_mounted(candidate))) {
             gv_table *table;
-            GV_TRY(gv_schema_own(graph, context, (gv_table_id){id, false}, &table));
+            GV_TRY(gv_schema_own(graph, context, id, &table));
             GV_TRY(gv_schema_apply_rules(graph, context, table));
-            GV_TRY(check ? gv_constraints_watch_rows(graph->writer, table, 0, table->node.row_limit, true)
-                         : GV_OK);
+            GV_TRY(is_new && rule->unique ? gv_constraints_watch_table(graph, table, true) : GV_OK);
         }
     }
     gv_schema_note_change(graph);
@@ -82,11 +88,6 @@ static gv_status apply_to_tables(gv_graph *graph, gv_context *context, const cha
 }
 
 gv_status gv_rules_create(gv_graph *graph, gv_context *context, const gv_definition *definition) {
-    if (definition->on_relationships) {
-        return gv_fail(
-            context, GV_SCHEMA_ERROR, "UnsupportedIndex",
-            "Indexes and constraints are for nodes. Relationships are found through their endpoints.");
-    }
     if (definition->columns.count == 0 || definition->columns.count > GV_INDEX_COLUMN_LIMIT) {
         return gv_fail(context, GV_LIMIT_ERROR, "TooManyColumns",
                        "An index or a constraint takes 1 to %d properties.", GV_INDEX_COLUMN_LIMIT);
@@ -105,7 +106,7 @@ gv_status gv_rules_create(gv_graph *graph, gv_context *context, const gv_definit
     GV_TRY(gv_heap_push(graph->writer->heap, &graph->root->rules, rule));
     gv_counters *counters = &graph->writer->counters;
     ++*(rule.unique ? &counters->constraints_added : &counters->indexes_added);
-    return apply_to_tables(graph, context, rule.label, rule.unique);
+    return apply_to_tables(graph, context, &rule, true);
 }
 
 static gv_status no_such_rule(const gv_root *root, gv_context *context, const char *name, bool unique) {
@@ -134,26 +135,27 @@ gv_status gv_rules_drop(gv_graph *graph, gv_context *context, const gv_definitio
         return !rule && definition->conditional ? GV_OK
                                                 : no_such_rule(root, context, definition->name, unique);
     }
-    const char *label = rule->label;
+    gv_index_rule dropped = *rule;
     uint32_t index = (uint32_t)(rule - root->rules.items);
     GV_TRY(gv_heap_own_items(graph->writer->heap, &root->rules));
     gv_remove_item(&root->rules, index);
     gv_counters *counters = &graph->writer->counters;
     ++*(unique ? &counters->constraints_removed : &counters->indexes_removed);
-    return apply_to_tables(graph, context, label, false);
+    return apply_to_tables(graph, context, &dropped, false);
 }
 
 gv_status gv_rules_require_none(const gv_graph *graph, gv_context *context, const gv_table *table,
                                 const char *column, const char *action) {
     GV_EACH (rule, graph->root->rules) {
-        bool concerned = !column && rule->label == table->node.name;
+        bool concerned =
+            !column && rule->on_relationships == table->of_rels && rule->label == gv_table_name(table);
         for (uint32_t i = 0; column && i < rule->property_count; i++) {
-            concerned |= gv_table_label(table, rule->label) && strcmp(rule->properties[i], column) == 0;
+            concerned |= gv_schema_rule_concerns(table, rule) && strcmp(rule->properties[i], column) == 0;
         }
         if (concerned) {
             return gv_fail(context, GV_SCHEMA_ERROR, "IndexInTheWay",
                            "Cannot %s '%s', which the %s '%s' uses. Drop that first.", action,
-                           column ? column : table->node.name, noun(rule->unique), rule->name);
+                           column ? column : gv_table_name(table), noun(rule->unique), rule->name);
         }
     }
     return GV_OK;

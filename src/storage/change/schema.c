@@ -157,8 +157,7 @@ gv_status gv_schema_add_column(gv_graph *graph, gv_context *context, gv_table *t
     GV_TRY(gv_heap_push(heap, gv_table_columns(table), column));
     GV_TRY(gv_heap_push(heap, &table->columns, stored));
     gv_schema_note_change(graph);
-    return table->of_rels || graph->root->rules.count == 0 ? GV_OK
-                                                           : gv_schema_apply_rules(graph, context, table);
+    return graph->root->rules.count == 0 ? GV_OK : gv_schema_apply_rules(graph, context, table);
 }
 
 gv_status gv_schema_set_type(gv_graph *graph, gv_table *table, uint32_t column, const gv_type *type) {
@@ -202,16 +201,32 @@ gv_status gv_schema_label(gv_graph *graph, gv_context *context, gv_table *table,
     return gv_schema_apply_rules(graph, context, table);
 }
 
-bool gv_schema_rule_columns(const gv_table *table, const gv_index_rule *rule, uint32_t *columns,
-                            uint32_t *count) {
+bool gv_schema_rule_concerns(const gv_table *table, const gv_index_rule *rule) {
+    return table->of_rels == rule->on_relationships &&
+           (table->of_rels ? table->rel.type == rule->label : gv_table_label(table, rule->label) != NULL);
+}
+
+/* Fills in the columns of the index that serves a rule, or is false if the rule has nothing to do there. */
+static bool find_rule_columns(const gv_table *table, const gv_index_rule *rule, gv_index *needed) {
     /* A search uses one property, so an index that enforces nothing needs only its first. */
-    *count = rule->unique ? rule->property_count : 1;
-    bool applies = gv_table_label(table, rule->label) != NULL;
-    for (uint32_t i = 0; i < *count && applies; i++) {
-        columns[i] = gv_columns_find(&table->node.columns, rule->properties[i]);
-        applies = columns[i] != GV_NO_COLUMN;
+    needed->column_count = rule->unique ? rule->property_count : 1;
+    bool applies = gv_schema_rule_concerns(table, rule);
+    for (uint32_t i = 0; i < needed->column_count && applies; i++) {
+        needed->columns[i] = gv_columns_find(gv_table_columns(table), rule->properties[i]);
+        applies = needed->columns[i] != GV_NO_COLUMN;
     }
     return applies;
+}
+
+gv_index *gv_schema_rule_index(const gv_table *table, const gv_index_rule *rule) {
+    gv_index needed;
+    return table && find_rule_columns(table, rule, &needed)
+               ? gv_index_on(table, needed.columns, needed.column_count)
+               : NULL;
+}
+
+static uint32_t key_column_of(const gv_table *table) {
+    return table->of_rels ? GV_NO_COLUMN : table->node.key_column;
 }
 
 /* False if no row has the label. An empty table has those that a new row would usually get. */
@@ -244,7 +259,8 @@ static bool labels_are_listed(const gv_table *table) {
 static bool is_unique(const gv_root *root, const gv_table *table, uint32_t column) {
     bool unique = column == table->node.key_column;
     GV_EACH (rule, root->rules) {
-        const gv_label *label = gv_node_table_label(&table->node, rule->label);
+        const gv_label *label =
+            rule->on_relationships ? NULL : gv_node_table_label(&table->node, rule->label);
         unique = unique || (rule->unique && rule->property_count == 1 && label && label->on_all_rows &&
                             strcmp(rule->properties[0], table->node.columns.items[column].name) == 0);
     }
@@ -252,7 +268,7 @@ static bool is_unique(const gv_root *root, const gv_table *table, uint32_t colum
 }
 
 gv_status gv_schema_describe(const gv_root *root, gv_heap *heap, gv_table *table, bool *changed) {
-    *changed = !labels_are_listed(table);
+    *changed = !table->of_rels && !labels_are_listed(table);
     if (*changed) {
         table->node.labels.count = 0;
         GV_EACH (stored, table->labels) {
@@ -262,11 +278,11 @@ gv_status gv_schema_describe(const gv_root *root, gv_heap *heap, gv_table *table
             }
         }
     }
-    gv_columns *columns = &table->node.columns;
+    gv_columns *columns = gv_table_columns(table);
     for (uint32_t i = 0; i < columns->count; i++) {
         bool indexed =
-            gv_table_is_mounted(table) ? i == table->node.key_column : gv_index_on(table, &i, 1) != NULL;
-        bool unique = indexed && is_unique(root, table, i);
+            gv_table_is_mounted(table) ? i == key_column_of(table) : gv_index_on(table, &i, 1) != NULL;
+        bool unique = indexed && !table->of_rels && is_unique(root, table, i);
         if (indexed != columns->items[i].indexed || unique != columns->items[i].unique) {
             GV_TRY(gv_heap_own_items(heap, columns));
             columns->items[i].indexed = indexed;
@@ -291,11 +307,9 @@ gv_status gv_schema_list_labels(gv_graph *graph, gv_table *table) {
 }
 
 static bool is_wanted(const gv_root *root, const gv_table *table, const gv_index *index) {
-    bool wanted = index == gv_index_on(table, &table->node.key_column, 1);
+    bool wanted = index == gv_index_on(table, &(uint32_t){key_column_of(table)}, 1);
     GV_EACH (rule, root->rules) {
-        gv_index needed;
-        wanted = wanted || (gv_schema_rule_columns(table, rule, needed.columns, &needed.column_count) &&
-                            index == gv_index_on(table, needed.columns, needed.column_count));
+        wanted = wanted || index == gv_schema_rule_index(table, rule);
     }
     return wanted;
 }
@@ -319,12 +333,12 @@ gv_status gv_schema_apply_rules(gv_graph *graph, gv_context *context, gv_table *
             gv_remove_item(&table->indexes, i);
         }
     }
-    if (table->node.key_column != GV_NO_COLUMN) {
+    if (key_column_of(table) != GV_NO_COLUMN) {
         GV_TRY(ensure_index(graph, context, table, &(gv_index){{table->node.key_column}, 1}));
     }
     GV_EACH (rule, graph->root->rules) {
         gv_index needed = {0};
-        if (gv_schema_rule_columns(table, rule, needed.columns, &needed.column_count)) {
+        if (find_rule_columns(table, rule, &needed)) {
             GV_TRY(ensure_index(graph, context, table, &needed));
         }
     }

@@ -41,11 +41,11 @@ gv_status gv_schema_label(gv_graph *graph, gv_context *context, gv_table *table,
 /* Brings the catalog's list of a table's labels up to date, after its rows or their labels have changed. */
 gv_status gv_schema_list_labels(gv_graph *graph, gv_table *table);
 
-/* The columns of the index that serves a rule in a table, or false if the rule has nothing to do there. */
-bool gv_schema_rule_columns(const gv_table *table, const gv_index_rule *rule, uint32_t *columns,
-                            uint32_t *count);
-/* Builds and drops a node table's indexes to agree with its key and with the rules. */
+/* Whether the rule is about the table's type, or a label that its rows may have. */
+bool gv_schema_rule_concerns(const gv_table *table, const gv_index_rule *rule);
+/* The index that serves a rule in a table; NULL if that was dropped, or the rule has nothing to do there. */
+gv_index *gv_schema_rule_index(const gv_table *table, const gv_index_rule *rule);
+/* Builds and drops a table's indexes to agree with its key and with the rules. */
 gv_status gv_schema_apply_rules(gv_graph *graph, gv_context *context, gv_table *table);
-
 /* For a root that is being read from a manifest: derives what the catalog says of labels and indexes. */
 gv_status gv_schema_describe(const gv_root *root, gv_heap *heap, gv_table *table, bool *changed);

@@ -4,6 +4,7 @@
 #include "storage/durable/state.h"
 #include "storage/native/edges.h"
 #include "storage/native/index.h"
+#include "storage/native/rel_walk.h"
 
 /* The check of one table, or of one side of it, a group to a task. */
 typedef struct survey {
@@ -137,6 +138,42 @@ static gv_status check_edges(survey *work, gv_context *context, uint32_t row, co
     return require(work, context, sound, "its edges do not agree with the catalog");
 }
 
+/* As for nodes. The batch and the candidates are both in the order of their sources. */
+static gv_status check_rel_index(survey *work, gv_context *context, const gv_rel_batch *batch,
+                                 const gv_index *index) {
+    gv_vector keys;
+    GV_TRY(
+        gv_index_read_keys_at(work->table, index, context, batch->arena, batch->places, batch->count, &keys));
+    uint8_t *seen = gv_arena_zeroed(batch->arena, batch->count);
+    GV_NEED(seen);
+    gv_arena_mark mark = gv_arena_position(batch->arena);
+    for (uint32_t i = 0; i < batch->count; i++) {
+        if (seen[i] || gv_vector_is_null(&keys, i)) {
+            continue;
+        }
+        gv_vector one = gv_vector_from(&keys, i);
+        gv_candidates found;
+        GV_TRY(gv_index_candidates(index, context, batch->arena, &one, 1, &found));
+        uint32_t next = i;
+        GV_EACH (candidate, found) {
+            for (; next < batch->count && batch->rels[next].source <= candidate->row; next++) {
+                seen[next] |= batch->rels[next].source == candidate->row &&
+                              (next == i || gv_keys_are_equal(&keys, i, &keys, next));
+            }
+        }
+        GV_TRY(require(work, context, seen[i], "an index lacks a relationship"));
+        gv_arena_rewind(batch->arena, mark);
+    }
+    return GV_OK;
+}
+
+static gv_status check_rel_indexes(gv_context *context, void *state, const gv_rel_batch *batch) {
+    GV_EACH (index, batch->table->indexes) {
+        GV_TRY(check_rel_index(state, context, batch, index));
+    }
+    return GV_OK;
+}
+
 static gv_status check_edge_group(survey *work, gv_context *context, gv_arena *arena, uint32_t group) {
     const gv_rel_table *table = &work->table->rel;
     gv_node *nodes = gv_arena_array(arena, gv_node, GV_GROUP_ROWS);
@@ -162,7 +199,12 @@ static gv_status check_edge_group(survey *work, gv_context *context, gv_arena *a
     work->digest += digest;
     work->count += total;
     gv_graph_unpin(work->graph, context);
-    return work->direction == GV_FORWARD ? check_values(work, context, arena, group) : GV_OK;
+    if (work->direction == GV_BACKWARD) {
+        return GV_OK;
+    }
+    gv_rel_walk walk = {work->graph, work->table, check_rel_indexes, work, true};
+    GV_TRY(work->table->indexes.count > 0 ? gv_rel_walk_from(&walk, context, nodes, count) : GV_OK);
+    return check_values(work, context, arena, group);
 }
 
 static gv_status run_task(gv_context *context, void *state, size_t index) {

@@ -8,6 +8,10 @@
 #define HEAP_LIMIT (512 * GV_MIB)
 
 enum {
+    /* Scattered writes make a checkpoint encode a whole table again. So that each pays a bounded part of
+     * that, both limits grow by these many bytes for each relationship of the largest table. */
+    LOG_BYTES_PER_REL = 2,
+    HEAP_BYTES_PER_REL = 32,
     LOG_SHARE = 16, /* Nor may they take more than these fractions of the memory budget. */
     HEAP_SHARE = 8,
     STAMP_LIMIT = 1 << 30,
@@ -15,7 +19,13 @@ enum {
 };
 
 size_t gv_store_log_limit(const gv_store *store) {
-    return GV_MIN(LOG_LIMIT, gv_memory_limit(store->commons.memory) / LOG_SHARE);
+    return GV_MIN(GV_MAX(LOG_LIMIT, store->latest->generation->most_rels * LOG_BYTES_PER_REL),
+                  gv_memory_limit(store->commons.memory) / LOG_SHARE);
+}
+
+static size_t heap_limit(const gv_store *store) {
+    return GV_MIN(GV_MAX(HEAP_LIMIT, store->latest->generation->most_rels * HEAP_BYTES_PER_REL),
+                  gv_memory_limit(store->commons.memory) / HEAP_SHARE);
 }
 
 /* A reader that finds the same log before and after it reads the end has not read a later log's. */
@@ -49,18 +59,16 @@ static gv_status commit_to_log(gv_graph *graph, gv_context *context) {
 }
 
 /* Makes the generation's log, and its manifest the folder's. */
-static gv_status save_generation(gv_store *store, gv_context *context, const gv_generation *generation) {
-    gv_log log;
-    GV_TRY(gv_log_open(store->folder, context, generation->number, GV_FOLDER_CREATE, &log));
+static gv_status save_generation(gv_store *store, gv_context *context, const gv_generation *generation,
+                                 gv_log *log) {
+    GV_TRY(gv_log_open(store->folder, context, generation->number, GV_FOLDER_CREATE, log));
     bool in_doubt;
     gv_status status = gv_manifest_save(store->folder, context, &generation->manifest, &in_doubt);
     if (status == GV_OK) {
-        gv_log_close(&store->log);
-        store->log = log;
         store->in_doubt = false;
         return GV_OK;
     }
-    gv_log_close(&log);
+    gv_log_close(log);
     const gv_generation *current = store->latest->generation;
     if (in_doubt) {
         gv_context spare = spare_context(store);
@@ -72,31 +80,36 @@ static gv_status save_generation(gv_store *store, gv_context *context, const gv_
     return status;
 }
 
-gv_status gv_store_commit_checkpoint(gv_graph *graph, gv_context *context) {
-    gv_store *store = graph->store;
-    gv_buffer manifest = gv_buffer_make(store->commons.memory);
-    gv_generation *generation = NULL;
+gv_status gv_store_make_generation(gv_graph *graph, gv_context *context, uint64_t number,
+                                   gv_generation **generation) {
+    gv_buffer manifest = gv_buffer_make(graph->commons->memory);
     gv_holdings holdings;
     gv_status status;
-    gv_version *version = gv_new(store->commons.memory, gv_version);
-    GV_NEED_DONE(version);
-    GV_TRY_DONE(gv_checkpoint_write(graph, context, store->next_generation++, false, &holdings, &manifest));
-    GV_TRY_DONE(gv_manifest_read(&store->commons, context, store->folder, &manifest, &holdings, &generation));
-    generation->root->catalog.version = graph->root->catalog.version;
-    GV_TRY_DONE(store->folder ? save_generation(store, context, generation) : GV_OK);
+    GV_TRY_DONE(gv_checkpoint_write(graph, context, number, false, &holdings, &manifest));
+    GV_TRY_DONE(
+        gv_manifest_read(graph->commons, context, graph->store->folder, &manifest, &holdings, generation));
+    (*generation)->root->catalog.version = graph->root->catalog.version;
+done:
+    gv_buffer_free(&manifest);
+    return status;
+}
 
-    gv_store_publish_generation(store, generation, version);
+gv_status gv_store_commit_checkpoint(gv_graph *graph, gv_context *context) {
+    gv_store *store = graph->store;
+    gv_generation *generation;
+    GV_TRY(gv_store_make_generation(graph, context, store->next_generation++, &generation));
+    gv_log log = {0};
+    gv_status status = store->folder ? save_generation(store, context, generation, &log) : GV_OK;
+    if (status != GV_OK) {
+        gv_generation_free(generation);
+        return status;
+    }
+    gv_store_publish_generation(store, generation, &log);
     gv_store_announce(store);
     if (store->folder) {
         gv_store_remove_unused(store->folder, store->commons.memory, generation);
     }
-    generation = NULL;
-    version = NULL;
-done:
-    gv_generation_free(generation);
-    gv_free(version);
-    gv_buffer_free(&manifest);
-    return status;
+    return GV_OK;
 }
 
 static gv_status checkpoint_in_turn(gv_store *store, gv_context *context) {
@@ -109,9 +122,8 @@ static gv_status checkpoint_in_turn(gv_store *store, gv_context *context) {
 
 static bool is_checkpoint_due(const gv_store *store) {
     const gv_version *latest = store->latest;
-    size_t heap_limit = GV_MIN(HEAP_LIMIT, gv_memory_limit(store->commons.memory) / HEAP_SHARE);
     bool is_full = store->log.end >= gv_store_log_limit(store) ||
-                   latest->generation->heap.arena.size >= heap_limit || latest->stamp >= STAMP_LIMIT;
+                   latest->generation->heap.arena.size >= heap_limit(store) || latest->stamp >= STAMP_LIMIT;
     return is_full && latest->stamp > GV_MAX(store->retry_stamp, GV_FIRST_STAMP);
 }
 

@@ -279,7 +279,7 @@ gv_status gv_journal_define(gv_writer *writer, const gv_definition *definition) 
     gv_wire_put_text(bytes, definition->key);
     gv_write_varint(bytes, definition->at_most_one[GV_FORWARD]);
     gv_write_varint(bytes, definition->at_most_one[GV_BACKWARD]);
-    gv_write_varint(bytes, definition->conditional);
+    gv_wire_put_flags(bytes, definition->conditional, definition->on_relationships);
     gv_write_varint(bytes, definition->columns.count);
     GV_EACH (column, definition->columns) {
         gv_wire_put_text(bytes, column->name);
@@ -304,7 +304,7 @@ static gv_status replay_define(gv_graph *graph, gv_wire *wire) {
     definition.key = gv_wire_optional_text(wire);
     definition.at_most_one[GV_FORWARD] = gv_wire_flag(wire);
     definition.at_most_one[GV_BACKWARD] = gv_wire_flag(wire);
-    definition.conditional = gv_wire_flag(wire);
+    gv_wire_flags(wire, &definition.conditional, &definition.on_relationships);
     definition.columns.count = gv_wire_count(wire);
     definition.columns.items = gv_wire_array(wire, &definition.columns.count, sizeof(gv_column_definition));
     GV_EACH (column, definition.columns) {
@@ -368,6 +368,7 @@ static gv_status replay_record(gv_graph *graph, gv_wire *wire) {
 gv_status gv_journal_replay(gv_graph *graph, gv_context *context, const uint8_t *bytes, size_t size) {
     gv_wire wire = {context, &graph->writer->statement_arena, {bytes, bytes + size}};
     while (wire.cursor.next < wire.cursor.end) {
+        GV_TRY(gv_graph_spill_if_due(graph, context, &(bool){false}));
         GV_TRY(replay_record(graph, &wire));
         gv_arena_reset(wire.arena);
     }

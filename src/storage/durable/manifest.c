@@ -255,6 +255,8 @@ static void put_rels(gv_buffer *bytes, const gv_table *table) {
 static gv_status take_rels(reader *in, gv_table *table) {
     const gv_catalog *catalog = &in->generation->root->catalog;
     table->rel.count = gv_wire_number(&in->wire);
+    uint64_t native = gv_table_is_mounted(table) ? 0 : table->rel.count;
+    in->generation->most_rels = GV_MAX(in->generation->most_rels, native);
     table->rel.may_have_parallels = gv_wire_flag(&in->wire);
     table->rel.may_have_loops = gv_wire_flag(&in->wire);
     for (gv_direction direction = GV_FORWARD; direction <= GV_BACKWARD; direction++) {
@@ -317,11 +319,11 @@ static gv_status take_table(reader *in, gv_table_id id, gv_table *table) {
     for (uint32_t i = 0; i < gv_table_strip_count(table); i++) {
         GV_TRY(take_directory(in, gv_table_strip_is_side(table, i), gv_table_strip(table, i)));
     }
-    for (uint32_t count = gv_wire_at_most(&in->wire, id.of_rels ? 0 : UINT32_MAX); count > 0; count--) {
+    for (uint32_t count = gv_wire_count(&in->wire); count > 0; count--) {
         GV_TRY(take_index(in, table));
     }
     bool changed;
-    return id.of_rels ? GV_OK : gv_schema_describe(in->generation->root, heap_of(in), table, &changed);
+    return gv_schema_describe(in->generation->root, heap_of(in), table, &changed);
 }
 
 static void put_tables(gv_buffer *bytes, const gv_holdings *holdings, const gv_root *root, bool of_rels) {
@@ -356,7 +358,7 @@ static void put_rules(gv_buffer *bytes, const gv_root *root) {
     GV_EACH (rule, root->rules) {
         gv_wire_put_text(bytes, rule->name);
         gv_wire_put_text(bytes, rule->label);
-        gv_write_varint(bytes, rule->unique);
+        gv_wire_put_flags(bytes, rule->unique, rule->on_relationships);
         gv_write_varint(bytes, rule->property_count);
         for (uint32_t i = 0; i < rule->property_count; i++) {
             gv_wire_put_text(bytes, rule->properties[i]);
@@ -368,7 +370,7 @@ static gv_status take_rules(reader *in) {
     for (uint32_t count = gv_wire_count(&in->wire); count > 0 && is_sound(in); count--) {
         gv_index_rule rule = {take_name(in)};
         rule.label = take_name(in);
-        rule.unique = gv_wire_flag(&in->wire);
+        gv_wire_flags(&in->wire, &rule.unique, &rule.on_relationships);
         rule.property_count = gv_wire_at_most(&in->wire, GV_INDEX_COLUMN_LIMIT);
         gv_wire_require(&in->wire, rule.property_count > 0);
         const char **properties = gv_arena_array(&heap_of(in)->arena, const char *, rule.property_count);

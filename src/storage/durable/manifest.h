@@ -14,15 +14,26 @@ enum {
     GV_FIRST_STAMP = 1,
 };
 
+typedef struct gv_version {
+    struct gv_generation *generation;
+    gv_root *root;
+    uint32_t stamp;
+    uint32_t references; /* Its transactions, and the store while it is the latest. */
+    struct gv_version *older;
+    struct gv_version *newer;
+} gv_version;
+
 typedef struct gv_generation {
     uint64_t number; /* Also that of its log. */
     uint64_t next_file;
+    uint64_t most_rels; /* In one native table. */
     gv_buffer manifest;
     gv_heap heap;
     gv_holdings holdings;
-    gv_root *root;             /* As the manifest has it. Valid only until a later version replaces it. */
-    struct gv_version *oldest; /* The list of those in use. */
-    struct gv_version *newest;
+    gv_root *root; /* As the manifest has it. Valid only until a later version replaces it. */
+    gv_version first;
+    gv_version *oldest; /* The list of those in use. */
+    gv_version *newest;
 } gv_generation;
 
 /* Lists all that a root with no patches refers to, without taking references. */

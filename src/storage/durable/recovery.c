@@ -122,8 +122,6 @@ static gv_status load_generation(gv_store *store, gv_context *context, bool exis
     gv_generation *generation = NULL;
     gv_log log = {0};
     gv_status status;
-    gv_version *version = gv_new(store->commons.memory, gv_version);
-    GV_NEED_DONE(version);
     GV_TRY_DONE(exists ? gv_manifest_load(store->folder, context, &manifest)
                        : write_empty(store, context, &manifest));
     if (is_latest(store, &manifest)) {
@@ -134,17 +132,13 @@ static gv_status load_generation(gv_store *store, gv_context *context, bool exis
     GV_TRY_DONE(store->folder ? gv_log_open(store->folder, context, generation->number, access, &log)
                               : GV_OK);
 
-    gv_log_close(&store->log);
-    store->log = log;
     store->files.next_id = generation->next_file;
     store->next_generation = generation->number + 1;
     generation->root->catalog.version = ++store->commons.catalog_versions;
-    gv_store_publish_generation(store, generation, version);
+    gv_store_publish_generation(store, generation, &log);
     generation = NULL;
-    version = NULL;
 done:
     gv_generation_free(generation);
-    gv_free(version);
     gv_buffer_free(&manifest);
     return status;
 }
@@ -167,12 +161,14 @@ static gv_status replay(gv_store *store, gv_context *context, uint64_t limit) {
     gv_store_start(store, true, &graph);
     graph.writer->replaying = true;
     gv_status status = gv_log_read(&store->log, context, limit, replay_commit, &graph);
-    if (status == GV_OK && store->log.end > start) {
+    if (status == GV_OK && graph.writer->spilled) {
+        status = gv_store_commit_checkpoint(&graph, context);
+    } else if (status == GV_OK && store->log.end > start) {
         gv_store_publish_writes(&graph, version);
-    } else {
-        store->log.end = start;
-        gv_free(version);
+        version = NULL;
     }
+    store->log.end = status == GV_OK ? store->log.end : start;
+    gv_free(version);
     gv_store_finish(&graph);
     return status;
 }

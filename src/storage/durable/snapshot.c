@@ -38,9 +38,10 @@ static void release(gv_store *store, gv_version *version) {
         *(version->older ? &version->older->newer : &generation->oldest) = version->newer;
         *(version->newer ? &version->newer->older : &generation->newest) = version->older;
     }
+    bool is_allocated = is_unused && version != &generation->first;
     bool was_last = generation->oldest == NULL;
     pthread_mutex_unlock(&store->lock);
-    if (is_unused) {
+    if (is_allocated) {
         gv_free(version);
     }
     if (was_last) {
@@ -74,10 +75,12 @@ void gv_store_publish_writes(gv_graph *graph, gv_version *version) {
     set_latest(graph->store, version);
 }
 
-void gv_store_publish_generation(gv_store *store, gv_generation *generation, gv_version *version) {
-    *version = (gv_version){generation, generation->root, GV_FIRST_STAMP};
+void gv_store_publish_generation(gv_store *store, gv_generation *generation, const gv_log *log) {
+    gv_log_close(&store->log);
+    store->log = *log;
     store->retry_stamp = 0;
-    set_latest(store, version);
+    generation->first = (gv_version){generation, generation->root, GV_FIRST_STAMP};
+    set_latest(store, &generation->first);
     gv_edge_cache_forget(store->commons.cache, gv_generation_lacks_file, generation);
 }
 
@@ -97,12 +100,18 @@ static void empty_arena(gv_arena *arena) {
     (arena->size > KEPT_MEMORY ? gv_arena_free : gv_arena_reset)(arena);
 }
 
-void gv_writer_clear(gv_writer *writer) {
+void gv_writer_let_go(gv_writer *writer) {
     gv_holdings_release(&writer->holdings);
     gv_data_file_release(writer->file);
+    writer->file = NULL;
+    memset(&writer->unsettled, 0, sizeof writer->unsettled);
     empty_arena(&writer->arena);
-    empty_arena(&writer->statement_arena);
     empty_arena(&writer->scratch);
+}
+
+void gv_writer_clear(gv_writer *writer) {
+    gv_writer_let_go(writer);
+    empty_arena(&writer->statement_arena);
     if (writer->journal.capacity > KEPT_MEMORY || writer->journal.failed) {
         gv_buffer_free(&writer->journal);
     }
@@ -137,26 +146,14 @@ void gv_store_start(gv_store *store, bool write, gv_graph *graph) {
     }
 }
 
-/* The latest manifest may refer to it, unless that is known not to be so. */
-static void remove_unused_file(gv_store *store, uint64_t id) {
-    if (store->folder && !store->in_doubt && gv_generation_lacks_file(store->latest->generation, id)) {
-        gv_context context = {.memory = store->commons.memory};
-        gv_status ignored =
-            store->folder->class->remove(store->folder, &context, gv_file_name_make(GV_DATA_PREFIX, id).text);
-        (void)ignored;
-    }
-}
-
 void gv_store_finish(gv_graph *graph) {
     gv_writer *writer = graph->writer;
     gv_graph_dismiss_workers(graph);
     gv_graph_release_provided(graph);
     if (writer) {
-        if (writer->heap) {
-            gv_heap_rollback(writer->heap);
-        }
-        if (writer->file) {
-            remove_unused_file(graph->store, gv_data_file_id(writer->file));
+        bool made_files = writer->file || writer->spilled;
+        gv_store_drop_private(graph, NULL);
+        if (made_files) {
             gv_edge_cache_forget(graph->commons->cache, gv_generation_lacks_file,
                                  graph->store->latest->generation);
         }

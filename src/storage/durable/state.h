@@ -7,15 +7,6 @@
 #include "storage/durable/log.h"
 #include "storage/durable/manifest.h"
 
-typedef struct gv_version {
-    gv_generation *generation;
-    gv_root *root;
-    uint32_t stamp;
-    uint32_t references; /* Its transactions, and the store while it is the latest. */
-    struct gv_version *older;
-    struct gv_version *newer;
-} gv_version;
-
 struct gv_store {
     gv_commons commons;
     gv_folder *folder;      /* NULL in memory. */
@@ -48,26 +39,37 @@ void gv_store_start(gv_store *store, bool write, gv_graph *graph);
 /* Ends it, and forgets whatever it wrote that was not published. The turn stays with the caller. */
 void gv_store_finish(gv_graph *graph);
 
-/* Makes `version`, which came from gv_new, the latest. It is the transaction's or else starts `generation`.
- */
+/* Makes the transaction's version the latest. `version` came from gv_new. */
 void gv_store_publish_writes(gv_graph *graph, gv_version *version);
-void gv_store_publish_generation(gv_store *store, gv_generation *generation, gv_version *version);
+/* Makes a generation's first version the latest, and its log, which is taken over, the store's. */
+void gv_store_publish_generation(gv_store *store, gv_generation *generation, const gv_log *log);
 /* For closing. */
 void gv_store_drop_latest(gv_store *store);
 
 void gv_writer_init(gv_writer *writer, gv_memory *memory, gv_file_maker *files);
-/* Gives back what the transaction held, and keeps a little memory for the next. */
+/* Gives back the transaction's data file and its references to stored things. */
+void gv_writer_let_go(gv_writer *writer);
+/* Gives back all that the transaction held, and keeps a little memory for the next. */
 void gv_writer_clear(gv_writer *writer);
 void gv_writer_free(gv_writer *writer);
 
 /* commit.c */
 
+/* Writes the transaction's version down as a generation that is neither durable nor published. */
+gv_status gv_store_make_generation(gv_graph *graph, gv_context *context, uint64_t number,
+                                   gv_generation **generation);
 /* Makes the transaction's version, which may be empty, the first of a new generation. */
 gv_status gv_store_commit_checkpoint(gv_graph *graph, gv_context *context);
 /* Tells readers in other processes where the log ends. */
 void gv_store_announce(gv_store *store);
 /* The size at which the log is due for a checkpoint. */
 size_t gv_store_log_limit(const gv_store *store);
+
+/* spill.c */
+
+/* Frees the changes that the transaction has not published, and removes the files that only it had, but for
+ * those of `kept`, which may be NULL. */
+void gv_store_drop_private(gv_graph *graph, const gv_generation *kept);
 
 /* recovery.c */
 

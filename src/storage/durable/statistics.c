@@ -20,14 +20,16 @@ static uint64_t estimate_distinct(uint64_t present, uint64_t sum, const gv_segme
     return GV_MIN(GV_MAX(common, richest->distinct), sum);
 }
 
-static void describe_column(gv_column *column, const gv_listing *listing) {
+void gv_statistics_of_column(gv_column *column,
+                             const gv_segment *(*segment_at)(const void *state, uint32_t index),
+                             const void *state, uint32_t count) {
     uint64_t present = 0;
     uint64_t sum = 0;
     const gv_segment_summary *richest = NULL;
     bool bounded = true;
     bool ascending = true;
-    for (uint32_t i = 0; listing && i < listing->count; i++) {
-        const gv_segment *segment = (const gv_segment *)gv_listing_extent(listing, i);
+    for (uint32_t i = 0; i < count; i++) {
+        const gv_segment *segment = segment_at(state, i);
         if (segment->summary.nulls == segment->summary.rows) {
             continue;
         }
@@ -71,13 +73,18 @@ static void describe_side(gv_graph *graph, gv_rel_table *table, gv_direction dir
                          loops && table->ends[GV_FORWARD] == table->ends[GV_BACKWARD]);
 }
 
+static const gv_segment *listed_segment(const void *listing, uint32_t index) {
+    return (const gv_segment *)gv_listing_extent(listing, index);
+}
+
 gv_status gv_statistics_refresh(gv_graph *graph, gv_table *table, uint32_t strip, const gv_listing *listing) {
     if (gv_table_strip_is_side(table, strip)) {
         describe_side(graph, &table->rel, strip - table->columns.count, listing);
     } else if (strip < table->columns.count) {
         gv_columns *columns;
         GV_TRY(gv_schema_own_columns(graph, table, &columns));
-        describe_column(&columns->items[strip], listing);
+        gv_statistics_of_column(&columns->items[strip], listed_segment, listing,
+                                listing ? listing->count : 0);
     }
     return GV_OK;
 }

@@ -39,6 +39,16 @@ bool gv_wire_flag(gv_wire *wire) {
     return gv_wire_at_most(wire, 1);
 }
 
+void gv_wire_put_flags(gv_buffer *bytes, bool first, bool second) {
+    gv_write_varint(bytes, first + 2U * second);
+}
+
+void gv_wire_flags(gv_wire *wire, bool *first, bool *second) {
+    uint32_t both = gv_wire_at_most(wire, 3);
+    *first = both % 2;
+    *second = both / 2;
+}
+
 uint32_t gv_wire_count(gv_wire *wire) {
     return gv_wire_at_most(wire,
                            (uint32_t)GV_MIN((size_t)(wire->cursor.end - wire->cursor.next), UINT32_MAX));

@@ -21,6 +21,10 @@ typedef struct gv_wire {
 void gv_wire_note(gv_wire *wire, gv_status status);
 void gv_wire_require(gv_wire *wire, bool sound);
 
+/* Two flags in one number. With the second false, it is the same as the first alone. */
+void gv_wire_put_flags(gv_buffer *bytes, bool first, bool second);
+void gv_wire_flags(gv_wire *wire, bool *first, bool *second);
+
 uint64_t gv_wire_number(gv_wire *wire);
 uint32_t gv_wire_at_most(gv_wire *wire, uint32_t most);
 bool gv_wire_flag(gv_wire *wire);

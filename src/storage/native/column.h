@@ -51,6 +51,13 @@ gv_status gv_column_read_run(const gv_strip *strip, gv_context *context, gv_aren
 gv_status gv_column_read_nodes(const gv_strip *strip, gv_context *context, gv_arena *arena,
                                const gv_type *type, const gv_node *nodes, uint32_t count, gv_vector *result);
 
+static inline gv_status gv_table_read(const gv_table *table, gv_context *context, gv_arena *arena,
+                                      uint32_t column, const gv_place *places, uint32_t count,
+                                      gv_vector *result) {
+    return gv_column_read(&table->columns.items[column].strip, context, arena,
+                          gv_table_columns(table)->items[column].type, places, count, result);
+}
+
 /* In both, `values->type` is the column's, from the catalog. */
 
 /* Writes places that have no value yet. */

@@ -345,6 +345,10 @@ gv_status gv_edge_editor_remove(gv_edge_editor *editor, gv_context *context, uin
     if (*found) {
         note_degree(editor, patch, (*link)->degree + 1, (*link)->degree);
     }
+    if ((*link)->degree == 0) {
+        gv_edge_list_free(*link, editor->writer->heap);
+        *link = NULL;
+    }
     return GV_OK;
 }
 

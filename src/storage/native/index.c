@@ -3,6 +3,7 @@
 
 #include "base/pool.h"
 #include "storage/native/recent_keys.h"
+#include "storage/native/rel_walk.h"
 #include "storage/provider.h"
 
 enum {
@@ -44,12 +45,21 @@ gv_status gv_index_read_keys(const gv_table *table, const gv_index *index, gv_co
         return gv_native_provider.read_nodes(NULL, &table->node, context, arena, index->columns[0], nodes,
                                              count, keys);
     }
+    const gv_place *places = gv_places_of_nodes(arena, nodes, count);
+    GV_NEED(places);
+    return gv_index_read_keys_at(table, index, context, arena, places, count, keys);
+}
+
+gv_status gv_index_read_keys_at(const gv_table *table, const gv_index *index, gv_context *context,
+                                gv_arena *arena, const gv_place *places, uint32_t count, gv_vector *keys) {
+    if (index->column_count == 1) {
+        return gv_table_read(table, context, arena, index->columns[0], places, count, keys);
+    }
     GV_TRY(gv_vector_allocate(arena, gv_type_plain(GV_TYPE_INT64), count, keys));
     GV_TRY(gv_vector_allow_nulls(arena, keys, count));
     for (uint32_t i = 0; i < index->column_count; i++) {
         gv_vector part;
-        GV_TRY(gv_native_provider.read_nodes(NULL, &table->node, context, arena, index->columns[i], nodes,
-                                             count, &part));
+        GV_TRY(gv_table_read(table, context, arena, index->columns[i], places, count, &part));
         gv_vector_hash(&part, count, i > 0, keys->data);
         for (uint32_t row = 0; row < count; row++) {
             keys->nulls[row] |= gv_vector_is_null(&part, row);
@@ -107,20 +117,34 @@ static gv_status weed_out(const gv_table *table, const gv_index *index, gv_conte
     return GV_OK;
 }
 
-gv_status gv_index_find(const gv_table *table, const gv_index *index, gv_context *context, gv_arena *arena,
-                        const gv_vector *keys, uint32_t count, gv_found *found) {
-    gv_candidates all = {0};
-    if (index->recent) {
-        GV_TRY(gv_recent_keys_find(index->recent, arena, keys, count, &all));
-    }
-    uint32_t recent_count = all.count;
-    bool certain = recent_count == 0 && !index->overwritten && gv_type_is_integer(keys->type);
+/* Adds the runs' candidates, and says whether all of those were entered under their very keys. */
+static gv_status search_runs(const gv_index *index, gv_context *context, gv_arena *arena,
+                             const gv_vector *keys, uint32_t count, gv_candidates *all, bool *are_exact) {
+    *are_exact = gv_type_is_integer(keys->type);
     GV_EACH (run, index->runs) {
         gv_candidates more = {0};
         GV_TRY(gv_key_run_find(*run, context, arena, keys, count, &more));
-        certain = certain && (more.count == 0 || gv_key_run_is_exact(*run));
-        GV_TRY(merge_candidates(arena, &all, &more));
+        *are_exact = *are_exact && (more.count == 0 || gv_key_run_is_exact(*run));
+        GV_TRY(merge_candidates(arena, all, &more));
     }
+    return GV_OK;
+}
+
+gv_status gv_index_candidates(const gv_index *index, gv_context *context, gv_arena *arena,
+                              const gv_vector *keys, uint32_t count, gv_candidates *candidates) {
+    *candidates = (gv_candidates){0};
+    GV_TRY(index->recent ? gv_recent_keys_find(index->recent, arena, keys, count, candidates) : GV_OK);
+    return search_runs(index, context, arena, keys, count, candidates, &(bool){false});
+}
+
+gv_status gv_index_find(const gv_table *table, const gv_index *index, gv_context *context, gv_arena *arena,
+                        const gv_vector *keys, uint32_t count, gv_found *found) {
+    gv_candidates all = {0};
+    GV_TRY(index->recent ? gv_recent_keys_find(index->recent, arena, keys, count, &all) : GV_OK);
+    uint32_t recent_count = all.count;
+    bool certain;
+    GV_TRY(search_runs(index, context, arena, keys, count, &all, &certain));
+    certain = certain && recent_count == 0 && !index->overwritten;
     *found =
         (gv_found){gv_arena_array(arena, uint32_t, all.count), gv_arena_array(arena, gv_node, all.count)};
     GV_NEED(found->keys && found->nodes);
@@ -178,13 +202,30 @@ static gv_status renew_recent(gv_writer *writer, gv_context *context, const gv_t
     return add_recent(table, index, context, &writer->scratch, nodes, count);
 }
 
+static gv_status make_room(gv_writer *writer, gv_context *context, const gv_table *table, gv_index *index,
+                           uint32_t count) {
+    const gv_recent_keys *recent = index->recent;
+    return count > 0 && (!recent || count > recent->capacity - recent->count || is_wasteful(recent))
+               ? renew_recent(writer, context, table, index, count)
+               : GV_OK;
+}
+
 gv_status gv_index_add(gv_graph *graph, gv_context *context, const gv_table *table, gv_index *index,
                        const gv_node *nodes, uint32_t count) {
-    const gv_recent_keys *recent = index->recent;
-    if (count > 0 && (!recent || count > recent->capacity - recent->count || is_wasteful(recent))) {
-        GV_TRY(renew_recent(graph->writer, context, table, index, count));
-    }
+    GV_TRY(make_room(graph->writer, context, table, index, count));
     return add_recent(table, index, context, &graph->writer->scratch, nodes, count);
+}
+
+/* Nothing counts such an index's stale entries, so it is never refilled from its rows. */
+gv_status gv_index_add_rels(gv_graph *graph, gv_context *context, const gv_table *table, gv_index *index,
+                            const gv_vector *keys, const gv_rel *rels, uint32_t count) {
+    gv_node *sources = gv_arena_array(&graph->writer->scratch, gv_node, count);
+    GV_NEED(sources);
+    for (uint32_t i = 0; i < count; i++) {
+        sources[i] = gv_node_make(table->rel.ends[GV_FORWARD], rels[i].source);
+    }
+    GV_TRY(make_room(graph->writer, context, table, index, count));
+    return gv_recent_keys_add(index->recent, &graph->writer->scratch, keys, sources, count);
 }
 
 void gv_index_note_stale(gv_index *index, uint32_t count) {
@@ -195,6 +236,7 @@ void gv_index_note_stale(gv_index *index, uint32_t count) {
 
 /* The making of one run. */
 typedef struct gathering {
+    gv_graph *graph;
     const gv_table *table;
     const gv_index *index;
     gv_key_builder *builder;
@@ -202,8 +244,21 @@ typedef struct gathering {
     uint32_t count;
 } gathering;
 
-static gv_status gather_keys(const gathering *work, gv_context *context, gv_arena *arena, uint32_t group) {
-    const gv_node_table *table = &work->table->node;
+static gv_status gather_rels(gv_context *context, void *state, const gv_rel_batch *batch) {
+    const gathering *work = state;
+    gv_vector keys;
+    uint32_t *rows = gv_arena_array(batch->arena, uint32_t, batch->count);
+    GV_NEED(rows);
+    for (uint32_t i = 0; i < batch->count; i++) {
+        rows[i] = batch->rels[i].source;
+    }
+    GV_TRY(gv_index_read_keys_at(work->table, work->index, context, batch->arena, batch->places, batch->count,
+                                 &keys));
+    return gv_key_builder_add(work->builder, context, &keys, rows, 0, batch->count);
+}
+
+static gv_status gather_keys(gathering *work, gv_context *context, gv_arena *arena, uint32_t group) {
+    const gv_node_table *table = &gv_index_rows(work->graph, work->table)->node;
     uint32_t first = group << GV_GROUP_SHIFT;
     uint32_t span = gv_group_span(work->count, group);
     uint32_t count = span;
@@ -216,6 +271,10 @@ static gv_status gather_keys(const gathering *work, gv_context *context, gv_aren
     }
     if (count == 0) {
         return GV_OK;
+    }
+    if (work->table->of_rels) {
+        return gv_rel_walk_from(&(gv_rel_walk){work->graph, work->table, gather_rels, work, true}, context,
+                                nodes, count);
     }
     gv_vector keys;
     GV_TRY(gv_index_read_keys(work->table, work->index, context, arena, nodes, count, &keys));
@@ -256,11 +315,12 @@ static gv_status make_run(gv_graph *graph, gv_context *context, gathering *work,
     gv_data_file *file;
     GV_TRY(gv_install_file(graph, context, &file));
     GV_TRY(gv_key_builder_create(context, graph->commons->scratch_folder, &work->builder));
-    bool has_deleted = work->table && work->table->node.count < work->table->node.row_limit;
+    const gv_table *rows = work->table ? gv_index_rows(graph, work->table) : NULL;
+    bool has_deleted = rows && rows->node.count < rows->node.row_limit;
     gv_status status;
     for (uint32_t i = 0; i < run_count; i++) {
         GV_TRY_DONE(gv_key_builder_add_run(work->builder, context, runs[i],
-                                           has_deleted ? keep_undeleted : NULL, (void *)work->table));
+                                           has_deleted ? keep_undeleted : NULL, (void *)rows));
     }
     GV_TRY_DONE(gv_parallel_for(context, gv_group_count(work->count), gather_task, work));
     GV_TRY_DONE(gv_key_builder_finish(work->builder, context, file, NULL, NULL, run));
@@ -268,6 +328,10 @@ static gv_status make_run(gv_graph *graph, gv_context *context, gathering *work,
 done:
     gv_key_builder_free(work->builder);
     return status;
+}
+
+static uint64_t entity_count(const gv_table *table) {
+    return table->of_rels ? table->rel.count : table->node.count;
 }
 
 static void clear(gv_index *index) {
@@ -278,20 +342,20 @@ static void clear(gv_index *index) {
 
 static gv_status build_run(gv_graph *graph, gv_context *context, const gv_table *table, gv_index *index) {
     clear(index);
-    if (table->node.count == 0) {
+    if (entity_count(table) == 0) {
         return GV_OK;
     }
     gv_key_run *run;
-    GV_TRY(
-        make_run(graph, context, &(gathering){table, index, .count = table->node.row_limit}, NULL, 0, &run));
+    gathering all = {graph, table, index, .count = gv_index_rows(graph, table)->node.row_limit};
+    GV_TRY(make_run(graph, context, &all, NULL, 0, &run));
     return gv_heap_push(graph->writer->heap, &index->runs, run);
 }
 
 gv_status gv_index_build(gv_graph *graph, gv_context *context, const gv_table *table, gv_index *index) {
-    uint32_t count = table->node.row_limit;
-    if (count > FEW_ROWS) {
+    if (table->of_rels || table->node.row_limit > FEW_ROWS) {
         return build_run(graph, context, table, index);
     }
+    uint32_t count = table->node.row_limit;
     clear(index);
     gv_node *nodes = gv_nodes_of_rows(&graph->writer->scratch, table->node.id, NULL, 0, count);
     GV_NEED(nodes);
@@ -306,7 +370,7 @@ static uint32_t count_kept_runs(const gv_index *index, uint64_t recent, uint64_t
     *total = recent;
     for (uint32_t i = index->runs.count; i-- > 0;) {
         uint64_t size = gv_key_run_count(index->runs.items[i]);
-        bool can_wait = index->runs.count<FEW_RUNS && * total + size> CHEAP_MERGE;
+        bool can_wait = CHEAP_MERGE < *total + size && index->runs.count < FEW_RUNS;
         kept = size < *total * MERGE_RATIO && !can_wait ? i : kept;
         *total += size;
     }
@@ -316,14 +380,16 @@ static uint32_t count_kept_runs(const gv_index *index, uint64_t recent, uint64_t
 gv_status gv_index_fold(gv_graph *graph, gv_context *context, const gv_table *table, gv_index *index) {
     uint64_t total;
     uint32_t kept = count_kept_runs(index, index->recent ? index->recent->count : 0, &total);
-    bool is_whole = kept == 0 && total > 0 && total >= table->node.row_limit / MERGE_RATIO;
-    if (is_whole || total > (uint64_t)table->node.count * MOST_KEYS_PER_ROW) {
+    uint64_t scanned = table->of_rels ? table->rel.count : table->node.row_limit;
+    bool is_whole = kept == 0 && total > 0 && total >= scanned / MERGE_RATIO;
+    if (is_whole || total > entity_count(table) * MOST_KEYS_PER_ROW) {
         return build_run(graph, context, table, index);
     }
-    gathering work = {table, index};
+    gathering work = {graph, table, index};
     if (index->recent) {
         gv_node *nodes;
-        GV_TRY(existing_recent_nodes(table, index, context, &graph->writer->scratch, &nodes, &work.count));
+        GV_TRY(existing_recent_nodes(gv_index_rows(graph, table), index, context, &graph->writer->scratch,
+                                     &nodes, &work.count));
         work.nodes = nodes;
         index->recent = NULL;
     }

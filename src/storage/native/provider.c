@@ -90,8 +90,7 @@ static gv_status read_rels(const gv_adjacency *forward, gv_context *context, gv_
     gv_place *places = gv_arena_array(arena, gv_place, count);
     GV_NEED(places);
     GV_TRY(gv_edges_locate(forward, context, rels, count, places));
-    return gv_column_read(&table->columns.items[column].strip, context, arena,
-                          table->rel.columns.items[column].type, places, count, result);
+    return gv_table_read(table, context, arena, column, places, count, result);
 }
 
 const gv_provider gv_native_provider = {

@@ -56,6 +56,7 @@ void gv_heap_begin(gv_heap *heap, uint32_t stamp, uint32_t oldest_stamp) {
     heap->stamp = stamp;
     heap->has_discarded = false;
     heap->start = gv_arena_position(&heap->arena);
+    heap->size_at_start = heap->arena.size;
     heap->retired_at_start = heap->retired_count;
 }
 

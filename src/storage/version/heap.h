@@ -19,6 +19,7 @@ typedef struct gv_heap {
     gv_arena arena; /* Also for what is never changed, such as the bytes of strings. */
     uint32_t stamp;
     gv_arena_mark start;
+    size_t size_at_start;
     struct gv_retired_block *retired; /* A queue, in the order of the stamps. */
     size_t retired_first;
     size_t retired_at_start;

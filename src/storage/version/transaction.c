@@ -4,6 +4,15 @@
 #include <inttypes.h>
 #include <stdio.h>
 
+enum {
+    BUDGET_PER_LIST_ENTRY = 4096,
+    LONGEST_LIST = 1 << 28,
+};
+
+uint32_t gv_writer_list_limit(const gv_writer *writer) {
+    return (uint32_t)GV_MIN(gv_memory_limit(writer->arena.memory) / BUDGET_PER_LIST_ENTRY, LONGEST_LIST);
+}
+
 gv_file_name gv_file_name_make(const char *prefix, uint64_t number) {
     gv_file_name name;
     snprintf(name.text, sizeof name.text, "%s%" PRIu64, prefix, number);

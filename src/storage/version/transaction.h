@@ -41,14 +41,20 @@ typedef struct gv_touched_rows {
     bool keys_are_sound; /* Only the other constraints are in doubt. */
 } gv_touched_rows;
 
+typedef GV_ARRAY(gv_touched_rows) gv_touched_ranges;
+
 /* What must be remembered until the statement ends. */
 typedef struct gv_statement_state {
-    GV_ARRAY(gv_touched_rows) touched; /* Nodes whose keys and constraints are to be checked. */
-    GV_ARRAY(gv_rel) limited;          /* New relationships whose multiplicities are to be checked. */
-    GV_ARRAY(gv_rel) deleted; /* Their ordinals are not given out again while a query may hold them. */
-    uint32_t *deleted_slots;  /* A hash table over the first `deleted_hashed`, built on demand. */
+    gv_touched_ranges touched; /* Nodes whose keys and constraints are to be checked. */
+    gv_touched_ranges
+        suspects; /* By relationship table, sources whose relationships may break a constraint. */
+    GV_ARRAY(uint32_t) reloaded; /* Relationship tables whose indexes a bulk load has outdated. */
+    GV_ARRAY(gv_rel) limited;    /* New relationships that broke a multiplicity when they were made. */
+    GV_ARRAY(gv_rel) deleted;    /* Their ordinals are not given out again while a query may hold them. */
+    uint32_t *deleted_slots;     /* A hash table over the first `deleted_hashed`, built on demand. */
     uint32_t deleted_capacity;
     uint32_t deleted_hashed;
+    uint32_t least_ordinal; /* Above those of the deleted ones that were too many to list. */
     bool allows_maps;
 } gv_statement_state;
 
@@ -65,6 +71,7 @@ typedef struct gv_writer {
     gv_statement_state statement;
     gv_holdings holdings;
     gv_data_file *file;
+    struct gv_generation *spilled; /* If there is one, the heap is its own. */
     GV_ARRAY(struct gv_edge_list *) unsettled;
     bool through_manifest; /* The journal does not tell all. */
     bool has_deletions;
@@ -116,6 +123,9 @@ void gv_graph_dismiss_workers(gv_graph *graph);
 void gv_graph_release_provided(gv_graph *graph);
 /* Makes every worker load a group again. Called by the writer. */
 void gv_graph_forget_group(gv_graph *graph, uint32_t table, gv_direction direction, uint32_t group);
+
+/* How many entries one of the statement's lists may have before it is made coarser. */
+uint32_t gv_writer_list_limit(const gv_writer *writer);
 
 void gv_holdings_release(gv_holdings *holdings);
 /* These take over a reference, even when they fail. */
