@@ -175,7 +175,7 @@ gv_status gv_ranges_create(gv_context *context, gv_arena *arena, const gv_row_st
 
 gv_status gv_ranges_read(const gv_ranges *ranges, gv_context *context, gv_arena *scratch, uint32_t range,
                          gv_pile *pile) {
-    GV_TRY(gv_pile_reserve(pile, context, ranges->starts[range + 1] - ranges->starts[range]));
+
     gv_arena_mark mark = gv_arena_position(scratch);
     GV_EACH (span, ranges->spans) {
         gv_batch slice;

@@ -1,11 +1,12 @@
 /* ORDER BY. Many rows are divided into ranges, each a part that is sorted by the worker that reads it; too
- * many are sorted in runs on disk and merged. Under a small LIMIT each worker keeps only its best rows. Rows
+ * many wait for that on disk. Under a small LIMIT each worker keeps only its best rows. Rows
  * that tie stay in the order in which they came, on any number of threads. */
 #include "base/pool.h"
 #include "exec/barrier/barrier.h"
 #include "exec/barrier/best_rows.h"
-#include "exec/barrier/merge_runs.h"
+#include "exec/barrier/ordering.h"
 #include "exec/barrier/ranges.h"
+#include "exec/barrier/sorted_runs.h"
 
 enum {
     MOST_KEPT = 1 << 17, /* The largest LIMIT for which only the best are kept. */
@@ -18,19 +19,17 @@ typedef struct sort {
     gv_best_rows *best; /* By lane, under a small limit. */
     gv_arena arena;
 
-    pthread_mutex_t lock;
-    GV_ARRAY(gv_spill) runs; /* On disk, with the part as one more column. */
-    uint64_t spilled_rows;
-
+    _Atomic(gv_sorted_runs *) runs; /* NULL unless some rows have been spilled. */
     gv_ranges *ranges;
-    gv_batch rows; /* All of them, if there are neither runs nor ranges. */
+    uint32_t range_count; /* Of either of those. */
+    const uint64_t *starts;
+    gv_batch rows; /* All of them, if there are no ranges. */
 } sort;
 
 static gv_status sort_open(gv_barrier *base) {
     sort *self = (sort *)base;
     uint32_t column_count = base->step->reads.count;
     self->arena = gv_arena_make(base->memory);
-    self->lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
 
     if (gv_barrier_window_end(base) >
         GV_MIN(MOST_KEPT, base->run->quota / base->lanes / BYTES_PER_KEPT_ROW)) {
@@ -48,8 +47,18 @@ static gv_status sort_open(gv_barrier *base) {
 
 static gv_status order_rows(const sort *self, gv_arena *arena, const gv_batch *rows, uint32_t **ordered) {
     const gv_step *step = self->base.step;
-    return gv_order_batch(arena, rows, step->sort.key_count, step->sort.descending, self->best != NULL,
-                          ordered);
+    bool has_parts = rows->column_count > step->reads.count;
+    return gv_order_batch(arena, rows, step->sort.key_count, step->sort.descending, has_parts, ordered);
+}
+
+static gv_status open_runs(sort *self) {
+    gv_sorted_runs *runs;
+    gv_status status =
+        gv_sorted_runs_create(self->base.run, self->base.memory, self->base.step, self->base.types, &runs);
+    if (status != GV_OK || !atomic_compare_exchange_strong(&self->runs, &(gv_sorted_runs *){NULL}, runs)) {
+        gv_sorted_runs_free(runs);
+    }
+    return status;
 }
 
 static gv_status write_run(sort *self, gv_context *context, gv_arena *scratch, gv_row_lane *lane) {
@@ -66,14 +75,9 @@ static gv_status write_run(sort *self, gv_context *context, gv_arena *scratch, g
         }
     }
     uint32_t *ordered;
-    gv_spill run = {0};
     GV_TRY(order_rows(self, scratch, &rows, &ordered));
-    GV_TRY(gv_spill_write(self->base.run, context, &lane->arena, &run, &rows, ordered, 0, rows.count));
-    pthread_mutex_lock(&self->lock);
-    gv_status status = gv_push(&self->arena, &self->runs, run);
-    self->spilled_rows += rows.count;
-    pthread_mutex_unlock(&self->lock);
-    return status;
+    GV_TRY(self->runs ? GV_OK : open_runs(self));
+    return gv_sorted_runs_add(self->runs, context, &rows, ordered);
 }
 
 /* Sorts a lane's rows and moves them to disk. */
@@ -120,17 +124,22 @@ static gv_status sort_finish(gv_sink *sink, gv_context *context) {
     if (self->best) {
         return finish_best(self, context);
     }
-    if (self->runs.count > 0) {
+    if (self->runs) {
         GV_TRY(gv_parallel_for(context, self->base.lanes, spill_lane, self));
-        self->base.rows = gv_barrier_window_rows(&self->base, self->spilled_rows);
+        GV_TRY(gv_sorted_runs_cut(self->runs, context, &self->range_count, &self->starts));
+        self->base.rows = gv_barrier_window_rows(&self->base, self->starts[self->range_count]);
         return GV_OK;
     }
     GV_TRY(gv_row_store_order(&self->store));
     self->base.rows = gv_barrier_window_rows(&self->base, self->store.count);
-    return gv_ranges_for(self->store.count) > 1
-               ? gv_ranges_create(context, &self->arena, &self->store, step->sort.key_count,
-                                  step->sort.descending, &self->ranges)
-               : gv_row_store_flatten(&self->store, context, &self->rows);
+    if (gv_ranges_for(self->store.count) <= 1) {
+        return gv_row_store_flatten(&self->store, context, &self->rows);
+    }
+    GV_TRY(gv_ranges_create(context, &self->arena, &self->store, step->sort.key_count, step->sort.descending,
+                            &self->ranges));
+    self->range_count = self->ranges->count;
+    self->starts = self->ranges->starts;
+    return GV_OK;
 }
 
 static void sort_close(gv_sink *sink) {
@@ -138,6 +147,7 @@ static void sort_close(gv_sink *sink) {
     for (uint32_t i = 0; self->best && i < self->base.lanes; i++) {
         gv_pile_free(&self->best[i].pile);
     }
+    gv_sorted_runs_free(self->runs);
     gv_row_store_free(&self->store);
     gv_arena_free(&self->arena);
     gv_free(self);
@@ -146,7 +156,7 @@ static void sort_close(gv_sink *sink) {
 static size_t sort_divide(gv_barrier *base, size_t wanted) {
     (void)wanted;
     const sort *self = (sort *)base;
-    return base->rows == 0 ? 0 : self->ranges ? self->ranges->count : 1;
+    return base->rows == 0 ? 0 : GV_MAX(self->range_count, 1);
 }
 
 /* Sorts rows that come from position `start` on among all, and emits those in the window. */
@@ -177,28 +187,26 @@ static gv_status emit_sorted(const sort *self, gv_worker *worker, const gv_batch
 
 static gv_status read_range(const sort *self, gv_worker *worker, uint32_t range, gv_emit emit, void *state) {
     const gv_barrier *base = &self->base;
-    const uint64_t *starts = &self->ranges->starts[range];
+    const uint64_t *starts = &self->starts[range];
     if (GV_MAX(starts[0], base->skip) >= GV_MIN(starts[1], gv_barrier_window_end(base))) {
         return GV_OK;
     }
-    gv_pile pile = gv_pile_make(base->memory, base->types, base->step->reads.count);
-    pile.borrows = true;
-    gv_status status = gv_ranges_read(self->ranges, worker->context, worker->scratch, range, &pile);
-    status = status == GV_OK ? emit_sorted(self, worker, &pile.rows, starts[0], emit, state) : status;
+    gv_pile pile = gv_pile_make(base->memory, base->types, base->step->reads.count + (self->runs != NULL));
+    pile.borrows = !self->runs;
+    gv_status status;
+    GV_TRY_DONE(gv_pile_reserve(&pile, worker->context, starts[1] - starts[0]));
+    GV_TRY_DONE(self->runs ? gv_sorted_runs_read(self->runs, worker->context, worker->scratch, range, &pile)
+                           : gv_ranges_read(self->ranges, worker->context, worker->scratch, range, &pile));
+    status = emit_sorted(self, worker, &pile.rows, starts[0], emit, state);
+done:
     gv_pile_free(&pile);
     return status;
 }
 
 static gv_status sort_read(gv_barrier *base, gv_worker *worker, size_t part, gv_emit emit, void *state) {
     const sort *self = (sort *)base;
-    if (self->runs.count > 0) {
-        const gv_step *step = base->step;
-        gv_runs runs = {self->runs.items,      self->runs.count,     base->types,
-                        step->reads.count + 1, step->sort.key_count, step->sort.descending};
-        return gv_merge_runs(worker, &runs, base->skip, base->skip + base->rows, emit, state);
-    }
-    return self->ranges ? read_range(self, worker, (uint32_t)part, emit, state)
-                        : emit_sorted(self, worker, &self->rows, 0, emit, state);
+    return self->range_count > 0 ? read_range(self, worker, (uint32_t)part, emit, state)
+                                 : emit_sorted(self, worker, &self->rows, 0, emit, state);
 }
 
 const gv_barrier_class gv_sort_class = {sizeof(sort),
