@@ -1,7 +1,7 @@
 /* Grouping and DISTINCT. Each worker aggregates into a table of its own while that fits its cache. After that
  * it puts its rows by in a backlog, by partition, and whoever reads a partition aggregates it whole, in a
- * table that fits the cache again. A backlog that outgrows its memory is aggregated early, into tables that
- * all workers share or, once those have used up theirs, is spilled. */
+ * table that fits the cache again. A backlog that outgrows its memory, or is large and repeats itself, is
+ * aggregated early, into tables that all workers share or, once those have used up theirs, is spilled. */
 #include "base/pool.h"
 #include "exec/barrier/backlog.h"
 #include "exec/barrier/barrier.h"
@@ -11,7 +11,7 @@
 enum {
     MOST_LOCAL_GROUPS = 1 << 16,
     FEW_GROUPS = 1 << 15, /* One thread merges so few. */
-    MOST_BACKLOG_BYTES = 1 << 28,
+    FIRST_TRIAL_BYTES = 1 << 26,
     SPARE_SHARE = 16,
 };
 
@@ -23,6 +23,7 @@ typedef struct partition {
 typedef struct lane {
     gv_groups groups;
     gv_backlog backlog;
+    size_t trial_size; /* The size at which the backlog is next looked at for repeats. */
     gv_spill *spilled; /* By partition; NULL until the lane spills. */
     gv_deal deal;      /* Of the lane's own groups. */
     gv_arena arena;
@@ -53,6 +54,7 @@ static gv_status aggregate_open(gv_barrier *base) {
         self->lanes[i].groups.memo.arena = &self->lanes[i].groups.arena;
         self->lanes[i].backlog = gv_backlog_make(base->memory, base->types, step->reads.count,
                                                  step->group.key_count, step->group.dense);
+        self->lanes[i].trial_size = FIRST_TRIAL_BYTES;
         self->lanes[i].spilled = NULL;
         self->lanes[i].arena = gv_arena_make(base->memory);
     }
@@ -120,12 +122,34 @@ static gv_status clear_partition(aggregate *self, gv_context *context, lane *own
     return status;
 }
 
+/* Whether the backlog's groups would take far less memory than its rows, going by one partition. */
+static gv_status would_shrink(aggregate *self, gv_context *context, lane *own, bool *shrinks) {
+    gv_groups trial = gv_groups_make(self->base.memory, &self->grouping);
+    gv_status status =
+        add_backlog(&trial, context, gv_barrier_scratch(&self->base, context), &own->backlog, 0);
+    *shrinks = gv_groups_size(&trial) * GV_PARTITIONS < gv_backlog_size(&own->backlog) / 2;
+    gv_groups_free(&trial);
+    own->trial_size *= *shrinks ? 1 : 2;
+    return status;
+}
+
+/* A backlog grows by small steps, so it may pass its quota as long as half of all memory is free. */
+static bool is_short_of_memory(const aggregate *self, size_t backlog_size) {
+    const gv_memory *memory = self->base.memory;
+    return backlog_size > self->base.run->quota / self->base.lanes &&
+           gv_memory_available(memory) < gv_memory_limit(memory) / 2;
+}
+
 static gv_status defer_batch(aggregate *self, gv_context *context, lane *own, const gv_batch *batch) {
     gv_arena *scratch = gv_barrier_scratch(&self->base, context);
     GV_TRY(make_partitions(self));
     GV_TRY(gv_backlog_add(&own->backlog, context, scratch, batch));
-    if (gv_backlog_size(&own->backlog) <=
-        GV_MIN(self->base.run->quota / self->base.lanes, MOST_BACKLOG_BYTES)) {
+    size_t size = gv_backlog_size(&own->backlog);
+    bool clears = is_short_of_memory(self, size);
+    if (!clears && size > own->trial_size) {
+        GV_TRY(would_shrink(self, context, own, &clears));
+    }
+    if (!clears) {
         return GV_OK;
     }
     GV_TRY(gv_backlog_seal(&own->backlog, scratch));
