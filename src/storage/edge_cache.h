@@ -1,5 +1,7 @@
 /* Decoded edge groups, shared by all the snapshots of a database. The cache keeps to a share of the memory
- * budget and gives way to any other use of it, but never frees a group that is pinned. Thread-safe. */
+ * budget and gives way to any other use of it, but never frees a group that is pinned. What is in use and
+ * does not fit overflows into a mapped scratch file, which the system keeps in memory as it can. Thread-safe.
+ */
 #pragma once
 
 #include "storage/graph.h"
@@ -17,8 +19,8 @@ typedef struct gv_edge_recipe {
     const void *source;
 } gv_edge_recipe;
 
-/* Becomes the budget's reclaimer. NULL if refused. */
-gv_edge_cache *gv_edge_cache_create(gv_memory *memory);
+/* Becomes the budget's reclaimer. `scratch_folder` outlives it, and may be NULL. NULL if refused. */
+gv_edge_cache *gv_edge_cache_create(gv_memory *memory, const char *scratch_folder);
 void gv_edge_cache_destroy(gv_edge_cache *cache);
 
 gv_status gv_edge_cache_pin(gv_edge_cache *cache, gv_context *context, const gv_edge_recipe *recipe,

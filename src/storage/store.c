@@ -42,7 +42,7 @@ gv_status gv_store_open_in(gv_context *context, gv_folder *folder, bool read_onl
     opened->commons.memory = memory;
     opened->commons.symbols.arena = gv_arena_make(memory);
     opened->commons.scratch_folder = folder && !read_only ? folder->path : NULL;
-    opened->commons.cache = gv_edge_cache_create(memory);
+    opened->commons.cache = gv_edge_cache_create(memory, opened->commons.scratch_folder);
     opened->folder = folder;
     opened->files.folder = read_only ? NULL : folder;
     opened->read_only = read_only;
