@@ -12,9 +12,16 @@
 #define CACHED_EDGES 1e6
 /* A longer list takes too long to mark, unless its node stays for very many rows. */
 #define LONGEST_MARKED 1000.0
+/* Marks take a byte for each node of the far table, and lose their point once they no longer fit the cache.
+ */
+#define MOST_MARKED_NODES 4e6
+#define MERGE_STEP_WORK 2.0
 
 /* Real graphs cluster: an edge closes a cycle far more often than it joins two nodes picked at random. */
 #define CLUSTERING 0.6
+/* A hub of one kind is often a hub of another. Only intersections are charged for that: they read whole lists
+ * and give few rows, so no later estimate would show it. */
+#define HUB_CORRELATION 0.5
 
 double gv_scatter_work(const gv_shape *shape, const gv_position *position, uint32_t vertex) {
     return vertex == position->scanned || shape->vertices.items[vertex].size < GV_CACHED_NODES
@@ -51,20 +58,40 @@ static double bias(const gv_shape *shape, const gv_edge *edge, int side) {
     return GV_MAX(squares * shape->vertices.items[edge->ends[side]].size / (edge->count * edge->count), 1);
 }
 
-static double skew(const gv_shape *shape, gv_vertices bound, const gv_edge *edge, int side) {
+/* The same for a node that some bound relationships meet at. Their degrees and this one vary together: wholly
+ * if they are the same, and otherwise by `correlation`. */
+static double skew(const gv_shape *shape, gv_vertices bound, const gv_edge *edge, int side,
+                   double correlation) {
+    double variance = bias(shape, edge, side) - 1;
+    double covariance = 0;
     GV_EACH (other, shape->edges) {
         for (int end = 0; end < 2 && other != edge && !other->repetition; end++) {
-            if (other->ends[end] == edge->ends[side] && gv_vertices_within(gv_edge_ends(other), bound) &&
-                share_route(&other->legs[end], &edge->legs[side])) {
-                return bias(shape, edge, side);
+            if (other->ends[end] == edge->ends[side] && gv_vertices_within(gv_edge_ends(other), bound)) {
+                double partly = correlation * sqrt(variance * (bias(shape, other, end) - 1));
+                covariance =
+                    fmax(covariance, share_route(&other->legs[end], &edge->legs[side]) ? variance : partly);
             }
         }
     }
-    return 1;
+    return 1 + covariance;
 }
 
-static double degree_of(const gv_shape *shape, gv_vertices bound, const gv_edge *edge, int side) {
-    return edge->count / shape->vertices.items[edge->ends[side]].size * skew(shape, bound, edge, side);
+static double degree_of(const gv_shape *shape, gv_vertices bound, const gv_edge *edge, int side,
+                        double correlation) {
+    return edge->count / shape->vertices.items[edge->ends[side]].size *
+           skew(shape, bound, edge, side, correlation);
+}
+
+/* Whether a node's neighbours would be marked: it stays for a while, and has no more than `longest`. */
+static bool is_marked(const gv_shape *shape, const gv_position *position, uint32_t near, uint32_t far,
+                      double degree, double longest) {
+    return !(position->fresh & gv_vertex_bit(near)) && degree < longest &&
+           shape->vertices.items[far].size < MOST_MARKED_NODES;
+}
+
+/* Of a binary search in one of the edge's lists. */
+static double search_work(const gv_edge *edge, double degree) {
+    return 2 + (edge->count < CACHED_EDGES ? 1.5 : 4) * log2(1 + degree);
 }
 
 gv_estimate gv_estimate_edge(const gv_shape *shape, const gv_position *position, const gv_edge *edge,
@@ -75,15 +102,15 @@ gv_estimate gv_estimate_edge(const gv_shape *shape, const gv_position *position,
         double explored = closing && gv_repetition_is_shortest(edge->repetition) ? 20 * sqrt(paths) : paths;
         return (gv_estimate){closing ? paths / far_size : paths, PATH_WORK * (1 + explored)};
     }
-    double degree = degree_of(shape, position->bound, edge, side);
+    double degree = degree_of(shape, position->bound, edge, side, 0);
     double lookup = lookup_work(shape, position, edge->ends[side]);
     if (closing) {
         double searched =
             edge->count / shape->vertices.items[edge->ends[side]].size * bias(shape, edge, side);
-        bool is_marked = !(position->fresh & gv_vertex_bit(edge->ends[side])) && searched < LONGEST_MARKED;
-        double step = edge->count < CACHED_EDGES ? 1.5 : 4;
+        bool marked =
+            is_marked(shape, position, edge->ends[side], edge->ends[!side], searched, LONGEST_MARKED);
         return (gv_estimate){closing_share(degree, far_size),
-                             is_marked ? 3 : lookup + 2 + step * log2(1 + searched)};
+                             marked ? 3 : lookup + search_work(edge, searched)};
     }
     /* A relationship's properties lie in its source's order. */
     bool is_forward = edge->legs[side].arrow == GV_ARROW_RIGHT;
@@ -98,42 +125,53 @@ double gv_join_share(const gv_shape *shape, gv_vertices bound, gv_vertices joine
     double greatest = 1;
     GV_EACH (edge, shape->edges) {
         greatest = gv_edge_ends(edge) == (joined | key)
-                       ? fmax(greatest, skew(shape, bound, edge, edge->ends[1] == vertex))
+                       ? fmax(greatest, skew(shape, bound, edge, edge->ends[1] == vertex, 0))
                        : greatest;
     }
     return greatest / shape->vertices.items[vertex].size;
 }
 
-/* What testing a candidate against a leg from this vertex costs. */
-static double probe_work(const gv_position *position, uint32_t vertex, double degree) {
-    return !(position->fresh & gv_vertex_bit(vertex)) && degree > 8 && degree < 10 * LONGEST_MARKED ? 0.5 : 4;
+/* What testing so many candidates against a leg costs. */
+static double probe_work(const gv_shape *shape, const gv_position *position, const gv_edge *edge, int side,
+                         double candidates) {
+    double degree = degree_of(shape, position->bound, edge, side, HUB_CORRELATION);
+    if (degree > 8 &&
+        is_marked(shape, position, edge->ends[side], edge->ends[!side], degree, 10 * LONGEST_MARKED)) {
+        return candidates / 2;
+    }
+    return fmin(candidates * search_work(edge, degree), MERGE_STEP_WORK * (candidates + degree));
+}
+
+static int leg_side(const gv_edge *edge, const gv_position *position, uint32_t vertex) {
+    return edge->repetition ? -1 : gv_edge_side(edge, position->bound, vertex);
 }
 
 /* The work of an intersection that is driven by the leg that makes it least. */
 static double intersection_work(const gv_shape *shape, const gv_position *position, uint32_t vertex) {
     double lookups = INTERSECTION_WORK;
-    double probes = 0;
-    GV_EACH (edge, shape->edges) {
-        int side = edge->repetition ? -1 : gv_edge_side(edge, position->bound, vertex);
-        lookups += side < 0 ? 0 : lookup_work(shape, position, edge->ends[side]);
-        probes += side < 0
-                      ? 0
-                      : probe_work(position, edge->ends[side], degree_of(shape, position->bound, edge, side));
-    }
+    double exclusions = 0; /* For each candidate. */
     GV_EACH (condition, shape->conditions) {
         if (condition->kind == GV_CONDITION_NOT_ADJACENT &&
             gv_condition_is_due(condition, position, gv_vertex_bit(vertex))) {
             uint32_t other = condition->pair[condition->pair[0] == vertex];
             lookups += lookup_work(shape, position, other);
-            probes += probe_work(position, other, LONGEST_MARKED);
+            exclusions += is_marked(shape, position, other, vertex, 0, LONGEST_MARKED) ? 0.5 : 4;
         }
     }
     double least = INFINITY;
-    GV_EACH (edge, shape->edges) {
-        int side = edge->repetition ? -1 : gv_edge_side(edge, position->bound, vertex);
-        double degree = side < 0 ? 0 : degree_of(shape, position->bound, edge, side);
-        least = side < 0 ? least
-                         : fmin(least, degree * (probes - probe_work(position, edge->ends[side], degree)));
+    GV_EACH (driver, shape->edges) {
+        int side = leg_side(driver, position, vertex);
+        if (side < 0) {
+            continue;
+        }
+        double candidates = degree_of(shape, position->bound, driver, side, HUB_CORRELATION);
+        double work = candidates * exclusions;
+        GV_EACH (other, shape->edges) {
+            int end = other == driver ? -1 : leg_side(other, position, vertex);
+            work += end < 0 ? 0 : probe_work(shape, position, other, end, candidates);
+        }
+        lookups += lookup_work(shape, position, driver->ends[side]);
+        least = fmin(least, work);
     }
     return lookups + least;
 }
