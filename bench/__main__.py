@@ -38,6 +38,7 @@ def make_parser() -> argparse.ArgumentParser:
     add("--limit", type=float, metavar="SECONDS", help="for a row (default: 20 x scale, from 10)")
     add("--budget", type=float, default=0.4, metavar="SECONDS", help="for repeating a row")
     add("--patient", action="store_true", help="do not stop a peer that another has outrun")
+    add("--memory-limit", metavar="SIZE", help="Gravel's memory_limit in Python, such as 500MB")
     add("--shell", metavar="PATH", help="the gravel binary; adds the shell rows")
     add("--client", metavar="PATH", help="the program built from bench/client.c; adds the C rows")
     add("--one-thread", type=Path, metavar="JSON", help="a run on one thread; adds the speed-ups")
@@ -138,6 +139,7 @@ def measure(options: argparse.Namespace, data: Dataset, names: list[str]) -> Run
             scratch=scratch,
             shell=options.shell,
             client=options.client,
+            memory_limit=options.memory_limit,
         )
         engines = [Engine(name, workload.builds(data, name), settings) for name in names]
         for engine in engines:

@@ -49,6 +49,25 @@ class Gravel(Driver):
         return self.execute(statement).to_pandas()
 
 
+class LimitedGravel(Gravel):
+    """Under a memory limit, which a large result would not fit unless it is streamed."""
+
+    def __init__(self, path: str, threads: int, read_only: bool, memory_limit: str) -> None:
+        self.database = import_module(GRAVEL).Database(
+            path, mode="r" if read_only else "w", threads=threads, memory_limit=memory_limit
+        )
+        self.connection = self.database.connect()
+
+    def arrow(self, statement: Statement) -> Any:
+        pyarrow = import_module("pyarrow")
+        elsewhere = pyarrow.default_cpu_memory_manager()
+        batches = self.connection.stream(statement.text, parameters=statement.parameters)
+        return pyarrow.Table.from_batches([batch.copy_to(elsewhere) for batch in batches])
+
+    def pandas(self, statement: Statement) -> Any:
+        return self.arrow(statement).to_pandas()
+
+
 class Neug(Driver):
     def __init__(self, path: str | None, threads: int, read_only: bool) -> None:
         # COPY already makes a checkpoint; another on closing would write everything twice.

@@ -33,6 +33,7 @@ class Settings:
     scratch: Path
     shell: str | None
     client: str | None
+    memory_limit: str | None = None
 
 
 class Engine:
@@ -134,8 +135,8 @@ class Engine:
 
     def _start(self, folder: Path) -> Worker:
         settings = self.settings
-        programs = (settings.shell, settings.client)
-        return Worker(Target(self.name, folder, settings.threads, settings.scratch, *programs))
+        extras = (settings.shell, settings.client, settings.memory_limit)
+        return Worker(Target(self.name, folder, settings.threads, settings.scratch, *extras))
 
     def _in_new_process(self, job: Job, folder: Path, answer: bool, limit: float) -> Measurement:
         worker = self._start(folder)

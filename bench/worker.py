@@ -17,8 +17,8 @@ from pathlib import Path
 from typing import Any
 
 from bench import system
-from bench.drivers import DRIVERS, Driver
-from bench.jobs import OUTPUT_FILE, Access, Job, Output, Statement
+from bench.drivers import DRIVERS, Driver, LimitedGravel
+from bench.jobs import GRAVEL, OUTPUT_FILE, Access, Job, Output, Statement
 from bench.results import FAILED, Measurement
 
 STARTED = "started"
@@ -36,6 +36,7 @@ class Target:
     scratch: Path
     shell: str | None
     client: str | None
+    memory_limit: str | None = None  # Gravel's
 
     @property
     def log(self) -> Path:
@@ -70,8 +71,12 @@ class _Session:
 
     def driver(self, job: Job) -> Driver:
         if self.opened is None:
-            read_only = job.access not in (Access.LOAD, Access.WRITE)
-            self.opened = DRIVERS[self.target.engine](self.path, self.target.threads, read_only)
+            target = self.target
+            how = (self.path, target.threads, job.access not in (Access.LOAD, Access.WRITE))
+            if target.engine == GRAVEL and target.memory_limit:
+                self.opened = LimitedGravel(*how, target.memory_limit)
+            else:
+                self.opened = DRIVERS[target.engine](*how)
         return self.opened
 
     def close(self) -> None:
