@@ -110,33 +110,17 @@ static gv_status expand_lists(expand *self, const gv_batch *batch, const gv_node
 
 /* Where no node has two neighbours, as with a foreign key, the rows often stay as they are. */
 static gv_status expand_single(expand *self, const gv_batch *batch, const gv_node *from, expansion *out) {
-    gv_context *context = self->base.worker->context;
-    const gv_way way = self->router.ways[0];
     gv_node *nodes = out->nodes;
     uint32_t total = batch->count;
-    /* This loop does so little that many of its cache misses are under way at once. */
-    for (uint32_t row = 0; row < total; row++) {
-        gv_edges edges = {&(uint32_t){0}};
-        GV_TRY(gv_node_table_id(from[row]) == way.route.from
-                   ? gv_adjacency_edges(&way.adjacency, context, gv_node_row(from[row]), &edges)
-                   : GV_OK);
-        nodes[row] = edges.neighbours[0] | -(gv_node)(edges.count == 0);
-    }
+    GV_TRY(gv_router_follow(&self->router, self->base.worker->context, from, total, nodes));
     uint32_t count = 0;
     for (uint32_t row = 0; row < total; row++) {
         gv_node neighbour = nodes[row];
         out->parents[count] = row;
-        nodes[count] = gv_node_make(way.route.to, (uint32_t)neighbour);
-        count += neighbour >= 0;
+        nodes[count] = neighbour;
+        count += neighbour != GV_NO_NODE;
     }
     return gv_operator_emit(&self->base, batch, count == total ? NULL : out->parents, count);
-}
-
-static bool has_one_neighbour_at_most(const expand *self) {
-    const gv_route *route = &self->router.ways[0].route;
-    const gv_catalog *catalog = gv_graph_catalog(self->base.worker->run->graph);
-    return self->router.way_count == 1 &&
-           catalog->rels.items[route->table]->degrees[route->direction].greatest <= 1;
 }
 
 static gv_status expand_open(gv_operator *base) {
@@ -151,7 +135,8 @@ static gv_status expand_push(gv_operator *base, gv_batch *batch) {
     GV_TRY(gv_worker_nodes(base->worker, batch, self->router.leg->from, &from));
     GV_TRY(gv_router_refresh(&self->router, base->worker));
     GV_TRY(expansion_create(base, &out));
-    bool is_single = !out.rels && batch->count <= out.room && has_one_neighbour_at_most(self);
+    bool is_single =
+        !out.rels && batch->count <= out.room && gv_router_is_single(&self->router, base->worker);
     return is_single ? expand_single(self, batch, from, &out) : expand_lists(self, batch, from, &out);
 }
 

@@ -1,6 +1,12 @@
 /* Keeps a router in step with the graph. */
 #include "exec/match/router.h"
 
+#include "base/cpu.h"
+
+enum {
+    MOST_CACHED_NODES = 1 << 20
+};
+
 static gv_status lay_out_ways(gv_router *router, gv_worker *worker, const gv_catalog *catalog) {
     gv_routes routes = router->leg->routes;
     if (catalog->version != worker->run->blueprint->catalog_version) {
@@ -17,6 +23,7 @@ static gv_status lay_out_ways(gv_router *router, gv_worker *worker, const gv_cat
         uint32_t lists = 0;
         for (; next < routes.count && routes.items[next].from == table; next++) {
             router->ways[next].route = routes.items[next];
+            router->ways[next].is_large = catalog->nodes.items[table]->row_limit > MOST_CACHED_NODES;
             lists += 1 + routes.items[next].skips_loops;
         }
         router->most_lists = GV_MAX(router->most_lists, lists);
@@ -81,6 +88,21 @@ static inline gv_status find_lists(const gv_router *router, gv_context *context,
     return GV_OK;
 }
 
+/* Starts fetching where the lists of scattered nodes begin. */
+GV_INLINE void prefetch_rows(const gv_way *way, const gv_node *nodes, uint32_t count) {
+    if ((uint64_t)(nodes[count - 1] - nodes[0]) < GV_GROUP_ROWS) {
+        return;
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t row = gv_node_table_id(nodes[i]) == way->route.from ? gv_node_row(nodes[i]) : 0;
+        const gv_edge_group *group =
+            atomic_load_explicit(&way->adjacency.groups[row >> GV_GROUP_SHIFT], memory_order_acquire);
+        if (group) {
+            __builtin_prefetch((group->offsets ? group->offsets : group->neighbours) + row % GV_GROUP_ROWS);
+        }
+    }
+}
+
 static gv_status gather_one_way(const gv_router *router, gv_context *context, const gv_node *nodes,
                                 uint32_t count, gv_neighbours *lists) {
     const gv_way *way = router->ways;
@@ -100,11 +122,39 @@ static gv_status gather_one_way(const gv_router *router, gv_context *context, co
 
 gv_status gv_router_gather(const gv_router *router, gv_context *context, const gv_node *nodes, uint32_t count,
                            gv_neighbours *lists) {
+    for (const gv_way *way = router->ways; way < router->ways + router->way_count; way++) {
+        if (way->is_large) {
+            prefetch_rows(way, nodes, count);
+        }
+    }
     if (router->way_count == 1 && router->most_lists == 1) {
         return gather_one_way(router, context, nodes, count, lists);
     }
     for (uint32_t i = 0; i < count; i++) {
         GV_TRY(find_lists(router, context, nodes[i], lists + (size_t)i * router->most_lists));
+    }
+    return GV_OK;
+}
+
+bool gv_router_is_single(const gv_router *router, const gv_worker *worker) {
+    const gv_route *route = &router->ways[0].route;
+    const gv_catalog *catalog = gv_graph_catalog(worker->run->graph);
+    return router->way_count == 1 &&
+           catalog->rels.items[route->table]->degrees[route->direction].greatest <= 1;
+}
+
+gv_status gv_router_follow(const gv_router *router, gv_context *context, const gv_node *nodes, uint32_t count,
+                           gv_node *neighbours) {
+    const gv_way way = router->ways[0];
+    for (uint32_t i = 0; i < count; i++) {
+        if (way.is_large && i % GV_NODES_AT_ONCE == 0) {
+            prefetch_rows(&way, nodes + i, GV_MIN(count - i, GV_NODES_AT_ONCE));
+        }
+        gv_edges edges = {&(uint32_t){0}};
+        GV_TRY(gv_node_table_id(nodes[i]) == way.route.from
+                   ? gv_adjacency_edges(&way.adjacency, context, gv_node_row(nodes[i]), &edges)
+                   : GV_OK);
+        neighbours[i] = gv_node_make(way.route.to, edges.neighbours[0]) | -(gv_node)(edges.count == 0);
     }
     return GV_OK;
 }

@@ -5,9 +5,12 @@
 #include "exec/operator/operator.h"
 #include "value/number.h"
 
+#define GV_NO_NODE ((gv_node)-1)
+
 typedef struct gv_way {
     gv_route route;
     gv_adjacency adjacency;
+    bool is_large; /* Its nodes are too many for the processor's cache. */
 } gv_way;
 
 typedef struct gv_router {
@@ -68,6 +71,12 @@ enum {
  * their cache misses overlap. */
 gv_status gv_router_gather(const gv_router *router, gv_context *context, const gv_node *nodes, uint32_t count,
                            gv_neighbours *lists);
+
+/* Whether no node has two neighbours, as with a foreign key. If so, gv_router_follow gives each node's, or
+ * GV_NO_NODE. */
+bool gv_router_is_single(const gv_router *router, const gv_worker *worker);
+gv_status gv_router_follow(const gv_router *router, gv_context *context, const gv_node *nodes, uint32_t count,
+                           gv_node *neighbours);
 
 /* Writes one node's lists that are not empty, and says how many. */
 gv_status gv_router_lists(const gv_router *router, gv_context *context, gv_node node, gv_neighbours *lists,

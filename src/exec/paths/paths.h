@@ -90,8 +90,6 @@ typedef struct gv_paths {
     gv_arena list_items;
 } gv_paths;
 
-#define GV_NO_NODE ((gv_node)-1)
-
 /* paths.c */
 
 /* The hops are allocated in the worker's scratch. */

@@ -4,6 +4,7 @@
 #include "storage/native/edges.h"
 
 #include "storage/provider.h"
+#include "storage/search.h"
 
 /* Shared by every group that has no stored edges. Never written. */
 static uint32_t zeros[GV_GROUP_ROWS + 1];
@@ -135,6 +136,7 @@ gv_status gv_edges_load(const gv_adjacency *adjacency, gv_context *context, uint
 
 enum {
     LOCATE_CHUNK = 32,
+    LONGEST_SEARCHED_ALONE = 16,
     NEARBY_ROWS = 4, /* Rows so close after another need no fetching. */
     CACHE_LINE = 64,
 };
@@ -199,8 +201,50 @@ static gv_status prefetch_sources(const gv_adjacency *forward, gv_context *conte
     return GV_OK;
 }
 
+/* Relationships that each need a search in a long stored list of their own. */
+typedef struct strays {
+    gv_searches searches;
+    const gv_edge_group *groups[GV_SEARCHES_AT_ONCE];
+    uint32_t indexes[GV_SEARCHES_AT_ONCE];
+} strays;
+
+static void locate_strays(strays *all, const gv_rel *rels, gv_place *places) {
+    gv_searches_run(&all->searches);
+    for (uint32_t i = 0; i < all->searches.count; i++) {
+        const gv_edge_group *group = all->groups[i];
+        const gv_rel *rel = &rels[all->indexes[i]];
+        uint32_t slot = (uint32_t)(all->searches.firsts[i] - group->neighbours);
+        if (group->neighbours[slot] == rel->target &&
+            (group->ordinals ? group->ordinals[slot] : 0) == rel->ordinal) {
+            places[all->indexes[i]] = gv_place_make(rel->source >> GV_GROUP_SHIFT, slot);
+        } else {
+            locate_from_row(group, rel, 1, &places[all->indexes[i]]);
+        }
+    }
+    all->searches.count = 0;
+}
+
+/* False if the relationship is no stray. */
+static inline bool add_stray(strays *all, const gv_edge_group *group, const gv_rel *rels, uint32_t index,
+                             uint32_t count) {
+    uint32_t row = rels[index].source;
+    if ((index + 1 < count && rels[index + 1].source == row) || is_patched(group, row)) {
+        return false;
+    }
+    gv_edges edges = gv_edge_group_edges(group, row);
+    if (edges.count <= LONGEST_SEARCHED_ALONE) {
+        return false;
+    }
+    all->groups[all->searches.count] = group;
+    all->indexes[all->searches.count] = index;
+    gv_searches_add(&all->searches, &edges, rels[index].target, true);
+    return true;
+}
+
 gv_status gv_edges_locate(const gv_adjacency *forward, gv_context *context, const gv_rel *rels,
                           uint32_t count, gv_place *places) {
+    strays all;
+    all.searches.count = 0;
     for (uint32_t done = 0; done < count;) {
         uint32_t end = GV_MIN(count, done + LOCATE_CHUNK);
         for (uint32_t ahead = 0; ahead < 2 && end + ahead * LOCATE_CHUNK < count; ahead++) {
@@ -211,9 +255,15 @@ gv_status gv_edges_locate(const gv_adjacency *forward, gv_context *context, cons
         while (done < end) {
             const gv_edge_group *group;
             GV_TRY(gv_adjacency_group(forward, context, rels[done].source, &group));
-            done += locate_from_row(group, rels + done, count - done, places + done);
+            done += add_stray(&all, group, rels, done, count)
+                        ? 1
+                        : locate_from_row(group, rels + done, count - done, places + done);
+            if (all.searches.count == GV_SEARCHES_AT_ONCE) {
+                locate_strays(&all, rels, places);
+            }
         }
     }
+    locate_strays(&all, rels, places);
     return GV_OK;
 }
 
