@@ -45,11 +45,11 @@ def both_ways(graph):
 
 def propagate(graph, order, rounds):
     labels = {node: place for place, node in enumerate(order)}
-    edges = both_ways(graph)
+    edges = both_ways(graph) if graph.is_directed() else graph
     for _ in range(rounds):
         last = dict(labels)
         for node in graph:
-            votes = collections.Counter(last[b] for _, b in edges.out_edges(node) if b != node)
+            votes = collections.Counter(last[b] for _, b in edges.edges(node) if b != node)
             labels[node] = min(votes, key=lambda label: (-votes[label], label), default=last[node])
     return {frozenset(nodes) for nodes in nx.utils.groups(labels).values()}
 
@@ -75,17 +75,29 @@ def check_distances(conn, graph, chosen, source):
 
 
 def check_communities(conn, graph, chosen):
+    directed = chosen.get("directed", True)
     found = run(conn, "cdlp", "community", {**chosen, "max_iterations": 7})
-    assert groups(found) == propagate(graph, list(found), 7)
-    undirected = nx.MultiGraph()
-    undirected.add_nodes_from(graph)
-    undirected.add_edges_from(graph.edges(data=True))
+    assert groups(found) == propagate(graph if directed else nx.Graph(graph), list(found), 7)
+    seen = nx.MultiDiGraph() if directed else nx.MultiGraph()
+    seen.add_nodes_from(graph)
+    seen.add_edges_from(graph.edges(data=True))
     found = groups(run(conn, "louvain", "community", {**chosen, "weight": "w"}))
     assert nx.community.is_partition(graph, found)
-    if undirected.size("w") > 0:
-        theirs = nx.community.louvain_communities(undirected, "w", seed=1)
-        expected = nx.community.modularity(undirected, theirs, "w")
-        assert nx.community.modularity(undirected, found, "w") > expected - 0.04
+    if seen.size("w") > 0:
+        theirs = nx.community.louvain_communities(seen, "w", seed=1)
+        expected = nx.community.modularity(seen, theirs, "w")
+        assert nx.community.modularity(seen, found, "w") > expected - 0.04
+
+
+def check_density(conn, graph, chosen):
+    simple = nx.DiGraph(graph) if chosen.get("directed", True) else nx.Graph(graph)
+    simple.remove_edges_from(list(nx.selfloop_edges(simple)))
+    assert run(conn, "lcc", "triangles", chosen) == nx.triangles(nx.Graph(simple))
+    assert run(conn, "lcc", "lcc", chosen) == pytest.approx(nx.clustering(simple))
+    cores = nx.core_number(simple)
+    assert run(conn, "kcore", "core", chosen) == cores
+    dense = {node: core for node, core in cores.items() if core >= 2}
+    assert run(conn, "kcore", "core", {**chosen, "k": 2}) == dense
 
 
 def check_all(conn, graph, chosen):
@@ -93,18 +105,12 @@ def check_all(conn, graph, chosen):
     assert weak == as_sets(nx.weakly_connected_components(graph))
     strong = groups(run(conn, "scc", "component", chosen))
     assert strong == as_sets(nx.strongly_connected_components(graph))
-    simple = nx.Graph(graph)
-    simple.remove_edges_from(list(nx.selfloop_edges(simple)))
-    assert run(conn, "lcc", "triangles", chosen) == nx.triangles(simple)
-    assert run(conn, "lcc", "lcc", chosen) == pytest.approx(nx.clustering(simple))
-    cores = nx.core_number(simple)
-    assert run(conn, "kcore", "core", chosen) == cores
-    dense = {node: core for node, core in cores.items() if core >= 2}
-    assert run(conn, "kcore", "core", {**chosen, "k": 2}) == dense
+    for options in (chosen, {**chosen, "directed": False}):
+        check_density(conn, graph, options)
+        check_communities(conn, graph, options)
     if graph:
         check_ranks(conn, graph, chosen)
         check_distances(conn, graph, chosen, max(graph, key=graph.out_degree))
-        check_communities(conn, graph, chosen)
 
 
 def read_back(conn, chosen):
@@ -209,6 +215,36 @@ def test_louvain_finds_planted_communities(conn):
     assert set(run(conn, "louvain", "community", {"resolution": 0}).values()) == {0}
 
 
+def test_louvain_heeds_direction(conn):
+    """The edges fall evenly, but those between the two halves all go one way."""
+    draw = random.Random(1)
+    pairs = [draw.sample(range(60), 2) for _ in range(600)]
+    edges = [(b, a) if b < 30 <= a else (a, b) for a, b in pairs]
+    load(conn, 60, *zip(*edges, strict=True), [1] * len(edges))
+    directed, undirected = (
+        nx.community.modularity(
+            nx.MultiDiGraph(edges), groups(run(conn, "louvain", "community", {"directed": heeds}))
+        )
+        for heeds in (True, False)
+    )
+    assert directed > undirected + 0.01
+
+
+@pytest.mark.parametrize("types", [["E"], ["E", "F"]])
+def test_mutual_edges_without_loops_or_parallels(conn, types):
+    graph = nx.gnp_random_graph(60, 0.2, seed=1, directed=True)
+    load(conn, len(graph), *zip(*graph.edges, strict=True), [1] * graph.size())
+    conn.execute("MATCH (a)-[:E]->(b) WHERE a.id < 9 CREATE (a)-[:F]->(b)")
+    check_density(conn, graph, {"types": types})
+
+
+def test_the_default_source_is_the_first_chosen_node(ring):
+    assert run(ring, "bfs", "distance") == {node: node for node in range(6)}
+    assert run(ring, "sssp", "distance", {"weight": "w"})[3] == 3
+    ring.execute("MATCH (n) WHERE n.id > 2 SET n:Late")
+    assert run(ring, "bfs", "distance", {"labels": "Late"}) == {3: 0, 4: 1, 5: 2}
+
+
 def test_sources(ring):
     assert run(ring, "bfs", "distance", {"source": "4"})[1] == 3
     nearest = run(ring, "bfs", "distance", {"source": [0, 3, 3]})
@@ -229,8 +265,7 @@ def test_rows_feed_the_rest_of_the_query(ring):
 
 @pytest.mark.parametrize("name", ALGORITHMS)
 def test_an_empty_graph(conn, name):
-    options = "{source: []}" if name in ("bfs", "sssp") else ""
-    assert len(conn.execute(f"CALL {name}({options})")) == 0
+    assert len(conn.execute(f"CALL {name}()")) == 0
 
 
 @pytest.mark.parametrize(
@@ -244,9 +279,8 @@ def test_an_empty_graph(conn, name):
         ("wcc({labels: ['v']})", "no label `v`. Did you mean `V`"),
         ("wcc({types: ['e']})", "no relationship type `e`. Did you mean `E`"),
         ("wcc({labels: [1]})", "a name in quotes"),
-        ("lcc({directed: true})", "ignores direction"),
+        ("wcc({directed: true})", "ignores direction"),
         ("scc({concurrency: 0})", "positive integer"),
-        ("bfs()", "bfs: Say where to start"),
         ("bfs({source: 'nobody'})", "None of the chosen nodes has the primary key 'nobody'"),
         ("sssp({source: 0, weight: 'W'})", "is null. Did you mean `w`"),
     ],

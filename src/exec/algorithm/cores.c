@@ -4,18 +4,31 @@
 #include "exec/algorithm/algorithm.h"
 
 typedef struct peeling {
+    bool is_directed;
     uint32_t *degrees;
-    uint64_t *repeating; /* Vertices with more edges than neighbours. */
+    uint64_t *repeating; /* Vertices with edges that do not count. */
     uint32_t level;
     gv_queue peeled;
     const uint32_t *wave; /* Those of them whose neighbours are being told. */
 } peeling;
 
+/* One arc for each edge that counts. With direction, a neighbour that is joined both ways has two. */
+static gv_fan counted_edges(const peeling *state, gv_reader *reader, uint32_t vertex, gv_arcs arcs[2]) {
+    gv_contacts contacts = gv_reader_contacts(reader, vertex);
+    arcs[0] = (gv_arcs){contacts.vertices, contacts.count};
+    arcs[1] = (gv_arcs){contacts.vertices, contacts.mutual};
+    return (gv_fan){arcs, state->is_directed ? 2 : 1};
+}
+
 static gv_status count_neighbours(gv_reader *reader, void *opaque, uint32_t first, uint32_t end) {
     const peeling *state = opaque;
+    bool all_count = state->is_directed && !reader->subgraph->may_have_surplus;
     GV_EACH_BIT (vertex, reader->subgraph->present, first, end) {
-        state->degrees[vertex] = gv_reader_distinct(reader, vertex);
-        if (state->degrees[vertex] != gv_fan_size(gv_reader_fan(reader, vertex, GV_EITHER_WAY))) {
+        gv_arcs arcs[2];
+        uint64_t edges = gv_fan_size(gv_reader_fan(reader, vertex, GV_EITHER_WAY));
+        uint64_t degree = all_count ? edges : gv_fan_size(counted_edges(state, reader, vertex, arcs));
+        state->degrees[vertex] = (uint32_t)degree;
+        if (degree != edges) {
             gv_bit_set(state->repeating, vertex);
         }
     }
@@ -54,14 +67,9 @@ static gv_status peel(gv_reader *reader, void *opaque, uint32_t first, uint32_t 
     for (uint32_t index = first; index < end; index++) {
         gv_reader_look_ahead(reader, state->wave, index, end, GV_EITHER_WAY);
         uint32_t vertex = state->wave[index];
-        gv_arcs distinct = {0};
-        gv_fan fan = {&distinct, 1};
-        if (gv_bit_test(state->repeating, vertex)) {
-            distinct.count = gv_reader_distinct(reader, vertex);
-            distinct.rows = reader->distinct;
-        } else {
-            fan = gv_reader_fan(reader, vertex, GV_EITHER_WAY);
-        }
+        gv_arcs counted[2];
+        gv_fan fan = gv_bit_test(state->repeating, vertex) ? counted_edges(state, reader, vertex, counted)
+                                                           : gv_reader_fan(reader, vertex, GV_EITHER_WAY);
         GV_EACH (arcs, fan) {
             if (reader->is_alone) {
                 tell(state, *arcs, true, &tail);
@@ -92,7 +100,7 @@ static void start_level(peeling *state, gv_queue *standing) {
 gv_status gv_cores(gv_subgraph *subgraph, const gv_algorithm_settings *settings,
                    gv_algorithm_result *result) {
     gv_arena *arena = subgraph->arena;
-    peeling state = {gv_arena_array(arena, uint32_t, subgraph->limit),
+    peeling state = {settings->heading != GV_EITHER_WAY, gv_arena_array(arena, uint32_t, subgraph->limit),
                      gv_arena_zeros(arena, uint64_t, gv_subgraph_words(subgraph)),
                      .peeled = {gv_arena_array(arena, uint32_t, (size_t)subgraph->vertex_count + 1)}};
     gv_queue standing = {gv_arena_array(arena, uint32_t, subgraph->vertex_count)};

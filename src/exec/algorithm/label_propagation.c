@@ -1,5 +1,6 @@
 /* Communities by label propagation. In each round all vertices at once take the label that is commonest at
- * the far ends of their edges, and the least of those that tie, so the outcome does not depend on threads. */
+ * the far ends of their edges, and the least of those that tie, so the outcome does not depend on threads.
+ * With direction, each edge in and each edge out votes, as in LDBC Graphalytics; without, each neighbour. */
 #include "exec/algorithm/algorithm.h"
 #include "exec/algorithm/tally.h"
 
@@ -8,6 +9,7 @@ enum {
 };
 
 typedef struct voting {
+    bool is_directed;
     uint32_t *labels;
     uint32_t *next_labels;
     uint8_t *awake;
@@ -28,6 +30,15 @@ static uint32_t elect(gv_tally *tally, uint32_t incumbent) {
     return winner;
 }
 
+GV_INLINE gv_fan voters(const voting *state, gv_reader *reader, uint32_t vertex, gv_arcs *arcs) {
+    if (state->is_directed) {
+        return gv_reader_fan(reader, vertex, GV_EITHER_WAY);
+    }
+    gv_contacts contacts = gv_reader_contacts(reader, vertex);
+    *arcs = (gv_arcs){contacts.vertices, contacts.count};
+    return (gv_fan){arcs, 1};
+}
+
 static gv_status vote(gv_reader *reader, void *opaque, uint32_t first, uint32_t end) {
     voting *state = opaque;
     gv_tally *tally;
@@ -35,7 +46,8 @@ static gv_status vote(gv_reader *reader, void *opaque, uint32_t first, uint32_t 
     uint32_t changes = 0;
     GV_EACH_BIT (vertex, reader->subgraph->present, first, end) {
         if (state->awake[vertex]) {
-            gv_tally_add(tally, gv_reader_fan(reader, vertex, GV_EITHER_WAY), state->labels, vertex);
+            gv_arcs arcs;
+            gv_tally_add(tally, voters(state, reader, vertex, &arcs), state->labels, vertex);
         }
         state->next_labels[vertex] = elect(tally, state->labels[vertex]);
         changes += state->next_labels[vertex] != state->labels[vertex];
@@ -56,7 +68,8 @@ static gv_status wake_around_changes(gv_reader *reader, void *opaque, uint32_t f
 
 gv_status gv_label_propagation(gv_subgraph *subgraph, const gv_algorithm_settings *settings,
                                gv_algorithm_result *result) {
-    voting state = {gv_arena_array(subgraph->arena, uint32_t, subgraph->limit),
+    voting state = {settings->heading != GV_EITHER_WAY,
+                    gv_arena_array(subgraph->arena, uint32_t, subgraph->limit),
                     gv_arena_array(subgraph->arena, uint32_t, subgraph->limit),
                     gv_arena_array(subgraph->arena, uint8_t, subgraph->limit), subgraph->vertex_count};
     GV_NEED(state.labels && state.next_labels && state.awake);

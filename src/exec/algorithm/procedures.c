@@ -88,7 +88,7 @@ static gv_status call(const gv_procedure *procedure, gv_context *context, gv_gra
 static const algorithm algorithms[] = {
     {PROCEDURE("page_rank", GV_FIELD("rank", FLOAT64)),
      gv_page_rank,
-     GV_TAKES_DIRECTED | GV_TAKES_WEIGHT | GV_TAKES_ITERATIONS | GV_TAKES_DAMPING | GV_PULLS,
+     GV_TAKES_DIRECTED | GV_TAKES_WEIGHT | GV_TAKES_ITERATIONS | GV_TAKES_DAMPING | GV_READS_BOTH_WAYS,
      {.max_iterations = 100, .damping_factor = 0.85, .tolerance = 1e-7}},
     {PROCEDURE("wcc", GV_FIELD("component", INT64)), gv_weak_components, GV_IGNORES_DIRECTION},
     {PROCEDURE("scc", GV_FIELD("component", INT64)), gv_strong_components},
@@ -96,15 +96,15 @@ static const algorithm algorithms[] = {
     {PROCEDURE("sssp", GV_FIELD("distance", FLOAT64)), gv_weighted_distances,
      GV_TAKES_DIRECTED | GV_TAKES_SOURCE | GV_TAKES_WEIGHT},
     {PROCEDURE("lcc", GV_FIELD("triangles", INT64), GV_FIELD("lcc", FLOAT64)), gv_clustering,
-     GV_IGNORES_DIRECTION},
-    {PROCEDURE("kcore", GV_FIELD("core", INT64)), gv_cores, GV_IGNORES_DIRECTION | GV_TAKES_K},
+     GV_TAKES_DIRECTED},
+    {PROCEDURE("kcore", GV_FIELD("core", INT64)), gv_cores, GV_TAKES_DIRECTED | GV_TAKES_K},
     {PROCEDURE("cdlp", GV_FIELD("community", INT64)),
      gv_label_propagation,
-     GV_IGNORES_DIRECTION | GV_TAKES_ITERATIONS,
+     GV_TAKES_DIRECTED | GV_TAKES_ITERATIONS,
      {.max_iterations = 10}},
     {PROCEDURE("louvain", GV_FIELD("community", INT64)),
      gv_louvain,
-     GV_IGNORES_DIRECTION | GV_TAKES_WEIGHT | GV_TAKES_ITERATIONS | GV_TAKES_RESOLUTION,
+     GV_READS_BOTH_WAYS | GV_TAKES_DIRECTED | GV_TAKES_WEIGHT | GV_TAKES_ITERATIONS | GV_TAKES_RESOLUTION,
      {.max_iterations = 20, .resolution = 1, .threshold = 1e-7}},
 };
 

@@ -8,6 +8,12 @@ enum {
     LINE_BYTES = 64,
 };
 
+enum {
+    MET_OUTWARD = 1,
+    MET_INWARD = 2,
+    MET_BOTH_WAYS = MET_OUTWARD | MET_INWARD,
+};
+
 double gv_fan_weight(gv_fan fan) {
     double weight = 0;
     GV_EACH (arcs, fan) {
@@ -60,39 +66,51 @@ void gv_reader_look_ahead(gv_reader *reader, const uint32_t *vertices, uint32_t 
     }
 }
 
-static bool prepare_distinct(gv_reader *reader) {
+static bool prepare_contacts(gv_reader *reader) {
     const gv_subgraph *subgraph = reader->subgraph;
-    reader->distinct = gv_arena_array(&reader->arena, uint32_t, subgraph->vertex_count);
-    reader->met = reader->distinct ? gv_arena_zeros(&reader->arena, uint8_t, subgraph->limit) : NULL;
+    reader->contacts = gv_arena_array(&reader->arena, uint32_t, subgraph->vertex_count);
+    reader->met = reader->contacts ? gv_arena_zeros(&reader->arena, uint8_t, subgraph->limit) : NULL;
     if (!reader->met) {
         reader->status = GV_NO_MEMORY;
     }
     return reader->met != NULL;
 }
 
-uint32_t gv_reader_distinct(gv_reader *reader, uint32_t vertex) {
-    if (GV_UNLIKELY(!reader->met) && !prepare_distinct(reader)) {
-        return 0;
-    }
+/* Adds to the `count` contacts so far, and says how many there are then. */
+GV_INLINE uint32_t meet(gv_reader *reader, gv_fan fan, uint8_t way, uint32_t count) {
     uint8_t *met = reader->met;
-    uint32_t *distinct = reader->distinct;
-    uint32_t count = 0;
-    gv_fan fan = gv_reader_fan(reader, vertex, GV_EITHER_WAY);
-    met[vertex] = true;
+    uint32_t *contacts = reader->contacts;
     GV_EACH (side, fan) {
         const gv_arcs arcs = *side;
         GV_EACH_ARC (i, &arcs) {
             uint32_t neighbour = gv_arc_vertex(&arcs, i);
-            distinct[count] = neighbour;
-            count += met[neighbour] ^ 1U;
-            met[neighbour] = true;
+            contacts[count] = neighbour;
+            count += met[neighbour] == 0;
+            met[neighbour] |= way;
         }
     }
-    met[vertex] = false;
-    for (uint32_t i = 0; i < count; i++) {
-        met[distinct[i]] = false;
-    }
     return count;
+}
+
+gv_contacts gv_reader_contacts(gv_reader *reader, uint32_t vertex) {
+    if (GV_UNLIKELY(!reader->met) && !prepare_contacts(reader)) {
+        return (gv_contacts){0};
+    }
+    uint8_t *met = reader->met;
+    gv_contacts contacts = {reader->contacts};
+    met[vertex] = MET_BOTH_WAYS;
+    contacts.count = meet(reader, gv_reader_fan(reader, vertex, GV_OUTWARD), MET_OUTWARD, 0);
+    contacts.count = meet(reader, gv_reader_fan(reader, vertex, GV_INWARD), MET_INWARD, contacts.count);
+    met[vertex] = 0;
+    for (uint32_t i = 0; i < contacts.count; i++) {
+        uint32_t neighbour = contacts.vertices[i];
+        if (met[neighbour] == MET_BOTH_WAYS) {
+            contacts.vertices[i] = contacts.vertices[contacts.mutual];
+            contacts.vertices[contacts.mutual++] = neighbour;
+        }
+        met[neighbour] = 0;
+    }
+    return contacts;
 }
 
 gv_status gv_reader_pause(gv_reader *reader) {

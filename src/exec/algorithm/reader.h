@@ -30,9 +30,9 @@ typedef struct gv_reader {
     gv_arcs *arcs;
     gv_arena arena; /* This thread's, until the subgraph is closed. */
     void *scratch;  /* For the algorithm; NULL at first. */
-    /* For gv_reader_distinct. */
+    /* For gv_reader_contacts. */
     uint8_t *met;
-    uint32_t *distinct;
+    uint32_t *contacts;
     char apart[GV_PADDING]; /* Keeps threads off one another's cache lines. */
 } gv_reader;
 
@@ -96,9 +96,14 @@ double gv_fan_weight(gv_fan fan);
 void gv_reader_look_ahead(gv_reader *reader, const uint32_t *vertices, uint32_t index, uint32_t end,
                           gv_heading heading);
 
-/* Puts in `reader->distinct` the other vertices to which this one has an edge either way, once each, and says
- * how many there are. */
-uint32_t gv_reader_distinct(gv_reader *reader, uint32_t vertex);
+/* The other vertices to which one has an edge either way, once each. Valid until the next is asked for. */
+typedef struct gv_contacts {
+    uint32_t *vertices;
+    uint32_t count;
+    uint32_t mutual; /* This many at the start have edges both ways. */
+} gv_contacts;
+
+gv_contacts gv_reader_contacts(gv_reader *reader, uint32_t vertex);
 
 /* Reports a failed read or an interrupt, and lets the cache drop the edges that have been read. */
 gv_status gv_reader_pause(gv_reader *reader);

@@ -174,11 +174,20 @@ static gv_status find_source(const gv_subgraph *subgraph, const gv_value *source
                    matches == 0 ? "None" : "More than one", gv_value_excerpt(context->memory, source).text);
 }
 
+static uint32_t first_vertex(const gv_subgraph *subgraph) {
+    GV_EACH_BIT (vertex, subgraph->present, 0, subgraph->limit) {
+        return vertex;
+    }
+    return GV_NO_VERTEX;
+}
+
 static gv_status find_sources(const request *self, gv_queue *sources) {
     const gv_subgraph *subgraph = self->subgraph;
     if (!self->source) {
-        return gv_fail(subgraph->context, GV_ARGUMENT_ERROR, "InvalidSource",
-                       "Say where to start with {source: ...}: a node, a primary key, or a list of them");
+        uint32_t first = first_vertex(subgraph);
+        *sources = (gv_queue){gv_arena_copy(subgraph->arena, &first, sizeof first), first != GV_NO_VERTEX};
+        GV_NEED(sources->vertices);
+        return GV_OK;
     }
     gv_list list = as_list(self->source);
     uint64_t *listed = gv_arena_zeros(subgraph->arena, uint64_t, gv_subgraph_words(subgraph));
@@ -209,6 +218,6 @@ gv_status gv_algorithm_prepare(gv_subgraph *subgraph, const gv_value *options, u
     GV_TRY(gv_subgraph_open(subgraph, &self.labels, &self.types));
     GV_TRY(taken & GV_TAKES_SOURCE ? find_sources(&self, &settings->sources) : GV_OK);
     return self.weight ? gv_subgraph_weigh(subgraph, self.weight,
-                                           taken & GV_PULLS ? GV_EITHER_WAY : settings->heading)
+                                           taken & GV_READS_BOTH_WAYS ? GV_EITHER_WAY : settings->heading)
                        : GV_OK;
 }

@@ -13,7 +13,7 @@ typedef enum gv_algorithm_option {
     GV_TAKES_DAMPING = 1 << 5,    /* And `tolerance`. */
     GV_TAKES_RESOLUTION = 1 << 6, /* And `threshold`. */
     GV_TAKES_K = 1 << 7,
-    GV_PULLS = 1 << 8, /* Not an option: it reads weights against the direction of their edges too. */
+    GV_READS_BOTH_WAYS = 1 << 8, /* Not an option: it needs the weights at both ends of an edge. */
 } gv_algorithm_option;
 
 /* Reads the options into `settings`, which holds the defaults, and opens the subgraph that they describe.

@@ -126,8 +126,19 @@ static gv_status mark_block(gv_subgraph *subgraph, const gv_block *block, const 
     return GV_OK;
 }
 
+/* Whether another type's edges join the same tables. The sides of one block and direction are together. */
+static bool has_twin(const gv_subgraph *subgraph, uint32_t first_side, const gv_block *far) {
+    for (uint32_t i = first_side; i < subgraph->sides.count; i++) {
+        if (subgraph->sides.items[i].far_base == far->base) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static gv_status add_sides(gv_subgraph *subgraph, const gv_block *block, gv_direction direction,
                            const gv_choice *types) {
+    uint32_t first_side = subgraph->sides.count;
     GV_EACH (entry, gv_graph_catalog(subgraph->graph)->rels) {
         const gv_rel_table *table = *entry;
         if (!table || table->count == 0 || table->ends[direction] != block->table->id ||
@@ -137,6 +148,8 @@ static gv_status add_sides(gv_subgraph *subgraph, const gv_block *block, gv_dire
         }
         const gv_block *far = &subgraph->blocks.items[subgraph->block_of_table[table->ends[!direction]]];
         const uint64_t *far_present = far->is_partial ? &subgraph->present[far->base / GV_WORD_BITS] : NULL;
+        subgraph->may_have_surplus = subgraph->may_have_surplus || far->is_partial || table->may_have_loops ||
+                                     table->may_have_parallels || has_twin(subgraph, first_side, far);
         GV_TRY(gv_push(subgraph->arena, &subgraph->sides,
                        (gv_side){table, direction, block->base, far->base, far_present}));
         subgraph->edge_limit += direction == GV_FORWARD ? table->count : 0;

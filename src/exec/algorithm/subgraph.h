@@ -57,6 +57,8 @@ typedef struct gv_subgraph {
     uint32_t vertex_count;
     uint64_t edge_limit;   /* There are no more edges than this, */
     uint64_t degree_limit; /* and no more than this at one vertex. */
+    /* If not, every edge leads to another present vertex, and no two have the same source and target. */
+    bool may_have_surplus;
     unsigned concurrency;
     struct gv_reader *readers; /* One for each thread of the pool. */
     unsigned reader_count;
