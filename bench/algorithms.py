@@ -160,7 +160,8 @@ def _cases(graphs: Graphs) -> Iterator[Case]:
         {},
         lambda graph: graph.transitivity_local_undirected(mode="zero"),
         lambda: nk.centrality.LocalClusteringCoefficient(graphs.networkit_undirected, True).run(),
-        list,
+        # With direction, two neighbours can be joined in two ways, and here they never are.
+        lambda coefficients: [coefficient / 2 for coefficient in coefficients],
     )
     yield Case(
         "kcore",

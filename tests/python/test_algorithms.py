@@ -216,18 +216,11 @@ def test_louvain_finds_planted_communities(conn):
 
 
 def test_louvain_heeds_direction(conn):
-    """The edges fall evenly, but those between the two halves all go one way."""
-    draw = random.Random(1)
-    pairs = [draw.sample(range(60), 2) for _ in range(600)]
-    edges = [(b, a) if b < 30 <= a else (a, b) for a, b in pairs]
-    load(conn, 60, *zip(*edges, strict=True), [1] * len(edges))
-    directed, undirected = (
-        nx.community.modularity(
-            nx.MultiDiGraph(edges), groups(run(conn, "louvain", "community", {"directed": heeds}))
-        )
-        for heeds in (True, False)
-    )
-    assert directed > undirected + 0.01
+    """Of all ways to part this graph, these have the greatest modularity."""
+    edges = [(0, 1), (2, 3), (2, 4), (0, 2), (0, 2), (1, 2)]
+    load(conn, 5, *zip(*edges, strict=True), [1] * len(edges))
+    assert groups(run(conn, "louvain", "community")) == as_sets([[0, 1], [2, 3, 4]])
+    assert set(run(conn, "louvain", "community", {"directed": False}).values()) == {0}
 
 
 @pytest.mark.parametrize("types", [["E"], ["E", "F"]])
