@@ -394,3 +394,21 @@ def test_a_series_of_loads_sees_nodes_change_between_them(tmp_path, key):
         copy(conn, "N", id=[keys[6]])
         assert link("fifth", keys) == len(keys)
         assert rows(conn, "MATCH (n)-[:fourth]->(n) RETURN DISTINCT n.id") == [[keys[5]]]
+
+
+@pytest.mark.parametrize("size", [10, 5000])
+@pytest.mark.parametrize(("table", "keys"), [("A", "i AS id"), ("R", "i AS a, i AS b")])
+def test_properties_are_counted_alike_in_the_log_and_in_segments(conn, size, table, keys):
+    def counted(table, columns, options="ignore_errors=false"):
+        rows = f"UNWIND range(1, {size}) AS i RETURN {columns}"
+        result = conn.execute(f"COPY {table} FROM ({rows}) ({options})")
+        return result.counters["properties_set"] / size
+
+    columns = "x INT64, y INT64, d INT64 DEFAULT 1"
+    conn.execute(f"CREATE NODE TABLE A(id INT64 PRIMARY KEY, {columns})")
+    conn.execute(f"CREATE REL TABLE R(FROM A TO A, {columns})")
+    assert counted("A", "i AS id, 1 AS x, 2 AS y") == 3
+    assert counted("R", "i AS a, i AS b, 1 AS x, 2 AS y") == 2
+    assert counted(table, f"{keys}, 5 AS x", "on_conflict='replace'") == 3
+    assert counted(table, f"{keys}, null AS x", "on_conflict='update'") == 1
+    assert counted(table, f"{keys}, null AS x", "on_conflict='update'") == 0

@@ -151,7 +151,8 @@ static void widen_to_files(const void *owner, uint32_t *first, uint32_t *end) {
         uint32_t whole_from =
             (uint32_t)gv_divide_up(gv_sheet_chunk_at(sheet, rows.start)->first_row, GV_GROUP_ROWS);
         *first = GV_MIN(*first, whole_from);
-        *end = GV_MAX(*end, (uint32_t)((last->first_row + last->rows) >> GV_GROUP_SHIFT));
+        uint64_t past = last->first_row + last->rows;
+        *end = past == column->rows ? column->blocks.count : GV_MAX(*end, (uint32_t)(past >> GV_GROUP_SHIFT));
     }
 }
 

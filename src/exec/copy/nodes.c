@@ -165,13 +165,13 @@ static gv_status apply(node_copy *job, gv_context *context, gv_arena *arena) {
         GV_TRY(gv_shuffle_flush(job->changes, context));
         changes = gv_shuffle_total(job->changes);
     }
-    bool small = gv_load_is_small(load, spooled + changes);
+    bool small = gv_load_is_small(load, context, spooled + changes);
     if (tolerates_repeats(job) || (small && load->key != GV_NO_COLUMN)) {
         bool keep_last = load->conflict == GV_CONFLICT_UPDATE || load->conflict == GV_CONFLICT_REPLACE;
         GV_TRY(gv_find_repeats(context, arena, load->scratch_folder, job->added, load->key,
                                load->types[load->key], keep_last, &job->repeats));
         gv_load_count_conflicts(load, load->conflict == GV_CONFLICT_NONE ? 0 : job->repeats.count);
-        small = gv_load_is_small(load, spooled - job->repeats.count + changes);
+        small = gv_load_is_small(load, context, spooled - job->repeats.count + changes);
     }
     if (changes > 0) {
         GV_TRY(gv_node_update(load, context, job->changes, small));
@@ -219,7 +219,7 @@ gv_status gv_copy_nodes(gv_target *target, gv_context *context, gv_arena *arena,
     intake->end_part = end_part;
     intake->state = &job;
     GV_TRY(gv_spool_create(context, load->scratch_folder, load->types, load->given_count, &job.added));
-    if (!tolerates_repeats(&job) && !gv_load_is_small(load, intake->source->rows)) {
+    if (!tolerates_repeats(&job) && !gv_load_is_small(load, context, intake->source->rows)) {
         GV_TRY_DONE(gv_node_append_create(load, context, job.added, &job.append));
     }
     if (load->key != GV_NO_COLUMN && table.count > 0) {

@@ -320,8 +320,9 @@ done:
 gv_status gv_edge_load(gv_load *load, gv_context *context, gv_shuffle *rows) {
     gv_status status = GV_OK;
     GV_TRY_DONE(gv_shuffle_flush(rows, context));
-    status = gv_load_is_small(load, gv_shuffle_total(rows)) ? gv_edge_load_to_log(load, context, rows)
-                                                            : load_segments(load, context, &rows);
+    status = gv_load_is_small(load, context, gv_shuffle_total(rows))
+                 ? gv_edge_load_to_log(load, context, rows)
+                 : load_segments(load, context, &rows);
 done:
     gv_shuffle_free(rows);
     return status;

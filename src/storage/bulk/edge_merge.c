@@ -181,13 +181,11 @@ gv_status gv_edges_check_multiplicity(const gv_load *load, gv_context *context, 
     return GV_OK;
 }
 
-static gv_status new_values(gv_load *load, gv_context *context, gv_arena *arena, uint32_t column,
+static gv_status new_values(const gv_load *load, gv_context *context, gv_arena *arena, uint32_t column,
                             const gv_vector *given, const uint32_t *origins, uint32_t count,
                             gv_vector *values) {
-    GV_TRY(given ? gv_vector_gather(arena, given, origins, count, values)
-                 : gv_load_defaults(load, context, arena, column, count, values));
-    gv_load_count_properties(load, values, count);
-    return GV_OK;
+    return given ? gv_vector_gather(arena, given, origins, count, values)
+                 : gv_load_defaults(load, context, arena, column, count, values);
 }
 
 static uint32_t row_at(const uint32_t *offsets, uint32_t position) {
@@ -202,8 +200,10 @@ gv_status gv_edges_merge_column(gv_load *load, gv_context *context, gv_arena *ar
                                 const gv_merged_group *merged, uint32_t column, const gv_vector *given,
                                 uint32_t first, uint32_t count, gv_vector *values) {
     if (!merged->existed) {
-        return new_values(load, context, arena, column, given, given ? merged->origins + first : NULL, count,
-                          values);
+        GV_TRY(new_values(load, context, arena, column, given, given ? merged->origins + first : NULL, count,
+                          values));
+        gv_load_count_properties(load, values, given ? count : 0);
+        return GV_OK;
     }
     gv_rel *old_rels = gv_arena_array(arena, gv_rel, count);
     uint32_t *old_rows = gv_arena_array(arena, uint32_t, 3 * (size_t)count);
@@ -224,7 +224,7 @@ gv_status gv_edges_merge_column(gv_load *load, gv_context *context, gv_arena *ar
                                        edges->neighbours[at], edges->ordinals[at]};
         old_rows[old_count] = new_rows[new_count] = i;
         origins[new_count] = merged->origins[at];
-        old_count += is_old;
+        old_count += merged->existed[at];
         new_count += !is_old;
     }
     gv_vector some;
@@ -235,5 +235,11 @@ gv_status gv_edges_merge_column(gv_load *load, gv_context *context, gv_arena *ar
         GV_TRY(gv_vector_overlay(context, arena, &some, old_rows, old_count, values));
     }
     GV_TRY(new_values(load, context, arena, column, given, origins, new_count, &some));
+    uint32_t changes = 0;
+    for (uint32_t i = 0; i < new_count; i++) {
+        changes += gv_vector_is_null(&some, i) ? !values->nulls[new_rows[i]]
+                                               : given || merged->existed[first + new_rows[i]];
+    }
+    load->properties_set += changes;
     return gv_vector_overlay(context, arena, &some, new_rows, new_count, values);
 }

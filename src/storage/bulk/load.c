@@ -6,18 +6,23 @@
 
 enum {
     ALWAYS_SMALL = 1000,
-    NEVER_SMALL = 100000,
+    /* New nodes are cheap in segments whatever the table holds. Relationships are not, so for them only
+     * memory sets a higher limit, at this much of the budget for each. */
+    MOST_SMALL_NODES = 100000,
+    BUDGET_PER_SMALL_REL = 4096,
     /* A row costs about this many times more in the log than in a segment. Scattered rows touch every group,
      * so beyond that share of a table it is cheaper to rewrite the groups. */
     LOG_COST = 50,
     SEGMENTS_PER_EXAMPLE = 64,
 };
 
-bool gv_load_is_small(const gv_load *load, uint64_t rows) {
+bool gv_load_is_small(const gv_load *load, const gv_context *context, uint64_t rows) {
     const gv_catalog *catalog = gv_graph_catalog(load->graph);
     uint64_t present = load->table.of_rels ? catalog->rels.items[load->table.id]->count
                                            : catalog->nodes.items[load->table.id]->count;
-    return rows <= ALWAYS_SMALL || rows <= GV_MIN(present / LOG_COST, NEVER_SMALL);
+    uint64_t most =
+        load->table.of_rels ? gv_memory_limit(context->memory) / BUDGET_PER_SMALL_REL : MOST_SMALL_NODES;
+    return rows <= ALWAYS_SMALL || rows <= GV_MIN(present / LOG_COST, most);
 }
 
 void gv_load_count_conflicts(gv_load *load, uint64_t rows) {

@@ -35,10 +35,12 @@ typedef struct gv_load {
 } gv_load;
 
 /* Whether so few rows are better written to the log than to segments. */
-bool gv_load_is_small(const gv_load *load, uint64_t rows);
+bool gv_load_is_small(const gv_load *load, const gv_context *context, uint64_t rows);
 
 /* Counts rows that met a conflict. */
 void gv_load_count_conflicts(gv_load *load, uint64_t rows);
+/* As the graph counts them: the values that are given to a new row, but not its defaults; and for a row that
+ * exists, the nulls that remove a value too. */
 void gv_load_count_properties(gv_load *load, const gv_vector *values, uint32_t count);
 
 /* Whether a conflicting row changes the column. */

@@ -97,7 +97,7 @@ static gv_status write_column(gv_node_append *append, gv_context *context, gv_ar
         column < load->given_count
             ? gv_spool_read(append->spool, context, arena, claimed->ordinal, claimed->count, column, &values)
             : gv_load_defaults(load, context, arena, column, claimed->count, &values));
-    gv_load_count_properties(load, &values, claimed->count);
+    gv_load_count_properties(load, &values, column < load->given_count ? claimed->count : 0);
     if (column == load->key) {
         GV_TRY(gv_key_builder_add(append->keys, context, &values, NULL, claimed->row, claimed->count));
     }

@@ -71,9 +71,12 @@ static gv_status rewrite_group(const update *job, gv_context *context, gv_arena 
     GV_TRY(gv_load_read_group(load, context, arena, &nodes, column, nodes.span, &merged));
     uint32_t *in_group = gv_arena_array(arena, uint32_t, count);
     GV_NEED(in_group);
+    uint32_t removed = 0;
     for (uint32_t i = 0; i < count; i++) {
         in_group[i] = rows[i] % GV_GROUP_ROWS;
+        removed += gv_vector_is_null(values, i) && !merged.nulls[in_group[i]];
     }
+    job->load->properties_set += removed;
     GV_TRY(gv_vector_overlay(context, arena, values, in_group, count, &merged));
     return gv_load_write(&job->writer, context, arena, column, &merged, nodes.span, segment);
 }
