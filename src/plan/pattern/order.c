@@ -277,6 +277,25 @@ static gv_status offer_fold(search *state, const gv_move *from, uint32_t root, g
     return offer(state, &move);
 }
 
+/* A key compares one side of a join with the other, so it cannot use an edge that is closed afterwards. */
+static bool may_be_join_key(const gv_shape *shape, const gv_condition *condition, gv_vertices inner,
+                            gv_vertices joined) {
+    const gv_expression *test = condition->expression;
+    if (test->kind != GV_EXPRESSION_COMPARE || test->comparison != GV_EQUAL ||
+        gv_expression_is_constant(test->arguments.items[0]) ||
+        gv_expression_is_constant(test->arguments.items[1])) {
+        return false;
+    }
+    GV_EACH (edge, shape->edges) {
+        gv_vertices ends = gv_edge_ends(edge);
+        if ((ends & joined) && !gv_vertices_within(ends, inner) &&
+            gv_slots_contain(&condition->uses, edge->slot)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 /* `key` is a bound vertex that the inner side matches again, and on which the two are joined; or none. */
 static gv_status offer_join(search *state, const gv_move *from, gv_vertices joined, gv_vertices key) {
     const gv_shape *shape = state->shape;
@@ -292,8 +311,7 @@ static gv_status offer_join(search *state, const gv_move *from, gv_vertices join
     GV_EACH (condition, shape->conditions) {
         if (gv_condition_is_due(condition, &from->position, joined) &&
             !gv_condition_is_due(condition, &start.position, joined)) {
-            const gv_expression *test = condition->expression;
-            bool is_key = test->kind == GV_EXPRESSION_COMPARE && test->comparison == GV_EQUAL;
+            bool is_key = may_be_join_key(shape, condition, joined | key, joined);
             move.rows *= is_key ? condition->selectivity : 1;
             others *= is_key ? 1 : condition->selectivity;
         }
