@@ -22,7 +22,7 @@ def expect(found: object, expected: object) -> None:
 
 
 def run(main: Callable[..., None], description: str, **options: str) -> None:
-    """Calls `main` with a temporary folder, the size and the options, given here with their help."""
+    """Calls `main` with a temporary folder, the size and the options, which map to their help."""
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("thousands", type=int, nargs="?", default=20, help="of rows; by default 20")
     for name, meaning in options.items():

@@ -3,6 +3,7 @@
 
 #include "api/connection.h"
 #include "api/result.h"
+#include "format/dataset/interest.h"
 
 typedef struct gv_execution {
     gravel_connection *connection;
@@ -58,6 +59,11 @@ gv_status gv_location_target(gv_execution *execution, const gv_location *locatio
 gv_status gv_execution_locate(gv_execution *execution, const char **target, gv_options **options);
 /* Adds the options that tell the source of a LOAD FROM what the query cannot need. */
 gv_status gv_location_add_hints(gv_execution *execution, const gv_location *location, gv_options *options);
+/* Says which rows and columns of its source such a query wants, or gives NULL if that is not plain. */
+gv_status gv_location_interest(gv_execution *execution, const gv_location *location,
+                               const gv_interest **interest);
+/* Evaluates a bound constant, a literal or a parameter. */
+gv_status gv_execution_evaluate(gv_execution *execution, const gv_expression *expression, gv_value *value);
 /* Checks that all the options are then taken. The execution closes the source. */
 gv_status gv_location_open_source(gv_execution *execution, const gv_location *location, gv_options *options,
                                   const gv_schema *expected, gv_source **source);

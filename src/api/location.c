@@ -8,7 +8,7 @@
 
 typedef GV_ARRAY(const char *) texts;
 
-static gv_status evaluate(gv_execution *execution, const gv_expression *expression, gv_value *value) {
+gv_status gv_execution_evaluate(gv_execution *execution, const gv_expression *expression, gv_value *value) {
     if (!execution->parameters) {
         GV_TRY(gv_execution_gather_parameters(execution));
     }
@@ -58,7 +58,7 @@ gv_status gv_location_options(gv_execution *execution, const gv_location *locati
     GV_EACH (option, location->options) {
         gv_value value;
         texts values = {0};
-        GV_TRY(evaluate(execution, option->value, &value));
+        GV_TRY(gv_execution_evaluate(execution, option->value, &value));
         GV_TRY(flatten(execution, option->value, &value, &values));
         made->items[made->count++] =
             (gv_option){option->name, values.items, values.count, option->value->position};
@@ -78,7 +78,7 @@ static bool is_list_of_strings(const gv_value *value) {
 static gv_status evaluate_paths(gv_execution *execution, const gv_expression *where, bool many,
                                 texts *paths) {
     gv_value value;
-    GV_TRY(evaluate(execution, where, &value));
+    GV_TRY(gv_execution_evaluate(execution, where, &value));
     if (value.kind != GV_STRING && !(many && is_list_of_strings(&value))) {
         return gv_fail_at(execution->context, where->position, GV_TYPE_ERROR, "InvalidArgumentType",
                           "Expected a path or a URL%s, but got this %s",
@@ -143,8 +143,10 @@ gv_status gv_location_open_source(gv_execution *execution, const gv_location *lo
     } else {
         texts paths = {0};
         GV_TRY(evaluate_paths(execution, where, true, &paths));
-        GV_TRY(gv_source_open(execution->context, &execution->plugins, paths.items, paths.count, options,
-                              expected, source));
+        const gv_interest *interest;
+        GV_TRY(gv_location_interest(execution, location, &interest));
+        GV_TRY(gv_source_open_for(execution->context, &execution->plugins, paths.items, paths.count, options,
+                                  expected, interest, source));
     }
     execution->sources.items[execution->sources.count - 1] = *source;
     return gv_options_check_all_taken(execution->context, options);

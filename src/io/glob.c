@@ -183,8 +183,5 @@ gv_status gv_file_system_expand(gv_file_system *system, gv_context *context, con
                        location);
     }
     qsort(files->items + first, files->count - first, sizeof(gv_entry), compare_paths);
-    if (system->class->will_open) {
-        system->class->will_open(system, files->items + first, files->count - first);
-    }
     return GV_OK;
 }

@@ -1,5 +1,6 @@
 """Globs, folders, lists of files and Hive partitions as one source."""
 
+import datetime
 import gzip
 import os
 import resource
@@ -133,3 +134,55 @@ def test_files_on_another_file_system(db, conn, tmp_path):
             [7],
             [107],
         ]
+
+
+@pytest.fixture
+def lake(write):
+    """A hundred days, of which the last has a column of its own and the fiftieth is damaged."""
+    for n in range(100):
+        folders = f"t/day={datetime.date(2025, 1, 1) + datetime.timedelta(n)}/code={n or '007'}"
+        columns = {"n": [n], "fee": [0.5]} if n == 99 else {"n": [n]}
+        write(f"{folders}/f.parquet", b"damaged" if n == 49 else columns)
+
+
+@pytest.mark.parametrize(
+    ("rest", "rows"),
+    [
+        ("WHERE day = date('2025-01-03') RETURN n, code", [[2, "2"]]),
+        ("WHERE date($text) >= day AND n > 0 RETURN n AS m ORDER BY m DESC", [[2], [1]]),
+        ("WHERE $day < day <= date('2025-01-05') WITH sum(n) AS s RETURN s", [[7]]),
+        ("WHERE code = '99' RETURN fee", [[0.5]]),
+        ("WHERE code = 99 RETURN count(*)", [[0]]),
+        ("RETURN n LIMIT 2", [[0], [1]]),
+    ],
+)
+def test_unwanted_files_are_not_opened(query, lake, rest, rows):
+    assert query(f"LOAD FROM 't' {rest}", text="2025-01-03", day=datetime.date(2025, 1, 3)) == rows
+
+
+@pytest.mark.parametrize("where", ["", "WHERE code = '007'"])
+def test_a_glance_at_all_columns_says_that_some_may_be_missing(conn, query, lake, where):
+    result = conn.execute(f"LOAD FROM 't' {where} RETURN * LIMIT 1")
+    assert list(result) == [[0, datetime.date(2025, 1, 1), "007"]]
+    assert "of the 100 files were opened" in result.warnings[0]
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "WHERE code = '1' RETURN fee",
+        "WHERE code = '1' RETURN *",
+        "WHERE code = '1' RETURN COUNT { RETURN fee }",
+        "WHERE code = '1' OR n = 60 RETURN n",
+        "RETURN n LIMIT 17",
+    ],
+)
+def test_all_files_are_opened_if_they_may_matter(query, lake, rest):
+    with pytest.raises(gravel.Error, match="code=49"):
+        query(f"LOAD FROM 't' {rest}")
+
+
+def test_folders_rule_nothing_out_if_files_have_that_column(query, write):
+    for n in range(70):
+        write(f"t/k={n}/f.parquet", {"k": [n // 2], "n": [n]})
+    assert query("LOAD FROM 't' WHERE k = 3 RETURN n") == [[6], [7]]

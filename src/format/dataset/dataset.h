@@ -3,6 +3,7 @@
 #pragma once
 
 #include "format/dataset/hive.h"
+#include "format/dataset/interest.h"
 #include "format/dataset/member.h"
 
 /* Where a file's values for one column of the dataset come from. */
@@ -13,6 +14,7 @@ typedef struct gv_origin {
 
 typedef struct gv_dataset_file {
     gv_member member;
+    uint64_t listed_size;
     gv_hive_pairs pairs;
     gv_value *constants; /* One for each pair. */
     gv_origin *origins;  /* One for each column of the dataset. */
@@ -33,8 +35,14 @@ typedef struct gv_dataset {
     gv_member_settings settings;
     GV_ARRAY(gv_file_system *) systems;
     GV_ARRAY(gv_dataset_file) files;
+    GV_ARRAY(gv_hive_pairs) unopened; /* The folders of each file that was left out. */
     const gv_request *request;
 } gv_dataset;
+
+/* Before any file is open, leaves out those that the reader seems not to need. `interest` may be NULL. */
+gv_status gv_dataset_narrow(gv_dataset *self, gv_context *context, const gv_interest *interest);
+/* Once the schema is set, says whether the reader can indeed do without them. */
+bool gv_dataset_suffices(const gv_dataset *self, const gv_interest *interest);
 
 /* Sets the schema, and each file's constants and origins, once all files are open. */
 gv_status gv_dataset_unite(gv_dataset *self, gv_context *context, const gv_schema *expected);

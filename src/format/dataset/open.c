@@ -64,7 +64,24 @@ static gv_status add_files(gv_dataset *self, gv_context *context, const gv_plugi
         GV_TRY(gv_file_system_expand(system, context, locations[i], &self->arena, &entries));
         GV_EACH (entry, entries) {
             gv_member member = {.settings = &self->settings, .system = system, .path = entry->path};
-            GV_TRY(gv_push(&self->arena, &self->files, (gv_dataset_file){.member = member}));
+            GV_TRY(gv_push(&self->arena, &self->files, (gv_dataset_file){member, entry->size}));
+        }
+    }
+    return GV_OK;
+}
+
+/* Tells each file system of its files, so that it can open them ahead. */
+static gv_status announce_files(gv_dataset *self) {
+    const gv_dataset_file *files = self->files.items;
+    gv_entry *entries = gv_arena_array(&self->arena, gv_entry, self->files.count);
+    GV_NEED(entries);
+    for (uint32_t first = 0, end = 0; first < self->files.count; first = end) {
+        gv_file_system *system = files[first].member.system;
+        for (; end < self->files.count && files[end].member.system == system; end++) {
+            entries[end] = (gv_entry){files[end].member.path, .size = files[end].listed_size};
+        }
+        if (system->class->will_open) {
+            system->class->will_open(system, entries + first, end - first);
         }
     }
     return GV_OK;
@@ -134,9 +151,9 @@ static gv_status find_partitions(gv_dataset *self, gv_context *context, const ch
                                  size_t count, gv_options *options) {
     bool is_given = gv_options_take(options, "hive_partitioning");
     bool is_on = true;
-    bool adds_name = false;
+
     GV_TRY(gv_options_boolean(context, options, "hive_partitioning", &is_on));
-    GV_TRY(gv_options_boolean(context, options, "filename", &adds_name));
+
     size_t spelled = is_given ? 0 : spelled_length(locations, count, self->files.items[0].member.path);
     GV_EACH (file, self->files) {
         const char *path = file->member.path;
@@ -145,10 +162,17 @@ static gv_status find_partitions(gv_dataset *self, gv_context *context, const ch
         if (is_on && !has_query) {
             GV_TRY(gv_hive_parse(&self->arena, path + GV_MIN(spelled, strlen(path)), &file->pairs));
         }
-        if (adds_name) {
-            const char *name = file->member.file.name;
-            GV_TRY(gv_push(&self->arena, &file->pairs, (gv_hive_pair){"filename", name, strlen(name)}));
-        }
+    }
+    return GV_OK;
+}
+
+static gv_status add_names(gv_dataset *self, gv_context *context, gv_options *options) {
+    bool adds_name = false;
+    GV_TRY(gv_options_boolean(context, options, "filename", &adds_name));
+    for (uint32_t i = 0; adds_name && i < self->files.count; i++) {
+        gv_dataset_file *file = &self->files.items[i];
+        const char *name = file->member.file.name;
+        GV_TRY(gv_push(&self->arena, &file->pairs, (gv_hive_pair){"filename", name, strlen(name)}));
     }
     return GV_OK;
 }
@@ -182,9 +206,9 @@ static gv_status check_headers_agree(const gv_dataset *self, gv_context *context
     return GV_OK;
 }
 
-gv_status gv_source_open(gv_context *context, const gv_plugins *plugins, const char *const *locations,
-                         size_t location_count, gv_options *options, const gv_schema *expected,
-                         gv_source **source) {
+static gv_status open_dataset(gv_context *context, const gv_plugins *plugins, const char *const *locations,
+                              size_t location_count, gv_options *options, const gv_schema *expected,
+                              const gv_interest *interest, gv_source **source) {
     if (location_count == 0) {
         return gv_fail(context, GV_ARGUMENT_ERROR, "InvalidArgumentValue",
                        "The list of files to read is empty");
@@ -197,16 +221,46 @@ gv_status gv_source_open(gv_context *context, const gv_plugins *plugins, const c
     self->request_arena = gv_arena_make(context->memory);
     GV_TRY_DONE(take_settings(self, context, plugins, options));
     GV_TRY_DONE(add_files(self, context, plugins, locations, location_count, options));
+    GV_TRY_DONE(find_partitions(self, context, locations, location_count, options));
+    GV_TRY_DONE(gv_dataset_narrow(self, context, interest));
+    GV_TRY_DONE(announce_files(self));
     self->settings.keeps_files_open = self->files.count <= MOST_OPEN_FILES;
     GV_TRY_DONE(open_files(self, context, options, expected));
-    GV_TRY_DONE(find_partitions(self, context, locations, location_count, options));
+    GV_TRY_DONE(add_names(self, context, options));
     GV_TRY_DONE(sum_up(self));
     GV_TRY_DONE(check_headers_agree(self, context));
     GV_TRY_DONE(gv_dataset_unite(self, context, expected));
+    if (self->unopened.count > 0 && interest->takes_any_column) {
+        GV_TRY_DONE(gv_source_warn(
+            &self->source, &self->arena,
+            gv_arena_printf(
+                &self->arena,
+                "only %u of the %u files were opened, so columns that only the others have are left out",
+                self->files.count, self->files.count + self->unopened.count)));
+    }
     *source = &self->source;
 done:
     if (status != GV_OK) {
         gv_source_close(&self->source);
     }
     return status;
+}
+
+gv_status gv_source_open(gv_context *context, const gv_plugins *plugins, const char *const *locations,
+                         size_t location_count, gv_options *options, const gv_schema *expected,
+                         gv_source **source) {
+    return open_dataset(context, plugins, locations, location_count, options, expected, NULL, source);
+}
+
+gv_status gv_source_open_for(gv_context *context, const gv_plugins *plugins, const char *const *locations,
+                             size_t location_count, gv_options *options, const gv_schema *expected,
+                             const gv_interest *interest, gv_source **source) {
+    gv_source *narrowed;
+    GV_TRY(open_dataset(context, plugins, locations, location_count, options, expected, interest, &narrowed));
+    if (gv_dataset_suffices((const gv_dataset *)narrowed, interest)) {
+        *source = narrowed;
+        return GV_OK;
+    }
+    gv_source_close(narrowed);
+    return gv_source_open(context, plugins, locations, location_count, options, expected, source);
 }

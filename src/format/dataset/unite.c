@@ -84,18 +84,28 @@ static gv_status set_origins(union_of_files *self, gv_dataset_file *file, const 
         uint32_t column = match(self, NULL, pair->name);
         if (column != GV_NO_COLUMN && file->origins[column].column == GV_NO_COLUMN) {
             file->origins[column].constant = i;
-            self->facts.items[column].guess |= !pair->text        ? GV_GUESS_NOTHING
-                                               : pair->length > 0 ? gv_guess_text(pair->text, pair->length)
-                                                                  : GV_GUESS_TEXT;
+            self->facts.items[column].guess |= gv_hive_guess(pair);
         }
     }
     return GV_OK;
 }
 
+/* A partition has the same type whichever of its folders are read. */
+static void guess_unopened(union_of_files *self) {
+    GV_EACH (pairs, self->dataset->unopened) {
+        GV_EACH (pair, *pairs) {
+            uint32_t column = match(self, NULL, pair->name);
+            if (column != GV_NO_COLUMN && self->facts.items[column].last_file == 0) {
+                self->facts.items[column].guess |= gv_hive_guess(pair);
+            }
+        }
+    }
+}
+
 static gv_status cast_constant(gv_dataset *dataset, gv_context *context, gv_dataset_file *file,
                                uint32_t index, const gv_type *type) {
     const gv_hive_pair *pair = &file->pairs.items[index];
-    gv_value text = pair->text ? gv_text(gv_string_view(pair->text, pair->length)) : gv_null();
+    gv_value text = gv_hive_text(pair);
     gv_status status = gv_value_cast(context, &dataset->arena, &text, type, &file->constants[index]);
     if (status == GV_FAILED) {
         gv_error_prefix(context, "%s, partition '%s': ", file->member.file.name, pair->name);
@@ -182,6 +192,7 @@ gv_status gv_dataset_unite(gv_dataset *self, gv_context *context, const gv_schem
     for (uint32_t i = 0; i < self->files.count; i++) {
         GV_TRY(set_origins(&all, &self->files.items[i], columns[i]));
     }
+    guess_unopened(&all);
     for (uint32_t i = 0; i < all.facts.count; i++) {
         GV_TRY(settle_column(&all, context, i, expected));
     }
