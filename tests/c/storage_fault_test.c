@@ -158,15 +158,13 @@ static void refused_allocations_leave_the_database_usable(void **state) {
     }
 }
 
-/* Only the log's last commit may be lost without a word, since damage there looks like a torn write. */
-static void assert_damage_is_noticed(workload *work, const model *before_last) {
+static void assert_damage_is_noticed(workload *work) {
     gv_context *context = &work->run.context;
     gv_store *store = NULL;
     gv_status status = gv_store_open_in(context, &work->drive->folder, true, &store);
     status = status == GV_OK ? gv_store_check(store, context) : status;
     if (status == GV_OK) {
-        assert_true(store_agrees(&work->run, store, work->acknowledged) ||
-                    (before_last && store_agrees(&work->run, store, before_last)));
+        assert_true(store_agrees(&work->run, store, work->acknowledged));
     } else {
         assert_int_equal(context->error.kind, GV_CORRUPTION_ERROR);
     }
@@ -178,7 +176,6 @@ static void a_flipped_byte_is_never_returned_as_data(void **state) {
     workload work;
     start(&work, 1);
     run_steps(&work, false);
-    model_copy(work.attempted, work.acknowledged);
     assert_ok(&work.run.context, transact(&work, false));
     disk_abandon(work.drive, &work.store);
     for (const disk_name *name = work.drive->names; name->text[0]; name++) {
@@ -187,7 +184,7 @@ static void a_flipped_byte_is_never_returned_as_data(void **state) {
         size_t stride = lengthened(1) > 1 ? 1 : 7;
         for (size_t offset = 0; offset < size; offset += stride) {
             name->file->bytes[offset] ^= 1 << offset % 8;
-            assert_damage_is_noticed(&work, is_log ? work.attempted : NULL);
+            assert_damage_is_noticed(&work);
             name->file->bytes[offset] ^= 1 << offset % 8;
         }
     }

@@ -79,6 +79,17 @@ def test_damage_before_a_commit_is_an_error_and_destroys_nothing(tmp_path):
     assert log.read_bytes() == damaged
 
 
+@pytest.mark.parametrize("mode", ["r", "w"])
+def test_damage_in_the_last_commit_is_an_error_until_the_log_is_cut(tmp_path, mode):
+    run_then_die(tmp_path, "CREATE (:A {n: 1})", "CREATE (:A {text: 'the last'})")
+    log = log_of(tmp_path)
+    log.write_bytes(log.read_bytes().replace(b"the last", b"the lost"))
+    with pytest.raises(gravel.Error, match="damaged at byte") as refusal:
+        Database(tmp_path, mode=mode)
+    os.truncate(log, int(str(refusal.value).split("byte ")[1].split(",")[0]))
+    assert ask(tmp_path, "MATCH (a:A) RETURN a.n", mode) == [[1]]
+
+
 def test_a_key_deleted_and_created_in_one_transaction_replays(tmp_path):
     run_then_die(
         tmp_path,

@@ -85,20 +85,35 @@ static gv_status read_frame(window *view, gv_context *context, uint64_t offset, 
     return GV_OK;
 }
 
+static gv_status fail_damaged(const gv_log *log, gv_context *context, uint64_t offset) {
+    return gv_fail(context, GV_CORRUPTION_ERROR, "DamagedLog",
+                   "The log '%s' is damaged at byte %" PRIu64 ", and has commits from there on. Restore the "
+                   "database from a backup; or, to give up those commits, cut a copy's log at that byte.",
+                   log->file->path, offset);
+}
+
 static gv_status require_nothing_after(window *view, gv_context *context, uint64_t end) {
     for (uint64_t offset = end + ALIGNMENT; offset < view->limit; offset += ALIGNMENT) {
         const uint8_t *journal;
         size_t size;
         GV_TRY(read_frame(view, context, offset, &journal, &size));
         if (size > 0) {
-            return gv_fail(
-                context, GV_CORRUPTION_ERROR, "DamagedLog",
-                "The log '%s' is damaged at byte %" PRIu64 ", and has commits after that. Restore the "
-                "database from a backup; or, to give up those commits, cut a copy's log at that byte.",
-                view->log->file->path, end);
+            return fail_damaged(view->log, context, end);
         }
     }
     return GV_OK;
+}
+
+/* A frame that was once durable is damaged, not torn. A log that was cut, or copied before the frame was
+ * written, has no such frame. */
+static gv_status require_no_promised_frame(window *view, gv_context *context, uint64_t end) {
+    static const frame_header unwritten;
+    if (view->log->promised > view->limit || end + sizeof unwritten > view->log->promised) {
+        return GV_OK;
+    }
+    const uint8_t *header;
+    GV_TRY(look_at(view, context, end, sizeof unwritten, &header));
+    return memcmp(header, &unwritten, sizeof unwritten) == 0 ? GV_OK : fail_damaged(view->log, context, end);
 }
 
 gv_status gv_log_read(gv_log *log, gv_context *context, uint64_t limit, gv_commit_reader reader,
@@ -116,6 +131,7 @@ gv_status gv_log_read(gv_log *log, gv_context *context, uint64_t limit, gv_commi
         GV_TRY_DONE(reader(state, context, journal, size));
         log->end += frame_size(size);
     }
+    GV_TRY_DONE(require_no_promised_frame(&view, context, log->end));
     status = require_nothing_after(&view, context, log->end);
 done:
     gv_buffer_free(&view.bytes);
@@ -123,7 +139,7 @@ done:
 }
 
 gv_status gv_log_trim(gv_log *log, gv_context *context) {
-    if (log->allocated > log->end) {
+    if (log->allocated > 0) {
         GV_TRY(log->file->class->truncate(log->file, context, log->end));
         GV_TRY(log->file->class->sync(log->file, context));
         log->allocated = log->end;

@@ -15,6 +15,7 @@ typedef struct gv_log {
     uint64_t generation;
     uint64_t end;       /* Of the last commit. */
     uint64_t allocated; /* The zeros reach this far. */
+    uint64_t promised;  /* A writer is known to have had durable commits up to here; 0 if nothing is known. */
 } gv_log;
 
 gv_status gv_log_open(gv_folder *folder, gv_context *context, uint64_t generation, gv_folder_access access,
@@ -24,9 +25,9 @@ void gv_log_close(gv_log *log);
 typedef gv_status (*gv_commit_reader)(void *state, gv_context *context, const uint8_t *bytes, size_t size);
 
 /* Reads the commits from `end` on, up to `limit` at most, and moves `end` past them. They stop at a frame
- * that is not whole, which is an error if a whole one follows it. */
+ * that is not whole, which is an error if a whole one follows it or if it was promised. */
 gv_status gv_log_read(gv_log *log, gv_context *context, uint64_t limit, gv_commit_reader reader, void *state);
-/* Durably cuts off whatever follows `end`. */
+/* Cuts off whatever follows `end`, and makes the rest durable. */
 gv_status gv_log_trim(gv_log *log, gv_context *context);
 
 /* Appends a frame, durably. `frame` starts with room for its header. After a failure the log must be trimmed.

@@ -152,11 +152,21 @@ static gv_status replay_commit(void *state, gv_context *context, const uint8_t *
     return status;
 }
 
+/* False if the board is about another log than the store's. */
+static bool read_board(const gv_store *store, uint64_t *end) {
+    uint64_t log = store->board->log;
+    *end = store->board->log_end;
+    return store->latest && log == store->log.generation && log == store->board->log;
+}
+
 /* All the commits become one version, or none does. */
 static gv_status replay(gv_store *store, gv_context *context, uint64_t limit) {
     gv_version *version = gv_new(store->commons.memory, gv_version);
     GV_NEED(version);
     uint64_t start = store->log.end;
+    uint64_t announced;
+    /* The board outlives a writer that was killed. After a power cut it may be behind, but never ahead. */
+    store->log.promised = store->board && read_board(store, &announced) ? announced : 0;
     gv_graph graph;
     gv_store_start(store, true, &graph);
     graph.writer->replaying = true;
@@ -171,13 +181,6 @@ static gv_status replay(gv_store *store, gv_context *context, uint64_t limit) {
     gv_free(version);
     gv_store_finish(&graph);
     return status;
-}
-
-/* False if the board is about another log than the store's. */
-static bool read_board(const gv_store *store, uint64_t *end) {
-    uint64_t log = store->board->log;
-    *end = store->board->log_end;
-    return store->latest && log == store->log.generation && log == store->board->log;
 }
 
 /* A living writer may have written a commit that is not durable yet, so only what it has announced is read.
