@@ -275,6 +275,45 @@ static gv_status read_map(decoder *reader, unsigned depth, gv_map *map) {
     return GV_OK;
 }
 
+static bool are_all(const gv_list *list, gv_kind kind, gv_map_role role) {
+    for (uint32_t i = 0; i < list->count; i++) {
+        if (list->items[i].kind != kind || list->items[i].role != role) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool has_entries(const gv_map *map, const gv_kind *kinds, uint32_t count) {
+    for (uint32_t i = 0; i < GV_MIN(count, map->count); i++) {
+        if (map->entries[i].value.kind != kinds[i]) {
+            return false;
+        }
+    }
+    return map->count == count;
+}
+
+/* Whoever reads a map with a role takes its entries by position. */
+static bool suits_its_role(const gv_value *value) {
+    static const gv_kind node[] = {GV_STRING, GV_LIST, GV_MAP};
+    static const gv_kind relationship[] = {GV_STRING, GV_STRING, GV_STRING, GV_STRING, GV_MAP};
+    static const gv_kind path[] = {GV_LIST, GV_LIST};
+    const gv_map *map = &value->map;
+    switch (value->role) {
+    case GV_NODE_MAP:
+        return has_entries(map, node, GV_COUNT_OF(node)) &&
+               are_all(&map->entries[1].value.list, GV_STRING, GV_PLAIN_MAP);
+    case GV_RELATIONSHIP_MAP:
+        return has_entries(map, relationship, GV_COUNT_OF(relationship));
+    case GV_PATH_MAP:
+        return has_entries(map, path, GV_COUNT_OF(path)) &&
+               are_all(&map->entries[0].value.list, GV_MAP, GV_NODE_MAP) &&
+               are_all(&map->entries[1].value.list, GV_MAP, GV_RELATIONSHIP_MAP);
+    default:
+        return true;
+    }
+}
+
 static gv_status read_value(decoder *reader, unsigned depth, gv_value *value) {
     require(reader, depth <= DEPTH_LIMIT);
     *value = (gv_value){.kind = (uint8_t)read_at_most(reader, GV_KIND_COUNT - 1)};
@@ -317,7 +356,9 @@ static gv_status read_value(decoder *reader, unsigned depth, gv_value *value) {
         return read_list(reader, depth, &value->list);
     case GV_MAP:
         value->role = (uint8_t)read_at_most(reader, GV_PATH_MAP);
-        return read_map(reader, depth, &value->map);
+        GV_TRY(read_map(reader, depth, &value->map));
+        require(reader, !reader->damaged && suits_its_role(value));
+        break;
     default:
         break;
     }
@@ -357,6 +398,16 @@ gv_status gv_type_read(gv_context *context, gv_arena *arena, gv_cursor *cursor, 
     return read_type(&(decoder){context, arena, cursor}, 0, type);
 }
 
+/* A vector's row must be null both by its flag and by its value, or by neither. */
+static gv_status reconcile_null(gv_arena *arena, gv_vector *column, uint32_t count, uint32_t row) {
+    if (column->values[row].kind == GV_NULL || gv_vector_is_null(column, row)) {
+        GV_TRY(gv_vector_allow_nulls(arena, column, count));
+        column->nulls[row] = 1;
+        column->values[row] = gv_null();
+    }
+    return GV_OK;
+}
+
 static gv_status read_column(decoder *reader, uint32_t count, gv_vector *column) {
     uint64_t form = read_at_most(reader, COLUMN_WITH_NULLS);
     if (form == COLUMN_ABSENT) {
@@ -378,6 +429,7 @@ static gv_status read_column(decoder *reader, uint32_t count, gv_vector *column)
     } else if (layout == GV_LAYOUT_VALUE) {
         for (uint32_t i = 0; i < count; i++) {
             GV_TRY(read_value(reader, 0, &column->values[i]));
+            GV_TRY(reconcile_null(reader->arena, column, count, i));
         }
     } else {
         read_bytes(reader, column->data, count * gv_layout_width(layout));

@@ -90,6 +90,28 @@ static void batches_survive_bytes_and_damage_is_an_error(void **state) {
     }
 }
 
+static void a_null_that_lacks_its_flag_is_read_as_null(void **state) {
+    (void)state;
+    gv_vector column = {gv_type_plain(GV_TYPE_ANY), .values = (gv_value[]){gv_integer(1), gv_null()}};
+    gv_buffer bytes = gv_buffer_make(context.memory);
+    gv_batch_write(&bytes, &(gv_batch){&column, 1, 2});
+    const uint8_t *start = (const uint8_t *)bytes.data;
+    gv_batch read;
+    assert_ok(gv_batch_read(&context, &arena, &(gv_cursor){start, start + bytes.size}, &read));
+    assert_true(!gv_vector_is_null(read.columns, 0) && gv_vector_is_null(read.columns, 1));
+    gv_buffer_free(&bytes);
+}
+
+static void a_map_that_does_not_suit_its_role_is_damage(void **state) {
+    (void)state;
+    for (uint8_t role = GV_NODE_MAP; role <= GV_PATH_MAP; role++) {
+        const uint8_t bytes[] = {GV_MAP, role, 0};
+        gv_value read;
+        assert_int_equal(gv_value_read(&context, &arena, &(gv_cursor){bytes, bytes + sizeof bytes}, &read),
+                         GV_FAILED);
+    }
+}
+
 static const char *name_of(const gv_type *type) {
     gv_buffer text = gv_buffer_make(context.memory);
     gv_type_format(&text, type);
@@ -227,6 +249,8 @@ int main(void) {
         TEST(order_is_total_and_agrees_with_hash_and_comparison),
         TEST(numbers_of_different_kinds_compare_exactly),
         TEST(batches_survive_bytes_and_damage_is_an_error),
+        TEST(a_null_that_lacks_its_flag_is_read_as_null),
+        TEST(a_map_that_does_not_suit_its_role_is_damage),
         TEST(united_types_hold_both_sides_and_read_back),
         TEST(type_names_of_other_systems_are_read),
         TEST(casts_from_text_are_exact_or_fail),
