@@ -139,8 +139,8 @@ static gv_status deviation_finish(const gv_accumulator *self, gv_context *contex
     (void)context;
     (void)arena;
     const moments *all = state;
-    *result =
-        gv_float(all->count > 1 ? sqrt(all->squares / (all->count - (self->kind == GV_AGGREGATE_STDEV))) : 0);
+    double divisor = all->count - (self->kind == GV_AGGREGATE_STDEV);
+    *result = all->count == 0 ? gv_null() : gv_float(divisor > 0 ? sqrt(all->squares / divisor) : 0);
     return GV_OK;
 }
 
