@@ -16,6 +16,7 @@
 typedef struct local_output {
     gv_output output;
     int descriptor;
+    bool replaces;
     uint64_t written_back;
     char *name;
     char *target;    /* With links resolved, so that a link stays one. */
@@ -46,7 +47,13 @@ static gv_status commit_output(gv_output *output, gv_context *context) {
     }
     gv_free(self->temporary);
     self->temporary = NULL;
-    return gv_system_sync_parent(context, self->target);
+    gv_status status = gv_system_sync_parent(context, self->target);
+    if (status != GV_OK && self->replaces) {
+        gv_error_prefix(context, "'%s' has been replaced, but a power cut may undo that. ", output->name);
+    } else if (status != GV_OK) {
+        unlink(self->target);
+    }
+    return status;
 }
 
 static void close_output(gv_output *output) {
@@ -87,13 +94,13 @@ static gv_status open_temporary(local_output *self, gv_context *context, const c
 
 static gv_status open_output(local_output *self, gv_context *context, const char *path) {
     struct stat old;
-    bool exists = stat(path, &old) == 0;
-    if (exists && !S_ISREG(old.st_mode)) {
+    self->replaces = stat(path, &old) == 0;
+    if (self->replaces && !S_ISREG(old.st_mode)) {
         self->descriptor = open(path, O_WRONLY | O_CLOEXEC);
         return self->descriptor >= 0 ? GV_OK : gv_system_fail(context, "write", self->name);
     }
     GV_TRY(open_temporary(self, context, path));
-    if (exists) {
+    if (self->replaces) {
         /* A file system without permissions refuses this, and then there are none to keep. */
         fchmod(self->descriptor, old.st_mode & ACCESSPERMS);
     }

@@ -80,7 +80,11 @@ gv_status gv_system_make_folders(gv_context *context, const char *path) {
         GV_TRY(gv_system_make_folders(context, parent));
     }
     if (mkdir(path, ACCESSPERMS) == 0) {
-        return gv_system_sync_parent(context, path);
+        gv_status status = gv_system_sync_parent(context, path);
+        if (status != GV_OK) {
+            rmdir(path);
+        }
+        return status;
     }
     bool made_meanwhile = errno == EEXIST && stat(path, &found) == 0 && S_ISDIR(found.st_mode);
     return made_meanwhile ? GV_OK : gv_system_fail(context, "make the folder", path);

@@ -8,3 +8,7 @@ foreach(source ${TESTS})
   target_link_libraries(${name} PRIVATE gravel_static PkgConfig::CMOCKA)
   add_test(NAME ${name} COMMAND ${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endforeach()
+
+foreach(call open openat mkostemp mkdir pread pwrite fsync fdatasync rename renameat ftruncate mmap)
+  target_link_options(workload_fault_test PRIVATE LINKER:--wrap=${call})
+endforeach()

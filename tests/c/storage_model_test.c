@@ -1,12 +1,7 @@
 /* Random writes, commits, rollbacks, checkpoints, backups and reopenings, against a model. */
-#include <ftw.h>
-
 #include "base/pool.h"
 #include "storage_model.h"
-
-enum {
-    PATH_SIZE = 64
-};
+#include "temporary_folder.h"
 
 typedef struct session {
     trial run;
@@ -19,13 +14,8 @@ typedef struct session {
     model *old_model;
 } session;
 
-static int remove_entry(const char *path, const struct stat *facts, int kind, struct FTW *place) {
-    (void)facts, (void)kind, (void)place;
-    return remove(path);
-}
-
 static void remove_folder(const char *path) {
-    assert_int_equal(nftw(path, remove_entry, 4, FTW_DEPTH), 0);
+    assert_int_equal(remove_temporary_folder((void **)&path), 0);
 }
 
 static void end_old_snapshot(session *test) {
@@ -59,8 +49,7 @@ static void transact(session *test) {
 }
 
 static void back_up(session *test) {
-    char folder[PATH_SIZE] = "/tmp/gravel-backup-XXXXXX";
-    assert_non_null(mkdtemp(folder));
+    const char *folder = "backup";
     assert_ok(&test->run.context, gv_store_backup(test->store, &test->run.context, folder));
     gv_context context = {gv_memory_create(0)};
     gv_store *copy;
@@ -97,8 +86,8 @@ static void take_a_step(session *test) {
 }
 
 static void run_session(uint64_t seed, bool on_disk, uint32_t first_nodes, uint32_t batch, uint32_t steps) {
-    char folder[PATH_SIZE] = "/tmp/gravel-model-XXXXXX";
-    session test = {.folder = on_disk ? mkdtemp(folder) : NULL,
+    const char *folder = "database";
+    session test = {.folder = on_disk ? folder : NULL,
                     .follower_context = {gv_memory_create(0)},
                     .committed = calloc(1, sizeof(model)),
                     .old_model = calloc(1, sizeof(model))};
@@ -150,5 +139,5 @@ int main(void) {
         cmocka_unit_test(small_graphs_match_the_model),
         cmocka_unit_test(graphs_with_hubs_and_several_groups_match_the_model),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return cmocka_run_group_tests(tests, enter_temporary_folder, leave_temporary_folder);
 }

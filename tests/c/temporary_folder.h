@@ -30,3 +30,17 @@ static inline int empty_folder(const char *path) {
 static inline int remove_temporary_folder(void **state) {
     return empty_folder(*state) == 0 ? rmdir(*state) : -1;
 }
+
+static inline char *folder_before(void) {
+    static char path[PATH_MAX];
+    return path;
+}
+
+/* As the pair above, and the folder is the working directory meanwhile. */
+static inline int enter_temporary_folder(void **state) {
+    return getcwd(folder_before(), PATH_MAX) && make_temporary_folder(state) == 0 ? chdir(*state) : -1;
+}
+
+static inline int leave_temporary_folder(void **state) {
+    return chdir(folder_before()) == 0 ? remove_temporary_folder(state) : -1;
+}

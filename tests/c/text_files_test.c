@@ -1,6 +1,5 @@
 /* The CSV and JSON readers and writers below the query engine: every instruction set gives the same rows, the
  * quick parsers agree with the general ones, and a refused allocation leaks nothing and leaves nothing. */
-#include <ftw.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -11,6 +10,7 @@
 #include "format/csv/lanes.h"
 #include "format/sink.h"
 #include "format/text/dates.h"
+#include "temporary_folder.h"
 #include "value/temporal/temporal.h"
 #include "value/text.h"
 
@@ -28,17 +28,6 @@ static void write_file(const char *path, const char *text, size_t size) {
     assert_non_null(file);
     assert_int_equal(fwrite(text, 1, size, file), size);
     fclose(file);
-}
-
-static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place) {
-    (void)status;
-    (void)kind;
-    (void)place;
-    return remove(path);
-}
-
-static int remove_all(const char *path) {
-    return nftw(path, remove_entry, 8, FTW_DEPTH | FTW_PHYS);
 }
 
 static gv_status scan_all(gv_source *source, gv_request request, gv_emit emit, void *state) {
@@ -249,12 +238,8 @@ int main(void) {
                                        cmocka_unit_test(any_json_is_read_or_refused),
                                        cmocka_unit_test(quick_parsers_agree_with_the_general_ones),
                                        cmocka_unit_test(refused_allocations_leave_nothing)};
-    char folder[] = "/tmp/gravel-text-files-XXXXXX";
-    if (!mkdtemp(folder) || chdir(folder) != 0) {
-        return EXIT_FAILURE;
-    }
     context.memory = gv_memory_create(0);
-    int failures = cmocka_run_group_tests(tests, NULL, NULL);
+    int failures = cmocka_run_group_tests(tests, enter_temporary_folder, leave_temporary_folder);
     gv_memory_release(context.memory);
-    return remove_all(folder) == 0 ? failures : EXIT_FAILURE;
+    return failures;
 }

@@ -6,7 +6,9 @@ BEGIN; CREATE NODE TABLE X(id INT64 PRIMARY KEY, s STRING); CREATE REL TABLE Y(F
 CREATE (a:X {id: 1, s: 'a text of some length'})-[:Y {w: 1.5}]->(:X {id: 2})-[:Y {w: 2}]->(a)
 EXPORT DATABASE 'graphar' (format='graphar', file_type='csv', orderings='unordered_by_dest')
 EXPORT DATABASE 'std' (format='graph-std')
+EXPORT DATABASE 'std' (format='graph-std', overwrite=true)
 EXPORT DATABASE 'icebug.tar' (format='icebug')
+EXPORT DATABASE 'lossless.zip' (shard_size='1MB')
 BEGIN; DROP TABLE Y; DROP TABLE X; COMMIT
 MOUNT 'graphar'
 MATCH (a:X {id: 1})-[y:Y]-(b) RETURN a, y, b
@@ -15,6 +17,8 @@ MOUNT 'icebug.tar'
 MATCH (a:X)<-[y:Y]-(b) RETURN a.s, y.w, b.id
 UNMOUNT 'icebug.tar'
 IMPORT DATABASE 'std'
+BEGIN; DROP TABLE Y; DROP TABLE X; COMMIT
+IMPORT DATABASE 'lossless.zip'
 BEGIN; DROP TABLE Y; DROP TABLE X; COMMIT
 
 // Definitions and writes
@@ -129,6 +133,8 @@ COPY V FROM (UNWIND ['x', null, 'y'] AS id RETURN id) (ignore_errors=true)
 MATCH (w:W)-[e:E]->(p) WHERE e.v % 2 = 0 DETACH DELETE w
 BACKUP TO 'backup'
 EXPORT DATABASE 'lossless'
+EXPORT DATABASE 'converted-graphar' (format='graphar', unsupported='convert')
+EXPORT DATABASE 'converted-std' (format='graph-std', unsupported='convert')
 
 // Removals
 ALTER TABLE P DROP tags

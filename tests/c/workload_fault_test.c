@@ -1,12 +1,13 @@
-/* Each step of workload.cypher through the public interface, with a refused allocation, a failed call or a
- * power cut at points all along its course. A step gives its right answer, or an error and no change; nothing
- * leaks; and the database goes on. */
+/* Each step of a workload through the public interface, with a refused allocation, a failed call, a full disk
+ * or a power cut at points all along its course. A step gives its right answer, or an error and no change;
+ * nothing leaks; and the database goes on. */
 #include <setjmp.h>
 #include <stdarg.h>
 
 #include "api/database.h"
 #include "archive/mount/registry.h"
 #include "base/faults.h"
+#include "failing_system.h"
 #include "long_tests.h"
 #include "simulated_folder.h"
 #include "temporary_folder.h"
@@ -16,15 +17,43 @@
 enum {
     MOST_STEPS = 256,
     SCRIPT_CAPACITY = 1 << 16,
-    POINTS_PER_STEP = 12,
+    MOST_VIEWS = 6,
+    DESCRIPTORS_WATCHED = 256,
 };
 
 typedef enum fault {
     ONE_REFUSAL,
     LASTING_REFUSAL,
-    FAILED_CALL,
+    FAILED_SYSTEM_CALL,
+    FULL_DISK,
+    FAILED_CALL, /* These two are on the simulated disk. */
     POWER_CUT,
 } fault;
+
+typedef struct workload {
+    const char *script;
+    gravel_database_options options;
+    const char *database; /* Its folder; NULL for the simulated disk. */
+    uint32_t points_per_step;
+    const char *views[MOST_VIEWS]; /* Queries whose answers stand for the database's contents. */
+} workload;
+
+static const workload every_feature = {
+    .script = "tests/c/workload.cypher",
+    .options = {.threads = 1},
+    .points_per_step = 12,
+    .views = {"MATCH (n) RETURN n", "MATCH (a)-[r]->(b) RETURN id(a), r, id(b)",
+              "CALL show_tables() RETURN *", "SHOW INDEXES", "SHOW CONSTRAINTS"},
+};
+
+static const workload spilling = {
+    .script = "tests/c/spilling.cypher",
+    .options = {.threads = 2, .memory_limit = 24 * GV_MIB},
+    .database = "./database",
+    .points_per_step = 4,
+    .views = {"MATCH (n) RETURN count(n), sum(n.v)",
+              "MATCH (a)-[r]->(b) RETURN count(r), sum(r.v), sum(b.v)"},
+};
 
 /* What a step does when nothing fails. Answers and states are hashes. */
 typedef struct step {
@@ -33,14 +62,17 @@ typedef struct step {
     uint64_t before;
     uint64_t after;
     uint64_t allocations;
+    uint64_t system_calls;
     uint64_t calls;
 } step;
 
 typedef struct rig {
     disk *drive;
     gravel_database *database;
+    unsigned descriptors; /* Open before the database was. */
 } rig;
 
+static const workload *work;
 static step steps[MOST_STEPS];
 static size_t step_count;
 static const char *folder;
@@ -93,23 +125,26 @@ static uint64_t answer_to(gravel_database *database, const char *script) {
 }
 
 static int hash_name(const char *path, const struct stat *status, int type, struct FTW *place) {
-    (void)status, (void)type, (void)place;
+    (void)place;
+    if (work->database && strcmp(path, work->database) == 0) {
+        return FTW_SKIP_SUBTREE;
+    }
     /* A failed backup leaves a folder that counts as empty, as that of a database that was never made does.
      */
     bool counts = strcmp(path, "./backup") != 0 && strcmp(path, "./backup/" GV_LOCK_NAME) != 0;
-    names_hash += counts ? gv_hash_bytes(path, strlen(path)) : 0;
-    return 0;
+    /* Threads may cut a file into other pieces each time. */
+    uint64_t size = type == FTW_F && work->options.threads == 1 ? status->st_size : 0;
+    names_hash += counts ? gv_hash_combine(gv_hash_bytes(path, strlen(path)), size) : 0;
+    return FTW_CONTINUE;
 }
 
-/* The graph, its schema, and the names of the files that the workload has written. */
+/* The graph, its schema, and the names and sizes of the files that the workload has written. */
 static uint64_t state_of(const rig *test) {
-    static const char *const views[] = {"MATCH (n) RETURN n", "MATCH (a)-[r]->(b) RETURN id(a), r, id(b)",
-                                        "CALL show_tables() RETURN *", "SHOW INDEXES", "SHOW CONSTRAINTS"};
     names_hash = 0;
-    assert_int_equal(nftw(".", hash_name, OPEN_FOLDERS, FTW_PHYS), 0);
+    assert_int_equal(nftw(".", hash_name, OPEN_FOLDERS, FTW_PHYS | FTW_ACTIONRETVAL), 0);
     uint64_t hash = names_hash;
-    for (size_t i = 0; i < GV_COUNT_OF(views); i++) {
-        hash = gv_hash_combine(hash, answer_to(test->database, views[i]));
+    for (const char *const *view = work->views; *view; view++) {
+        hash = gv_hash_combine(hash, answer_to(test->database, *view));
     }
     return hash;
 }
@@ -126,14 +161,24 @@ static bool may_write(const step *taken) {
     return taken->before != taken->after || taken->calls > 0;
 }
 
-/* A database on a simulated disk, as it is before a step. */
+static unsigned count_descriptors(void) {
+    unsigned count = 0;
+    for (int descriptor = 0; descriptor < DESCRIPTORS_WATCHED; descriptor++) {
+        count += fcntl(descriptor, F_GETFD) >= 0;
+    }
+    return count;
+}
+
+/* The database as it is before a step. */
 static rig start(size_t next_step) {
     assert_int_equal(empty_folder(folder), 0);
-    rig test = {disk_create()};
+    rig test = {disk_create(), .descriptors = count_descriptors()};
     test.drive->folder.path = folder; /* For scratch files. */
-    assert_null(gravel_database_open(NULL, &(gravel_database_options){.threads = 1}, &test.database));
-    gv_store_close(test.database->store);
-    open_store(&test);
+    assert_null(gravel_database_open(work->database, &work->options, &test.database));
+    if (!work->database) {
+        gv_store_close(test.database->store);
+        open_store(&test);
+    }
     for (size_t i = 0; i < next_step; i++) {
         assert_no_error(may_write(&steps[i]) ? run(test.database, steps[i].text, NULL) : NULL, steps[i].text);
     }
@@ -152,12 +197,17 @@ static void finish(rig *test, const char *text) {
         fail_msg("%zu bytes leaked by %s", gv_memory_used(memory) - own, text);
     }
     gv_free(keeps_the_budget);
+    if (count_descriptors() != test->descriptors) {
+        fail_msg("A file was left open by %s", text);
+    }
     disk_destroy(test->drive);
 }
 
 static void read_steps(void) {
     static char script[SCRIPT_CAPACITY];
-    FILE *file = fopen("tests/c/workload.cypher", "re");
+    memset(script, 0, sizeof script);
+    step_count = 0;
+    FILE *file = fopen(work->script, "re");
     assert_non_null(file);
     assert_in_range(fread(script, 1, sizeof script, file), 1, sizeof script - 1);
     fclose(file);
@@ -174,20 +224,25 @@ static void read_steps(void) {
 
 static int rehearse(void **state) {
     read_steps();
-    assert_int_equal(make_temporary_folder(state), 0);
+    assert_int_equal(enter_temporary_folder(state), 0);
     folder = *state;
-    assert_int_equal(chdir(folder), 0);
     rig test = start(0);
     gv_memory *memory = test.database->memory;
     for (step *next = steps; next < steps + step_count; next++) {
         gravel_result *result = NULL;
         next->before = next == steps ? state_of(&test) : next[-1].after;
         uint64_t calls = test.drive->calls;
+        failing_system.calls = 0;
+        failing_system.scratch_files = 0;
         gv_memory_fail_after(memory, INT64_MAX);
         assert_no_error(run(test.database, next->text, &result), next->text);
         next->allocations = INT64_MAX - gv_memory_successes_left(memory);
         gv_memory_fail_after(memory, -1);
         next->calls = test.drive->calls - calls;
+        next->system_calls = failing_system.calls;
+        if (strstr(next->text, "/* spills */") && failing_system.scratch_files == 0) {
+            fail_msg("This step no longer spills: %s", next->text);
+        }
         next->answer = hash_rows(test.database, result);
         gravel_result_free(result);
         next->after = state_of(&test);
@@ -201,6 +256,9 @@ static void arm(rig *test, fault kind, uint64_t point) {
         gv_memory_fail_after(test->database->memory, (int64_t)point);
     } else if (kind == LASTING_REFUSAL) {
         gv_memory_fail_from(test->database->memory, (int64_t)point);
+    } else if (kind <= FULL_DISK) {
+        failing_system.fail_at = failing_system.calls + point + 1;
+        failing_system.disk_is_full = kind == FULL_DISK;
     } else {
         test->drive->fail_from = test->drive->calls + point;
         test->drive->fail_to = kind == POWER_CUT ? UINT64_MAX : test->drive->fail_from + 1;
@@ -210,6 +268,7 @@ static void arm(rig *test, fault kind, uint64_t point) {
 static void recover(rig *test, fault kind, uint64_t point, bool in_doubt) {
     gv_memory_fail_after(test->database->memory, -1);
     test->drive->fail_to = 0;
+    failing_system.fail_at = 0;
     if (kind == POWER_CUT) {
         uint64_t random = gv_hash_word(point + test->drive->calls);
         disk_abandon(test->drive, &test->database->store);
@@ -235,19 +294,27 @@ static bool try_step(rig *test, const step *tried, fault kind, uint64_t point) {
         fail_msg("A wrong %s after fault %d at %llu of %s\n%s", is_right ? "state" : "answer", kind,
                  (unsigned long long)point, tried->text, error ? error->message : "It succeeded.");
     }
-    bool is_pending = !may_write(tried) || (error && state == tried->before && kind <= LASTING_REFUSAL);
+    bool is_pending = !may_write(tried) || (error && state == tried->before && kind <= FULL_DISK);
     gravel_error_free(error);
     gravel_result_free(result);
     return is_pending;
 }
 
-static void sweep(fault kind, uint64_t points_per_step) {
+static uint64_t extent_of(const step *tried, fault kind) {
+    return kind <= LASTING_REFUSAL ? tried->allocations
+           : kind <= FULL_DISK     ? tried->system_calls
+                                   : tried->calls;
+}
+
+/* `rarity` divides the workload's points for each step. */
+static void sweep(fault kind, uint32_t rarity) {
+    uint64_t points_per_step = lengthened(work->points_per_step / rarity);
     uint64_t tries = 0;
     uint64_t possible = 0;
     rig test = start(0);
     for (size_t index = 0; index < step_count; index++) {
         const step *tried = &steps[index];
-        uint64_t extent = kind <= LASTING_REFUSAL ? tried->allocations : tried->calls;
+        uint64_t extent = extent_of(tried, kind);
         uint64_t count = GV_MIN(extent, points_per_step);
         for (uint64_t i = 0; i < count; i++) {
             uint64_t point = i * extent / count + gv_hash_word(++tries * (kind + 1)) % (extent / count);
@@ -267,22 +334,32 @@ static void sweep(fault kind, uint64_t points_per_step) {
 
 static void one_refused_allocation_changes_nothing(void **state) {
     (void)state;
-    sweep(ONE_REFUSAL, lengthened(POINTS_PER_STEP));
+    sweep(ONE_REFUSAL, 1);
 }
 
 static void cleaning_up_needs_no_memory(void **state) {
     (void)state;
-    sweep(LASTING_REFUSAL, lengthened(POINTS_PER_STEP / 4));
+    sweep(LASTING_REFUSAL, 4);
+}
+
+static void a_failed_system_call_changes_nothing(void **state) {
+    (void)state;
+    sweep(FAILED_SYSTEM_CALL, 1);
+}
+
+static void cleaning_up_needs_no_disk_space(void **state) {
+    (void)state;
+    sweep(FULL_DISK, 4);
 }
 
 static void a_failed_call_changes_nothing(void **state) {
     (void)state;
-    sweep(FAILED_CALL, lengthened(1));
+    sweep(FAILED_CALL, 12);
 }
 
 static void a_power_cut_leaves_a_step_whole_or_absent(void **state) {
     (void)state;
-    sweep(POWER_CUT, lengthened(2));
+    sweep(POWER_CUT, 6);
 }
 
 /* Says whether all of it could be read. */
@@ -346,14 +423,30 @@ static void results_and_streams_survive_refusals(void **state) {
     finish(&test, "results and streams");
 }
 
+/* The arguments may name the tests to run, and then a script to run them on. */
 int main(int count, char **arguments) {
-    const struct CMUnitTest tests[] = {
+    const struct CMUnitTest on_any_disk[] = {
         cmocka_unit_test(one_refused_allocation_changes_nothing),
         cmocka_unit_test(cleaning_up_needs_no_memory),
+        cmocka_unit_test(a_failed_system_call_changes_nothing),
+        cmocka_unit_test(cleaning_up_needs_no_disk_space),
+    };
+    const struct CMUnitTest on_the_simulated_disk[] = {
         cmocka_unit_test(a_failed_call_changes_nothing),
         cmocka_unit_test(a_power_cut_leaves_a_step_whole_or_absent),
         cmocka_unit_test(results_and_streams_survive_refusals),
     };
     cmocka_set_test_filter(count > 1 ? arguments[1] : NULL);
-    return cmocka_run_group_tests(tests, rehearse, remove_temporary_folder);
+    const char *chosen = count > 2 ? arguments[2] : "";
+    int failures = 0;
+    work = &every_feature;
+    if (strstr(work->script, chosen)) {
+        failures += cmocka_run_group_tests(on_any_disk, rehearse, leave_temporary_folder);
+        failures += cmocka_run_group_tests(on_the_simulated_disk, rehearse, leave_temporary_folder);
+    }
+    work = &spilling;
+    if (strstr(work->script, chosen)) {
+        failures += cmocka_run_group_tests(on_any_disk, rehearse, leave_temporary_folder);
+    }
+    return failures;
 }
