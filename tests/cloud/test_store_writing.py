@@ -1,10 +1,12 @@
 """Exports to object stores appear whole or not at all."""
 
+import dataclasses
 import io
 
 import pyarrow.parquet as pq
 import pytest
 
+import gravel
 from bench.cloud.proxy import Answer, Cut
 from tests.cloud.support import failure, first_times, refusal
 
@@ -96,3 +98,11 @@ def test_a_failed_folder_export_takes_its_files_back(s3):
     query = "UNWIND range(1, 4) AS x RETURN x, x AS k"
     assert failure(s3.export, query, "t", partition_by="k", format="csv").detail == "AccessDenied"
     assert s3.listing() == []
+
+
+def test_many_small_partitions_take_little_memory(s3):
+    with gravel.Database(memory_limit="32MB", threads=4) as db:
+        tight = dataclasses.replace(s3, conn=db.connect())
+        tight.export("UNWIND range(1, 400) AS x RETURN x, x % 40 AS k", "t", partition_by="k")
+    assert len(s3.listing()) == 40
+    assert s3.load("t", "RETURN sum(x)") == [[80_200]]

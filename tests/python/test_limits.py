@@ -1,9 +1,14 @@
 """Each stated limit is a refusal, never a crash, and it leaves the connection usable."""
 
+import functools
+import io
+import json
 import subprocess
 import sys
 import threading
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import gravel
@@ -77,17 +82,62 @@ PAST_A_LIMIT = {
     "items": lambda: "RETURN range(0, 2147483647)",
     "type": lambda: f"CREATE NODE TABLE T(id INT64 PRIMARY KEY, x INT64{'[]' * 129})",
     "columns": lambda: "CREATE ({" + ", ".join(f"c{i}: 1" for i in range(16_385)) + "})",
+    "indexed properties": lambda: (
+        f"CREATE INDEX FOR (n:A) ON ({', '.join(f'n.{c}' for c in 'abcdefghi')})"
+    ),
+    "nested text": lambda: f"RETURN CAST('{'[' * 200}{']' * 200}' AS ANY[])",
+    "partitions": lambda: (
+        "COPY (UNWIND range(0, 100000) AS k RETURN k, 1 AS v) TO 'out' (partition_by='k')"
+    ),
     "regex length": lambda: f"RETURN 'a' =~ '{'a' * 65_537}'",
     "backtracking": lambda: f"RETURN '{'a' * 60}!b' =~ '(a+)*b'",
 }
 
 
 @pytest.mark.parametrize("name", PAST_A_LIMIT)
-def test_a_statement_past_a_limit_is_refused(conn, name):
+def test_a_statement_past_a_limit_is_refused(conn, name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     with pytest.raises(gravel.Error) as refusal:
         conn.execute(PAST_A_LIMIT[name]())
     assert refusal.value.kind == "LimitError"
     assert list(conn.execute("MATCH (n) RETURN count(n)")) == [[0]]
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_string_past_its_limit_is_refused_before_it_is_made():
+    with gravel.Database(memory_limit="32MB") as database, pytest.raises(gravel.Error) as refusal:
+        database.connect().execute("RETURN replace($text, 'a', $text)", {"text": "a" * 50_000})
+    assert refusal.value.detail == "StringTooLong"
+
+
+def write_huge_footer(file):
+    size = (256 << 20) + 1
+    file.write(b"PAR1")
+    file.seek(size, io.SEEK_CUR)
+    file.write(size.to_bytes(4, "little") + b"PAR1")
+
+
+def write_deep_parquet(file):
+    kind = functools.reduce(lambda inner, _: pa.struct({"a": inner}), range(130), pa.int8())
+    pq.write_table(pa.table({"a": pa.nulls(1, kind)}), file, store_schema=False)
+
+
+FILES_PAST_A_LIMIT = {
+    "footer.parquet": write_huge_footer,
+    "deep.parquet": write_deep_parquet,
+    "wide.csv": lambda file: file.write((b"1," * 65_536 + b"1\n") * 2),
+    "wide.json": lambda file: file.write(json.dumps(dict.fromkeys(range(65_537), 1)).encode()),
+    "deep.json": lambda file: file.write(b'{"a": ' + b"[" * 129 + b"]" * 129 + b"}"),
+}
+
+
+@pytest.mark.parametrize("name", FILES_PAST_A_LIMIT)
+def test_a_file_past_a_limit_is_refused(conn, tmp_path, name):
+    with open(tmp_path / name, "wb") as file:
+        FILES_PAST_A_LIMIT[name](file)
+    with pytest.raises(gravel.Error, match=name) as refusal:
+        conn.execute(f"LOAD FROM '{tmp_path / name}' RETURN *")
+    assert refusal.value.kind == "LimitError"
 
 
 if __name__ == "__main__":

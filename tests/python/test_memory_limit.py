@@ -1,5 +1,8 @@
 """Work that a small memory limit should allow, and memory that should come back."""
 
+import subprocess
+import sys
+
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -68,3 +71,33 @@ def test_what_cannot_spill_fails_cleanly(db, conn, query):
     assert failure.value.kind == "MemoryError"
     assert db.memory_used < 4_000_000
     assert list(conn.execute("MATCH (n) RETURN count(n)")) == [[0]]
+
+
+# Prints how many KiB the process grew by at its peak. It maps no files, which would count.
+MEASURED = """
+import pathlib, re, sys, gravel
+def status(name):
+    return int(re.search(name + r":\\s*(\\d+)", pathlib.Path("/proc/self/status").read_text())[1])
+conn = gravel.Database(threads=2, memory_limit="48MB").connect()
+before = status("VmRSS")
+print(*conn.execute(sys.argv[1])[0], status("VmHWM") - before)
+"""
+MANY_ROWS = """UNWIND range(0, 999) AS a UNWIND range(0, 999) AS b
+    WITH a * 1000 + b AS i
+    WITH i, 'a text that is long enough to take up room, with the number ' + i AS s"""
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        "WITH i, s ORDER BY s SKIP 1 RETURN count(s) + 1",
+        "WITH s, sum(i) AS total RETURN count(total)",
+        "WITH DISTINCT s RETURN count(s)",
+        "RETURN count(DISTINCT s)",
+    ],
+)
+def test_the_process_itself_stays_within_the_limit(rest):
+    printed = subprocess.check_output([sys.executable, "-c", MEASURED, f"{MANY_ROWS} {rest}"])
+    count, growth = map(int, printed.split())
+    assert count == 1_000_000
+    assert growth < 48_000

@@ -291,7 +291,7 @@ static gv_status close_container(gv_json_parser *parser, uint32_t start, unsigne
 
 static const char *parse_container(descent *self, const char *next, unsigned depth, gv_value *value) {
     if (depth == GV_NESTING_LIMIT) {
-        return stop(self, gv_fail(self->parser->context, GV_DATA_ERROR, "TooDeep",
+        return stop(self, gv_fail(self->parser->context, GV_LIMIT_ERROR, "NestingTooDeep",
                                   "The JSON is nested more than %d deep", GV_NESTING_LIMIT));
     }
     const bool is_object = *next == '{';

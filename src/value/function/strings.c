@@ -190,21 +190,40 @@ static size_t find(const gv_string *string, size_t start, const gv_string *patte
     return found ? (size_t)(found - data) : SIZE_MAX;
 }
 
+/* The occurrence after that at `found`. The empty string occurs around every character. */
+static size_t find_next(const gv_string *string, size_t found, const gv_string *pattern) {
+    return found == string->length
+               ? SIZE_MAX
+               : find(string, skip_forward(string, found + pattern->length, pattern->length == 0), pattern);
+}
+
+/* Searches only if the result could be too long. */
+static gv_status check_replaced_length(gv_context *context, const gv_string *string, const gv_string *pattern,
+                                       const gv_string *replacement) {
+    uint64_t length = string->length;
+    if (length + (length + 1) * replacement->length <= GV_STRING_LIMIT) {
+        return GV_OK;
+    }
+    for (size_t found = find(string, 0, pattern); found != SIZE_MAX;
+         found = find_next(string, found, pattern)) {
+        length = length - pattern->length + replacement->length;
+    }
+    return gv_text_check_length(context, length);
+}
+
 static gv_status replace(const gv_call *call, const gv_value *arguments, gv_value *result) {
     const gv_string *string = &arguments[0].string;
     const gv_string *pattern = &arguments[1].string;
     const gv_string *replacement = &arguments[2].string;
+    GV_TRY(check_replaced_length(call->context, string, pattern, replacement));
     gv_buffer text = gv_buffer_make(call->context->memory);
     size_t copied = 0;
     size_t found = find(string, 0, pattern);
-    while (found != SIZE_MAX && !text.failed && text.size <= GV_STRING_LIMIT) {
+    while (found != SIZE_MAX && !text.failed) {
         gv_buffer_append(&text, gv_string_data(string) + copied, found - copied);
         gv_buffer_append(&text, gv_string_data(replacement), replacement->length);
         copied = found + pattern->length;
-        /* The empty string occurs around every character. */
-        found = found == string->length
-                    ? SIZE_MAX
-                    : find(string, skip_forward(string, copied, pattern->length == 0), pattern);
+        found = find_next(string, found, pattern);
     }
     gv_buffer_append(&text, gv_string_data(string) + copied, string->length - copied);
     return gv_text_finish(call->context, call->arena, &text, result);
