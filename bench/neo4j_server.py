@@ -24,6 +24,9 @@ class Neo4j(Server):
             "dbms.security.auth_enabled": "false",
             "dbms.usage_report.enabled": "false",
         }
+        if quick_start:
+            # The older parser reads the same language, and needs no warming up.
+            settings["internal.cypher.parser.antlr_enabled"] = "false"
         (folder / "neo4j.conf").write_text("".join(f"{k}={v}\n" for k, v in settings.items()))
         command = ["neo4j/java", "-Xmx1g", "-cp", str(SERVERS / "neo4j" / "lib" / "*")]
         command += ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"] if quick_start else []

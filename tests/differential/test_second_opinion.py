@@ -1,6 +1,7 @@
 """Random statements on random graphs give what they give in Neo4j.
 
 Neo4j spends most of its time planning, so each text runs on several graphs, with other parameters.
+Gravel gets those as literals half the time, and varies its indexes and its way of running.
 """
 
 import os
@@ -12,16 +13,16 @@ import pytest
 import gravel
 
 from .graphs import random_graph
-from .statements import Writer, random_parameters
+from .statements import Writer, random_parameters, with_literals
+from .test_random_queries import DEFAULTS
 
 ROUNDS = int(os.environ.get("GRAVEL_LONG_TESTS", "1"))
 QUERIES, UPDATES, GRAPHS = 40, 10, 10
+MODES = [{}, {}, {"optimizer": False}, {"batch_rows": 2}, {"distortion": 1}, {"distortion": 2}]
+# It takes the key in `map['']` for a property's name.
+NEO4J_FAULTS = ["'' is not a valid token name"]
 COUNTERS = ["nodes_created", "nodes_deleted", "relationships_created", "relationships_deleted"]
-CONTENTS = (
-    "MATCH (a) OPTIONAL MATCH (a)-[r]->(b) "
-    "RETURN properties(a), [l IN ['A', 'B', 'C', 'M', 'X'] WHERE l IN labels(a)], "
-    "type(r), properties(r), properties(b)"
-)
+CONTENTS = "MATCH (a) OPTIONAL MATCH (a)-[r]->(b) RETURN a, r, b"
 CLEAR = "MATCH (n) DETACH DELETE n"
 FILL = [
     *(f"UNWIND ${label} AS row CREATE (n:{label}) SET n = row" for label in "ABC"),
@@ -46,6 +47,12 @@ def graph_parameters(random):
 
 def spell(value):
     """Text that is equal for equal values of one type, whichever driver made them."""
+    if hasattr(value, "relationships"):
+        return f"path{spell([list(value.nodes), list(value.relationships)])}"
+    if hasattr(value, "element_id"):
+        return spell(
+            [sorted(value.labels) if hasattr(value, "labels") else value.type, dict(value)]
+        )
     if isinstance(value, list):
         return f"[{', '.join(map(spell, value))}]"
     if isinstance(value, dict):
@@ -80,27 +87,35 @@ class Pair:
         self.session = session
         self.tally = Counter()
 
-    def compare(self, text, parameters, ordered=False):
-        ours = ask_gravel(self.connection, text, parameters)
+    def compare(self, text, parameters, ordered=False, as_literals=False):
+        own_text = with_literals(text, parameters) if as_literals else text
+        ours = ask_gravel(self.connection, own_text, parameters)
         theirs = ask_neo4j(self.session, text, parameters)
+        if isinstance(theirs, Exception) and any(fault in str(theirs) for fault in NEO4J_FAULTS):
+            return "beyond Neo4j"
         failures = [isinstance(answer, Exception) for answer in (ours, theirs)]
         if not any(failures) and not ordered:
             ours[0].sort()
             theirs[0].sort()
-        assert all(failures) or ours == theirs, f"{text}\n{parameters}"
+        assert all(failures) or ours == theirs, f"{own_text}\n{parameters}"
         return "refused by both" if all(failures) else "with rows" if ours[0] else "without rows"
 
     def run(self, random):
         queries = [Writer(random).query() for _ in range(QUERIES)]
         updates = [(Writer(random).update(), None) for _ in range(UPDATES)]
+        for label, name in random.sample([("A", "x"), ("A", "id"), ("B", "s"), ("M", "x")], 2):
+            self.connection.execute(f"CREATE INDEX FOR (n:{label}) ON (n.{name})")
         for _ in range(GRAPHS):
+            self.connection.configure(**DEFAULTS | random.choice(MODES))
             graph = graph_parameters(random)
             self.session.run(CLEAR).consume()
             self.connection.execute(CLEAR)
             for text in FILL:
                 self.compare(text, graph)
             for text, ordered in random.sample(queries + updates, QUERIES + UPDATES):
-                outcome = self.compare(text, random_parameters(random), ordered)
+                outcome = self.compare(
+                    text, random_parameters(random), ordered, random.random() < 0.5
+                )
                 self.tally["update" if ordered is None else outcome] += 1
                 if ordered is None:
                     self.compare(CONTENTS, {})
@@ -114,4 +129,5 @@ def test_neo4j_agrees(conn, neo4j_driver, seed):
     with neo4j_driver.session(notifications_min_severity="OFF") as session:
         pair = Pair(conn, session)
         pair.run(Random(seed))
+    print(dict(pair.tally))
     assert pair.tally["refused by both"] < pair.tally.total() / 10
