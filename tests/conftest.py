@@ -1,13 +1,9 @@
-import os
-import pathlib
-
 import pytest
 
 import gravel
 from bench.cloud.servers import NotInstalledError
 from bench.neo4j_server import Neo4j
-
-ROOT = pathlib.Path(__file__).resolve().parents[1]
+from tests.corpus import CORPUS
 
 
 def pytest_addoption(parser):
@@ -23,10 +19,9 @@ def pytest_sessionfinish(session):
 
 @pytest.fixture(scope="session")
 def corpus():
-    folder = pathlib.Path(os.environ.get("GRAVEL_CORPUS", ROOT.parent / "shared" / "corpus"))
-    if not folder.is_dir():
-        pytest.skip(f"there is no test corpus at {folder}; set GRAVEL_CORPUS")
-    return folder
+    if not CORPUS.is_dir():
+        pytest.skip(f"there is no test corpus at {CORPUS}; set GRAVEL_CORPUS")
+    return CORPUS
 
 
 @pytest.fixture

@@ -1,4 +1,4 @@
-add_executable(fuzz main.c archive.c cypher.c files.c stored.c)
+add_executable(fuzz main.c archive.c cypher.c files.c small.c stored.c)
 target_include_directories(fuzz PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src ../c)
 target_link_libraries(fuzz PRIVATE gravel_static)
 # Without the fuzzer's runtime it is only there for clang-tidy to find.

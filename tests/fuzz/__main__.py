@@ -8,9 +8,9 @@ import resource
 import subprocess
 import sys
 
-from .seeds import SEEDS, cypher_words
+from .seeds import SEEDS, public_seeds, words
 
-SLICE_SECONDS = 60
+LEAST_SLICE_SECONDS = 15
 
 
 def processor_time():
@@ -18,32 +18,54 @@ def processor_time():
     return usage.ru_utime + usage.ru_stime
 
 
-def run(program, target, folder, *flags):
-    """The number of inputs that were run. Exits if one of them found a fault."""
-    finished = subprocess.run(
-        [program, "-print_final_stats=1", "-verbosity=0", "-timeout=60", "-max_len=16384", *flags],
-        cwd=folder,
-        env=os.environ | {"GRAVEL_FUZZ_TARGET": target, "TMPDIR": folder, "TZDIR": folder},
-        stderr=subprocess.PIPE,
-        text=True,
-        errors="replace",
-    )
-    if finished.returncode != 0:
-        sys.exit(f"{finished.stderr}\nThe target {target} failed. Its input is in {folder}.")
-    executed = re.search(r"number_of_executed_units: (\d+)", finished.stderr)
-    return int(executed[1]) if executed else 0
+class Runs:
+    """What one target has been given so far."""
 
+    def __init__(self, program, target):
+        self.program = program
+        self.target = target
+        self.folder = program.parent / target
+        self.inputs = 0
+        self.start = processor_time()
 
-def prepare(program, target):
-    folder = program.parent / target
-    (folder / "corpus").mkdir(parents=True, exist_ok=True)
-    for number, seed in enumerate(SEEDS[target]()):
-        (folder / "corpus" / f"seed-{number}").write_bytes(seed)
-    words = cypher_words() if target == "cypher" else ["null"]
-    (folder / "words").write_text("".join(f'"{word}"\n' for word in words))
-    (folder / "empty").touch()
-    run(program, target, folder, "empty")
-    return folder
+    def seconds(self):
+        return round(processor_time() - self.start)
+
+    def __str__(self):
+        return f"{self.target}: {self.inputs:,} inputs in {self.seconds()} s of CPU"
+
+    def run(self, *flags):
+        """Exits if an input finds a fault."""
+        limits = ["-timeout=60", "-max_len=16384"]
+        places = dict.fromkeys(["TMPDIR", "TZDIR"], self.folder)
+        finished = subprocess.run(
+            [self.program, "-print_final_stats=1", "-verbosity=0", *limits, *flags],
+            cwd=self.folder,
+            env=os.environ | places | {"GRAVEL_FUZZ_TARGET": self.target},
+            stderr=subprocess.PIPE,
+            text=True,
+            errors="replace",
+        )
+        executed = re.search(r"number_of_executed_units: (\d+)", finished.stderr)
+        self.inputs += int(executed[1]) if executed else 0
+        if finished.returncode != 0:
+            sys.exit(f"{finished.stderr}\n{self}, and then a fault. Its input is in {self.folder}.")
+
+    def prepare(self, seeds):
+        (self.folder / "corpus").mkdir(parents=True, exist_ok=True)
+        for number, seed in enumerate(seeds):
+            (self.folder / "corpus" / f"seed-{number}").write_bytes(seed)
+        spelled = (
+            "".join(f"\\x{byte:02x}" for byte in word.encode()) for word in words(self.target)
+        )
+        (self.folder / "words").write_text("".join(f'"{word}"\n' for word in spelled))
+        (self.folder / "empty").touch()
+        self.run("empty")
+
+    def fuzz_for(self, seconds):
+        """libFuzzer counts wall time, which on a busy machine is not all its own."""
+        while (left := seconds - self.seconds()) > 0:
+            self.run("corpus", "-dict=words", f"-max_total_time={max(left, LEAST_SLICE_SECONDS)}")
 
 
 def main():
@@ -53,14 +75,14 @@ def main():
     parser.add_argument("--runs", type=int, default=3000, help="inputs for each, from a fixed seed")
     parser.add_argument("--seconds", type=int, help="processor time for each, instead")
     options = parser.parse_args()
-    program = options.program.resolve()
     for target in options.targets or SEEDS:
-        command = (program, target, prepare(program, target), "corpus", "-dict=words")
-        start = processor_time()
-        inputs = 0 if options.seconds else run(*command, "-seed=1", f"-runs={options.runs}")
-        while options.seconds and processor_time() - start < options.seconds:
-            inputs += run(*command, f"-max_total_time={min(options.seconds, SLICE_SECONDS)}")
-        print(f"{target}: {inputs:,} inputs in {processor_time() - start:.0f} s of CPU", flush=True)
+        runs = Runs(options.program.resolve(), target)
+        runs.prepare([*SEEDS[target](), *(public_seeds(target) if options.seconds else [])])
+        if options.seconds:
+            runs.fuzz_for(options.seconds)
+        else:
+            runs.run("corpus", "-dict=words", "-seed=1", f"-runs={options.runs}")
+        print(runs, flush=True)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
 /* The readers of users' files. The input's size chooses among the ways to read it. */
 #include "fuzz.h"
-#include "value/temporal/tzif.h"
 
 static void read_file(const char *name, const uint8_t *data, size_t size, const char *statement) {
     static gravel_database *database;
@@ -37,14 +36,4 @@ void fuzz_json(const uint8_t *data, size_t size) {
         "COPY (LOAD FROM 'input.json' RETURN *) TO 'output.parquet'",
     };
     read_file("input.json", data, size, ways[size % GV_COUNT_OF(ways)]);
-}
-
-void fuzz_zone(const uint8_t *data, size_t size) {
-    static const int64_t instants[] = {-31557014167219200, -1, 1616893200, 4102444800, 31556889864403199};
-    gv_tzif history;
-    if (gv_tzif_parse(data, size, &history)) {
-        for (size_t i = 0; i < GV_COUNT_OF(instants); i++) {
-            gv_tzif_offset(&history, instants[i]);
-        }
-    }
 }

@@ -2,13 +2,16 @@
  * read and write nothing outside it. */
 #pragma once
 
+#include "base/basics.h"
 #include "gravel.h"
+
+#define FUZZ_MEMORY_LIMIT (64 * GV_MIB)
 
 void fuzz_cypher(const uint8_t *data, size_t size);
 void fuzz_parquet(const uint8_t *data, size_t size);
 void fuzz_csv(const uint8_t *data, size_t size);
 void fuzz_json(const uint8_t *data, size_t size);
-void fuzz_zone(const uint8_t *data, size_t size);
+void fuzz_small(const uint8_t *data, size_t size);
 void fuzz_archive(const uint8_t *data, size_t size);
 void fuzz_log(const uint8_t *data, size_t size);
 void fuzz_manifest(const uint8_t *data, size_t size);

@@ -1,10 +1,8 @@
 /* libFuzzer's entry point. GRAVEL_FUZZ_TARGET chooses the target. */
 #include <stdlib.h>
 
-#include "base/basics.h"
 #include "fuzz.h"
 
-#define MEMORY_LIMIT (64 * GV_MIB)
 #define TIMEOUT 0.25
 
 enum {
@@ -16,7 +14,7 @@ static const struct {
     void (*run)(const uint8_t *data, size_t size);
 } targets[] = {
     {"cypher", fuzz_cypher},     {"parquet", fuzz_parquet}, {"csv", fuzz_csv},
-    {"json", fuzz_json},         {"zone", fuzz_zone},       {"log", fuzz_log},
+    {"json", fuzz_json},         {"small", fuzz_small},     {"log", fuzz_log},
     {"manifest", fuzz_manifest}, {"archive", fuzz_archive},
 };
 
@@ -29,7 +27,7 @@ void fuzz_require(gravel_error *error) {
 
 gravel_database *fuzz_open(void) {
     gravel_database *database;
-    gravel_database_options options = {.threads = 1, .memory_limit = MEMORY_LIMIT};
+    gravel_database_options options = {.threads = 1, .memory_limit = FUZZ_MEMORY_LIMIT};
     fuzz_require(gravel_database_open(NULL, &options, &database));
     return database;
 }

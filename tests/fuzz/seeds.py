@@ -7,8 +7,13 @@ import importlib.resources
 import io
 import pathlib
 import re
+from random import Random
+
+from tests.corpus import CORPUS
+from tests.differential.statements import Writer, random_parameters, with_literals
 
 TESTS = pathlib.Path(__file__).resolve().parents[1]
+LARGEST_SEED = 6000
 
 
 def cypher():
@@ -16,15 +21,11 @@ def cypher():
     statements = re.findall(r"^\w.*(?:\n .*)*", workload, re.MULTILINE)
     for script in sorted((TESTS / "queries").glob("*.test")):
         statements += re.findall(r"^> (.*(?:\n .*)*)", script.read_text(), re.MULTILINE)
+    random = Random(1)
+    for _ in range(100):
+        for text in (Writer(random).query()[0], Writer(random).update()):
+            statements.append(with_literals(text, random_parameters(random)))
     return [statement.encode() for statement in statements]
-
-
-def cypher_words():
-    """Keywords, functions and operators, as the manual spells them."""
-    pages = [TESTS.parent / "docs" / f"{page}.md" for page in ("cypher", "functions", "temporal")]
-    code = " ".join(re.findall(r"`([^`\n]+)`", " ".join(page.read_text() for page in pages)))
-    words = set(re.findall(r"[A-Za-z_.]{2,}\(?", code, re.ASCII))
-    return sorted(words | {"9223372036854775807", "-9223372036854775808", "1e308", "null", "[]"})
 
 
 def parquet():
@@ -72,7 +73,12 @@ def csv():
         "a|b\n'x\\'y'|2024-01-31 12:00:00.5\n é |1e9\n",
     ]
     plain = [text.encode() for text in texts]
-    return [*plain, texts[0].encode("utf-16"), gzip.compress(plain[0], mtime=0)]
+    return [
+        *plain,
+        texts[0].encode("utf-16"),
+        b"a,b\n\xe9,\x80\n",
+        gzip.compress(plain[0], mtime=0),
+    ]
 
 
 def json():
@@ -83,9 +89,31 @@ def json():
     ]
 
 
-def zone():
+def small():
     folder = importlib.resources.files("tzdata.zoneinfo")
-    return [(folder / name).read_bytes() for name in ("UTC", "Europe/Dublin", "America/Nuuk")]
+    zones = [(folder / name).read_bytes() for name in ("UTC", "Europe/Dublin", "America/Nuuk")]
+    typed_texts = [
+        b"STRUCT(a INT8[], b MAP(STRING, DOUBLE))={a: [1, null], 'b': {\"k\": 1e3}}",
+        b"DECIMAL(9, 2)[]=[1.25, -3]",
+        b"TIMESTAMP_TZ=2024-01-31T12:00:00.5+01:00",
+        b"DATE=2024-W05-3",
+        b"TIME=12:00:01.25",
+        b"INTERVAL=P1Y2M3.5DT4H",
+        b"INTERVAL=1 day 2 hours",
+        b"UUID=123e4567-e89b-12d3-a456-426614174000",
+        b"BLOB=a\\x00",
+    ]
+    by_parser = [
+        zones,
+        typed_texts,
+        [b"my.proc(x :: INTEGER?, l :: LIST OF STRING) :: (out :: STRING?)"],
+        [b"http://me:word@127.0.0.1:80/a=1/b=x%20y/c.csv?k=v+w#part"],
+        [b"1.5GiB"],
+        [b"[profile default]\nregion = a\n[default]\naws_access_key_id=b\r\n"],
+        [b"AccountName=a;AccountKey=YQ==;"],
+        [bytes([kind, 2, 2, 2, 2]) for kind in range(20)],
+    ]
+    return [bytes([parser]) + seed for parser, seeds in enumerate(by_parser) for seed in seeds]
 
 
 # The targets for archives, the log and the manifest write their own.
@@ -94,8 +122,33 @@ SEEDS = {
     "parquet": parquet,
     "csv": csv,
     "json": json,
-    "zone": zone,
+    "small": small,
     "archive": list,
     "log": list,
     "manifest": list,
 }
+
+
+def public_seeds(target):
+    """What the test corpus, if it is there, adds for a long run."""
+    if target == "cypher":
+        features = "".join(path.read_text() for path in sorted(CORPUS.glob("tck/**/*.feature")))
+        return [text.encode() for text in re.findall(r'"""\s*(.*?)\s*"""', features, re.DOTALL)]
+    paths = sorted(CORPUS.glob(f"**/*.{target}"))
+    return [path.read_bytes() for path in paths if path.stat().st_size <= LARGEST_SEED]
+
+
+PAGES = {
+    "cypher": ["cypher", "functions", "temporal", "types", "algorithms"],
+    "small": ["types"],
+    "archive": ["archives"],
+}
+NUMBERS = ["9223372036854775807", "-9223372036854775808", "4294967296", "1e308", "NaN"]
+TEXTS = ["null", "true", "[]", "{}", '""', "\r\n", "\ufeff", "\\ud83d", "2024-02-29", "T23:59:60Z"]
+
+
+def words(target):
+    """Awkward values; and keywords, functions and operators, as the manual spells them."""
+    pages = [(TESTS.parent / "docs" / f"{page}.md").read_text() for page in PAGES.get(target, [])]
+    code = " ".join(re.findall(r"`([^`\n]+)`", " ".join(pages)))
+    return sorted({*re.findall(r"[A-Za-z_.]{2,60}\(?", code, re.ASCII), *NUMBERS, *TEXTS})

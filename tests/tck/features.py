@@ -1,10 +1,11 @@
 """Reads the kit's Gherkin files, as they are. An outline gives a scenario for each example."""
 
-import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+
+from tests.corpus import CORPUS
 
 STEP = re.compile(r"(?:Given|When|Then|And|But) +(.*)")
 HEADING = re.compile(r"(Background|Scenario|Scenario Outline|Examples): *(.*)")
@@ -44,8 +45,7 @@ class Scenario:
 
 
 def kit_folder() -> Path:
-    default = Path(__file__).resolve().parents[2].parent / "shared" / "corpus"
-    return Path(os.environ.get("GRAVEL_CORPUS", default)) / "tck"
+    return CORPUS / "tck"
 
 
 def feature_names() -> list[str]:
