@@ -43,8 +43,8 @@ def test_scattered_hops_over_more_adjacency_than_memory(conn):
         edges = pa.table({"source": np.arange(nodes), "target": targets})
         conn.execute(f"COPY {name} FROM $rows (from='N', to='N')", {"rows": edges})
         reached = targets[reached]
-    query = "MATCH (a:N)-[:A]->()-[:B]->()-[:C]->()-[:D]->(e) RETURN sum(a.id % 7 * e.id)"
-    expected = int((np.arange(nodes) % 7 * reached).sum())
+    query = "MATCH (a:N)-[:A]->()-[:B]->()-[:C]->()-[:D]->(e) WHERE a.id < e.id RETURN count(*)"
+    expected = int((np.arange(nodes) < reached).sum())
     for _ in range(2):
         assert list(conn.execute(query)) == [[expected]]
         conn.execute("CREATE (:Other)")
