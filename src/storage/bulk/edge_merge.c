@@ -1,6 +1,9 @@
-/* The old edges are read through the table interface, so whatever the log has added to them is merged too. */
+/* The old edges are read as a query would, so whatever the log has added to them is merged too. New edges are
+ * placed one by one, and the rest is then dealt out without a branch. */
 #include "storage/bulk/edge_merge.h"
 
+#include "storage/native/edges.h"
+#include "storage/provider.h"
 #include "value/text.h"
 
 /* The rows that a table has in a group at one end. */
@@ -44,53 +47,117 @@ static gv_status lay_out_new(gv_arena *arena, const gv_merged_group *merged, gv_
     return GV_OK;
 }
 
-typedef struct merger {
-    const gv_edge_changes *changes;
-    gv_edge_group added;
-    uint32_t *neighbours;
-    uint32_t *ordinals;
-    uint32_t *origins;
-    uint8_t *existed;
-    uint32_t written;
-    uint32_t next_new;
-    uint32_t next_update;
-} merger;
+/* A group's edges as plain arrays. */
+typedef struct old_edges {
+    gv_edge_group edges;
+    const uint32_t *slots; /* NULL if they are the edges' indexes. */
+} old_edges;
 
-/* Takes the new edges before `end` whose neighbours are below `limit`, into the list that begins at `start`.
- */
-GV_INLINE void take_new(merger *out, uint32_t start, uint32_t end, uint32_t limit) {
-    const gv_edge_changes *changes = out->changes;
-    for (; out->next_new < end && out->added.neighbours[out->next_new] < limit; out->next_new++) {
-        uint32_t at = out->written++;
-        out->neighbours[at] = out->added.neighbours[out->next_new];
-        bool parallel = at > start && out->neighbours[at - 1] == out->neighbours[at];
-        out->ordinals[at] = parallel ? out->ordinals[at - 1] + 1 : 0;
-        out->origins[at] = changes->origins ? changes->origins[out->next_new] : 0;
-        out->existed[at] = false;
+static gv_status flatten(gv_arena *arena, const gv_edge_group *group, uint32_t span, size_t count,
+                         bool wants_slots, old_edges *old) {
+    if (group->offsets && !group->patched) {
+        *old = (old_edges){*group};
+        return GV_OK;
+    }
+    uint32_t *offsets = gv_arena_zeros(arena, uint32_t, GV_GROUP_ROWS + 1);
+    uint32_t *neighbours = gv_arena_array(arena, uint32_t, count);
+    uint32_t *ordinals = gv_arena_zeros(arena, uint32_t, count);
+    uint32_t *slots = gv_arena_array(arena, uint32_t, wants_slots ? count : 0);
+    GV_NEED(offsets && neighbours && ordinals && slots);
+    for (uint32_t row = 0; row < GV_GROUP_ROWS; row++) {
+        gv_edges edges = row < span ? gv_edge_group_edges(group, row) : (gv_edges){0};
+        for (uint32_t i = 0; i < edges.count; i++) {
+            neighbours[offsets[row] + i] = edges.neighbours[i];
+            ordinals[offsets[row] + i] = edges.ordinals ? edges.ordinals[i] : 0;
+        }
+        gv_edge_group_slots(group, row, wants_slots ? edges.count : 0,
+                            slots + (wants_slots ? offsets[row] : 0));
+        offsets[row + 1] = offsets[row] + edges.count;
+    }
+    *old = (old_edges){{offsets, neighbours, ordinals}, wants_slots ? slots : NULL};
+    return GV_OK;
+}
+
+/* Gives each new edge its position, after the old ones with the same neighbour. */
+static void place_new(const gv_edge_group *old, const gv_edge_group *added, uint32_t *offsets,
+                      uint8_t *existed) {
+    for (uint32_t row = 0; row <= GV_GROUP_ROWS; row++) {
+        offsets[row] = old->offsets[row] + added->offsets[row];
+    }
+    memset(existed, true, offsets[GV_GROUP_ROWS]);
+    for (uint32_t row = 0; row < GV_GROUP_ROWS; row++) {
+        gv_edges list = {old->neighbours + old->offsets[row], NULL,
+                         old->offsets[row + 1] - old->offsets[row]};
+        for (uint32_t i = added->offsets[row]; i < added->offsets[row + 1]; i++) {
+            existed[old->offsets[row] + gv_edges_search(&list, added->neighbours[i] + 1, 0) + i] = false;
+        }
     }
 }
 
-GV_INLINE void merge_row(merger *out, uint32_t row, gv_edges old) {
-    const gv_edge_changes *changes = out->changes;
-    uint32_t start = out->written;
-    uint32_t end = out->added.offsets[row % GV_GROUP_ROWS + 1];
-    for (uint32_t i = 0; i < old.count; i++) {
-        take_new(out, start, end, old.neighbours[i]);
-        uint32_t at = out->written++;
-        out->neighbours[at] = old.neighbours[i];
-        out->ordinals[at] = old.ordinals ? old.ordinals[i] : 0;
-        out->origins[at] = GV_NO_ROW;
-        out->existed[at] = true;
-        if (out->next_update < changes->updates.count) {
-            const gv_edge_update *update = &changes->updates.items[out->next_update];
-            if (update->rel.source == row && update->rel.target == old.neighbours[i] &&
-                update->rel.ordinal == out->ordinals[at]) {
-                out->origins[at] = update->origin;
-                out->next_update++;
+/* Deals the numbers of the old edges and of the new to their positions. */
+typedef struct hand {
+    const uint32_t *numbers; /* If NULL, they are `first`, and each is `step` more than the last. */
+    uint32_t first;
+    uint32_t step;
+} hand;
+
+GV_INLINE uint32_t *interleave(gv_arena *arena, const gv_merged_group *merged, hand old, hand added) {
+    uint32_t *restrict numbers = gv_arena_array(arena, uint32_t, merged->count);
+    const uint8_t *existed = merged->existed;
+    for (size_t at = 0, taken = 0, count = numbers ? merged->count : 0; at < count; taken += existed[at++]) {
+        uint32_t of_old = old.numbers ? old.numbers[taken] : old.first + old.step * (uint32_t)taken;
+        uint32_t of_new = added.numbers ? added.numbers[at - taken] : added.first;
+        numbers[at] = of_new ^ ((of_old ^ of_new) & -(uint32_t)existed[at]);
+    }
+    return numbers;
+}
+
+static gv_status number_new_parallels(gv_arena *arena, const uint32_t *old_ordinals,
+                                      gv_merged_group *merged) {
+    uint32_t *ordinals = interleave(arena, merged, (hand){old_ordinals}, (hand){0});
+    GV_NEED(ordinals);
+    const uint32_t *offsets = merged->edges.offsets;
+    const uint32_t *neighbours = merged->edges.neighbours;
+    for (uint32_t at = 1, row = 0; at < merged->count; at++) {
+        if (GV_UNLIKELY(neighbours[at] == neighbours[at - 1]) && !merged->existed[at]) {
+            while (offsets[row + 1] <= at) {
+                row++;
             }
+            ordinals[at] = at > offsets[row] ? ordinals[at - 1] + 1 : 0;
         }
     }
-    take_new(out, start, end, GV_NO_ROW);
+    merged->edges.ordinals = ordinals;
+    return GV_OK;
+}
+
+static gv_status place_properties(gv_arena *arena, const uint32_t *old_slots, gv_merged_group *merged) {
+    uint32_t *origins =
+        interleave(arena, merged, (hand){.first = GV_NO_ROW}, (hand){merged->changes.origins});
+    merged->slots = interleave(arena, merged, (hand){old_slots, .step = 1}, (hand){0});
+    GV_NEED(origins && merged->slots);
+    GV_EACH (update, merged->changes.updates) {
+        gv_edges list = gv_edge_group_edges(&merged->edges, update->rel.source);
+        uint32_t start = (uint32_t)(list.neighbours - merged->edges.neighbours);
+        origins[start + gv_edges_search(&list, update->rel.target, update->rel.ordinal)] = update->origin;
+    }
+    merged->origins = origins;
+    return GV_OK;
+}
+
+/* `merged` has the new edges, and the count of all. */
+static gv_status add_old(gv_arena *arena, const old_edges *old, bool has_properties,
+                         gv_merged_group *merged) {
+    gv_edge_group added = merged->edges;
+    uint32_t *offsets = gv_arena_array(arena, uint32_t, GV_GROUP_ROWS + 1);
+    uint8_t *existed = gv_arena_array(arena, uint8_t, merged->count);
+    GV_NEED(offsets && existed);
+    place_new(&old->edges, &added, offsets, existed);
+    merged->existed = existed;
+    merged->edges = (gv_edge_group){
+        offsets, interleave(arena, merged, (hand){old->edges.neighbours}, (hand){added.neighbours})};
+    GV_NEED(merged->edges.neighbours);
+    GV_TRY(old->edges.ordinals ? number_new_parallels(arena, old->edges.ordinals, merged) : GV_OK);
+    return has_properties ? place_properties(arena, old->slots, merged) : GV_OK;
 }
 
 gv_status gv_edges_merge(const gv_load *load, gv_context *context, gv_arena *arena, gv_direction direction,
@@ -115,25 +182,11 @@ gv_status gv_edges_merge(const gv_load *load, gv_context *context, gv_arena *are
     if (count == merged->count) {
         return GV_OK;
     }
-    uint32_t *offsets = gv_arena_zeros(arena, uint32_t, GV_GROUP_ROWS + 1);
-    merger out = {.changes = &merged->changes,
-                  .added = merged->edges,
-                  .neighbours = gv_arena_array(arena, uint32_t, count),
-                  .ordinals = gv_arena_array(arena, uint32_t, count),
-                  .origins = gv_arena_array(arena, uint32_t, count),
-                  .existed = gv_arena_array(arena, uint8_t, count)};
-    GV_NEED(offsets && out.neighbours && out.ordinals && out.origins && out.existed);
-    for (uint32_t row = 0; row < GV_GROUP_ROWS; row++) {
-        if (row < span) {
-            merge_row(&out, (merged->group << GV_GROUP_SHIFT) + row, gv_edge_group_edges(old, row));
-        }
-        offsets[row + 1] = out.written;
-    }
+    bool has_properties = direction == GV_FORWARD && load->column_count > 0;
+    old_edges flat;
+    GV_TRY(flatten(arena, old, span, count - merged->count, has_properties, &flat));
     merged->count = (uint32_t)count;
-    merged->edges = (gv_edge_group){offsets, out.neighbours, out.ordinals};
-    merged->origins = out.origins;
-    merged->existed = out.existed;
-    return GV_OK;
+    return add_old(arena, &flat, has_properties, merged);
 }
 
 static gv_status refuse_second_edge(const gv_load *load, gv_context *context, gv_arena *arena,
@@ -188,12 +241,22 @@ static gv_status new_values(const gv_load *load, gv_context *context, gv_arena *
                  : gv_load_defaults(load, context, arena, column, count, values);
 }
 
-static uint32_t row_at(const uint32_t *offsets, uint32_t position) {
-    uint32_t row = 0;
-    for (uint32_t step = GV_GROUP_ROWS / 2; step > 0; step /= 2) {
-        row += offsets[row + step] <= position ? step : 0;
+/* Old edges are mostly stored in a row, in at most two segments, and reading from one at a time is quicker.
+ */
+static gv_status overlay_old(const gv_load *load, gv_context *context, gv_arena *arena, uint32_t column,
+                             const gv_place *places, const uint32_t *rows, uint32_t count,
+                             gv_vector *values) {
+    uint32_t middle = 0;
+    while (middle < count && (places[middle] ^ places[0]) < GV_GROUP_ROWS) {
+        middle++;
     }
-    return row;
+    for (uint32_t first = 0, end = middle; first < count; first = end, end = count) {
+        gv_vector some;
+        GV_TRY(gv_table_read(gv_graph_rels(load->graph, load->table.id), context, arena,
+                             load->columns[column], places + first, end - first, &some));
+        GV_TRY(gv_vector_overlay(context, arena, &some, rows + first, end - first, values));
+    }
+    return GV_OK;
 }
 
 gv_status gv_edges_merge_column(gv_load *load, gv_context *context, gv_arena *arena,
@@ -205,23 +268,17 @@ gv_status gv_edges_merge_column(gv_load *load, gv_context *context, gv_arena *ar
         gv_load_count_properties(load, values, given ? count : 0);
         return GV_OK;
     }
-    gv_rel *old_rels = gv_arena_array(arena, gv_rel, count);
+    gv_place *places = gv_arena_array(arena, gv_place, count);
     uint32_t *old_rows = gv_arena_array(arena, uint32_t, 3 * (size_t)count);
-    GV_NEED(old_rels && old_rows);
+    GV_NEED(places && old_rows);
     uint32_t *new_rows = old_rows + count;
     uint32_t *origins = new_rows + count;
     uint32_t old_count = 0;
     uint32_t new_count = 0;
     bool overwrites = gv_load_overwrites(load, column);
-    const gv_edge_group *edges = &merged->edges;
-    for (uint32_t i = 0, row = row_at(edges->offsets, first); i < count; i++) {
-        uint32_t at = first + i;
-        while (edges->offsets[row + 1] <= at) {
-            row++;
-        }
+    for (uint32_t i = 0, at = first; i < count; i++, at++) {
         bool is_old = merged->existed[at] & ((merged->origins[at] == GV_NO_ROW) | !overwrites);
-        old_rels[old_count] = (gv_rel){load->table.id, (merged->group << GV_GROUP_SHIFT) + row,
-                                       edges->neighbours[at], edges->ordinals[at]};
+        places[old_count] = gv_place_make(merged->group, merged->slots[at]);
         old_rows[old_count] = new_rows[new_count] = i;
         origins[new_count] = merged->origins[at];
         old_count += merged->existed[at];
@@ -229,11 +286,7 @@ gv_status gv_edges_merge_column(gv_load *load, gv_context *context, gv_arena *ar
     }
     gv_vector some;
     GV_TRY(gv_vector_of_nulls(arena, load->types[column], count, values));
-    if (old_count > 0) {
-        GV_TRY(gv_graph_read_rels(load->graph, context, arena, load->table.id, load->columns[column],
-                                  old_rels, old_count, &some));
-        GV_TRY(gv_vector_overlay(context, arena, &some, old_rows, old_count, values));
-    }
+    GV_TRY(overlay_old(load, context, arena, column, places, old_rows, old_count, values));
     GV_TRY(new_values(load, context, arena, column, given, origins, new_count, &some));
     uint32_t changes = 0;
     for (uint32_t i = 0; i < new_count; i++) {

@@ -12,6 +12,7 @@ typedef struct gv_merged_group {
     /* For each position, the origin of its new values, or GV_NO_ROW if it keeps its own. */
     const uint32_t *origins;
     const uint8_t *existed; /* For each position; NULL if the group had no edges. */
+    const uint32_t *slots;  /* Likewise, where the old values are. */
 } gv_merged_group;
 
 /* Given `group` and what changes, fills in the rest, which borrows from `arena` and from the changes. A new
