@@ -62,6 +62,7 @@ typedef struct gv_context {
     bool is_helper;       /* This is one of the pool's threads. */
     /* Inside parallel tasks, turns true once one of them has failed. For a task that waits for another. */
     const atomic_bool *failing;
+    struct gv_job *job; /* The one whose task is in hand, for gv_spread. */
     gv_error error;
 } gv_context;
 

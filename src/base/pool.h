@@ -35,6 +35,12 @@ static inline gv_status gv_parallel_for_if(bool worth_sharing, gv_context *conte
     return status;
 }
 
+/* The same for a loop that may be inside a task. There the worker keeps its number, and so its pins and
+ * buffers, and threads that have run out of the outer loop's tasks help with this one's. */
+gv_status gv_spread(gv_context *context, size_t count, gv_task task, void *state);
+/* How many threads may take part in that. */
+unsigned gv_spread_width(const gv_context *context);
+
 /* Starts a thread outside any pool, with a large stack and with signals left to the program's own threads. */
 bool gv_thread_start(pthread_t *thread, void *(*run)(void *argument), void *argument);
 /* Waits for a signal, but not for so long that the caller would be late to notice an interrupt. */

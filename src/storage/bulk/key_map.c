@@ -6,8 +6,8 @@
 #include "storage/bulk/key_map.h"
 
 #include "base/cpu.h"
+#include "base/pool.h"
 #include "storage/bulk/load.h"
-#include "storage/bulk/spread.h"
 #include "storage/install.h"
 #include "storage/segment/bits.h"
 

@@ -4,8 +4,8 @@
 
 #include <pthread.h>
 
+#include "base/pool.h"
 #include "storage/bulk/repeats.h"
-#include "storage/bulk/spread.h"
 
 /* The new rows of one group. */
 typedef struct claim {
@@ -114,18 +114,29 @@ static gv_status write_column(gv_node_append *append, gv_context *context, gv_ar
     return gv_load_write(&append->writer, context, arena, column, &values, count, &claimed->segments[column]);
 }
 
+typedef struct group_work {
+    gv_node_append *append;
+    claim claimed;
+    gv_group_nodes old;
+} group_work;
+
+static gv_status write_group_column(gv_context *context, void *state, size_t column) {
+    const group_work *work = state;
+    gv_arena arena = gv_arena_make(context->memory);
+    gv_status status =
+        write_column(work->append, context, &arena, &work->claimed, &work->old, (uint32_t)column);
+    gv_arena_free(&arena);
+    return status;
+}
+
 static gv_status write_group(gv_node_append *append, gv_context *context, const claim claimed) {
     gv_status status = GV_OK;
     const gv_load *load = append->load;
     gv_arena arena = gv_arena_make(context->memory);
-    gv_group_nodes old;
+    group_work work = {append, claimed};
     GV_TRY_DONE(gv_group_nodes_scan(load->graph, context, &arena, load->table.id,
-                                    claimed.row >> GV_GROUP_SHIFT, &old));
-    for (uint32_t column = 0; column < load->column_count; column++) {
-        gv_arena_mark mark = gv_arena_position(&arena);
-        GV_TRY_DONE(write_column(append, context, &arena, &claimed, &old, column));
-        gv_arena_rewind(&arena, mark);
-    }
+                                    claimed.row >> GV_GROUP_SHIFT, &work.old));
+    GV_TRY_DONE(gv_spread(context, load->column_count, write_group_column, &work));
     gv_spool_release(append->spool, claimed.ordinal, claimed.count);
 done:
     gv_graph_unpin(load->graph, context);

@@ -63,7 +63,7 @@ gv_shuffle_shape gv_shuffle_by_rows(const char *scratch_folder, uint32_t row_lim
 }
 
 gv_status gv_shuffle_create(gv_context *context, const gv_shuffle_shape *shape, gv_shuffle **shuffle) {
-    unsigned workers = gv_pool_size(context->pool);
+    unsigned workers = gv_spread_width(context);
     gv_shuffle *created = gv_allocate_zeroed(context->memory, sizeof *created + workers * sizeof(stage));
     GV_NEED(created);
     created->shape = *shape;

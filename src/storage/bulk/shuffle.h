@@ -3,7 +3,7 @@
  * nothing while they add, and what does not fit in memory is spilled. */
 #pragma once
 
-#include "storage/bulk/spread.h"
+#include "base/pool.h"
 #include "value/vector.h"
 
 typedef struct gv_shuffle gv_shuffle;

@@ -2,7 +2,7 @@
 #include "storage/bulk/sort.h"
 
 #include "base/cpu.h"
-#include "storage/bulk/spread.h"
+#include "base/pool.h"
 #include "storage/segment/bits.h"
 
 enum {
