@@ -25,7 +25,8 @@ struct gravel_connection {
     _Atomic(pthread_t) runner; /* Who has the turn; 0 for nobody. */
 
     _Atomic(gv_transaction_state) state;
-    gv_graph *graph; /* Of the explicit transaction, or of the running statement. */
+    gv_graph *graph;    /* Of the explicit transaction, or of the running statement. */
+    bool has_unmounted; /* In that transaction. */
     gv_run_settings settings;
     gv_plan_cache plans;
     gv_key_map_shelf key_maps; /* Kept while the statements are COPY FROM or definitions. */

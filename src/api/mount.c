@@ -122,8 +122,9 @@ gv_status gv_execution_unmount(gv_execution *execution) {
     GV_TRY(gv_options_check_all_taken(execution->context, options));
     GV_TRY(gv_archive_location_name(execution->arena, location, &location));
     GV_TRY(gv_transaction_enter(connection, true));
-    gv_status status =
-        gv_mounts_remove(connection->database->mounts, connection->graph, execution->context, location);
+    connection->has_unmounted = true;
+    gv_status status = gv_mounts_remove(connection->database->mounts, connection->graph, execution->context,
+                                        location, connection);
     return gv_transaction_leave(connection, status, true);
 }
 

@@ -20,6 +20,26 @@ static gv_graph *take_graph(gravel_connection *connection) {
     return graph;
 }
 
+static void settle_mounts(gravel_connection *connection, bool committed) {
+    if (connection->has_unmounted) {
+        connection->has_unmounted = false;
+        gv_mounts_settle(connection->database->mounts, connection, committed);
+    }
+}
+
+static gv_status commit(gravel_connection *connection) {
+    gv_status status = gv_graph_commit(take_graph(connection), &connection->context);
+    settle_mounts(connection, status == GV_OK);
+    return status;
+}
+
+static void roll_back(gravel_connection *connection) {
+    if (connection->graph) {
+        gv_graph_rollback(take_graph(connection));
+    }
+    settle_mounts(connection, false);
+}
+
 /* Another thread may yet end that transaction, but most likely nobody will. */
 static gv_status wait_behind_own_writer(gravel_connection *connection, gv_graph **graph) {
     gv_control *control = &connection->control;
@@ -79,14 +99,12 @@ gv_status gv_transaction_commit(gravel_connection *connection) {
         return refuse(connection, "TransactionAborted",
                       "Nothing was committed: a statement of the transaction failed, and it was rolled back");
     }
-    return gv_graph_commit(take_graph(connection), &connection->context);
+    return commit(connection);
 }
 
 void gv_transaction_abandon(gravel_connection *connection) {
     set_state(connection, GV_AUTOCOMMIT);
-    if (connection->graph) {
-        gv_graph_rollback(take_graph(connection));
-    }
+    roll_back(connection);
 }
 
 gv_status gv_transaction_rollback(gravel_connection *connection) {
@@ -126,19 +144,14 @@ gv_status gv_transaction_leave(gravel_connection *connection, gv_status status, 
     if (status == GV_OK && wrote) {
         status = gv_graph_end_statement(connection->graph, &connection->context);
     }
-    if (connection->state != GV_AUTOCOMMIT) {
-        if (status != GV_OK && wrote) {
-            set_state(connection, GV_ABORTED);
-            gv_graph_rollback(take_graph(connection));
-        }
-        return status;
+    if (connection->state == GV_AUTOCOMMIT && status == GV_OK && wrote) {
+        return commit(connection);
     }
-    gv_graph *graph = take_graph(connection);
-    if (status == GV_OK && wrote) {
-        return gv_graph_commit(graph, &connection->context);
-    }
-    if (graph) {
-        gv_graph_rollback(graph);
+    if (connection->state == GV_AUTOCOMMIT) {
+        roll_back(connection);
+    } else if (status != GV_OK && wrote) {
+        set_state(connection, GV_ABORTED);
+        roll_back(connection);
     }
     return status;
 }

@@ -47,6 +47,13 @@ def test_credentials_are_not_kept(s3, tmp_path, monkeypatch):
         assert sorted(conn.execute(ALL_EDGES)) == GRAPH.rows()
 
 
+def test_unmount_forgets_credentials_only_once_it_commits(s3, tmp_path):
+    location = upload(s3, write_icebug(tmp_path / "graph", GRAPH))
+    for statement in (f"MOUNT {location}", "BEGIN", f"UNMOUNT '{s3.url('graph')}'", "ROLLBACK"):
+        s3.conn.execute(statement)
+    assert sorted(s3.conn.execute(ALL_EDGES)) == GRAPH.rows()
+
+
 def test_a_replaced_archive_is_noticed(s3, tmp_path):
     s3.conn.execute(f"MOUNT {upload(s3, write_icebug(tmp_path / 'graph', GRAPH))}")
     assert sorted(s3.conn.execute(ALL_EDGES)) == GRAPH.rows()

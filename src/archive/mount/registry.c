@@ -20,7 +20,8 @@ typedef struct entry {
     const char *name;
     const char *location;
     GV_ARRAY(gv_option) options;
-    gv_mount *mount; /* NULL until it is needed. */
+    gv_mount *mount;     /* NULL until it is needed. */
+    const void *remover; /* Whose open transaction has unmounted it, if any. */
 } entry;
 
 struct gv_mounts {
@@ -71,16 +72,12 @@ static entry **link_to(gv_mounts *mounts, const char *name) {
     return link;
 }
 
-/* `replacement` may be NULL. */
 static void replace_entry(gv_mounts *mounts, const char *name, entry *replacement) {
     pthread_mutex_lock(&mounts->lock);
     entry **link = link_to(mounts, name);
     entry *old = *link;
-    *link = old ? old->next : NULL;
-    if (replacement) {
-        replacement->next = *link;
-        *link = replacement;
-    }
+    replacement->next = old ? old->next : NULL;
+    *link = replacement;
     pthread_mutex_unlock(&mounts->lock);
     free_entry(old);
 }
@@ -216,7 +213,8 @@ gv_status gv_mounts_record(gv_graph *graph, gv_context *context, const gv_mount 
     return status;
 }
 
-gv_status gv_mounts_remove(gv_mounts *mounts, gv_graph *graph, gv_context *context, const char *location) {
+gv_status gv_mounts_remove(gv_mounts *mounts, gv_graph *graph, gv_context *context, const char *location,
+                           const void *remover) {
     gv_status status = read_note(graph, context, location, &(note){0});
     if (status == GV_STOP) {
         return gv_fail(context, GV_SCHEMA_ERROR, "NotMounted",
@@ -225,8 +223,28 @@ gv_status gv_mounts_remove(gv_mounts *mounts, gv_graph *graph, gv_context *conte
     GV_TRY(status);
     GV_TRY(gv_graph_remove_mounted(graph, context, location));
     GV_TRY(write_note(graph, context, location, NULL));
-    replace_entry(mounts, location, NULL);
+    pthread_mutex_lock(&mounts->lock);
+    entry *known = *link_to(mounts, location);
+    if (known) {
+        known->remover = remover;
+    }
+    pthread_mutex_unlock(&mounts->lock);
     return GV_OK;
+}
+
+void gv_mounts_settle(gv_mounts *mounts, const void *remover, bool committed) {
+    pthread_mutex_lock(&mounts->lock);
+    for (entry **link = &mounts->entries; *link;) {
+        entry *each = *link;
+        if (each->remover == remover && committed) {
+            *link = each->next;
+            free_entry(each);
+        } else {
+            each->remover = each->remover == remover ? NULL : each->remover;
+            link = &each->next;
+        }
+    }
+    pthread_mutex_unlock(&mounts->lock);
 }
 
 /* For an archive that was mounted before the database was opened. */

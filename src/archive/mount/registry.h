@@ -25,8 +25,11 @@ gv_status gv_mounts_adopt(gv_mounts *mounts, gv_context *context, gv_mount *moun
 /* Lets go of whatever is open for its location, until that is next read. */
 void gv_mounts_close(gv_mounts *mounts, const gv_mount *mount);
 
-/* Takes an archive's tables out of the catalog. */
-gv_status gv_mounts_remove(gv_mounts *mounts, gv_graph *graph, gv_context *context, const char *location);
+/* Takes an archive's tables out of the catalog. Its credentials are kept until `remover` settles. */
+gv_status gv_mounts_remove(gv_mounts *mounts, gv_graph *graph, gv_context *context, const char *location,
+                           const void *remover);
+/* Once the remover's transaction has ended: forgets what it removed, if it committed. */
+void gv_mounts_settle(gv_mounts *mounts, const void *remover, bool committed);
 
 /* The archive of a mounted table, as the transaction first found it. It lasts until the transaction ends. */
 gv_status gv_mounts_attach(gv_graph *graph, gv_context *context, const char *location, gv_mount **mount);
