@@ -188,6 +188,15 @@ static gv_status parse_label_changes(gv_parser *parser, gv_change change, gv_cha
     return GV_OK;
 }
 
+/* `n[key] = value` is `n += map`, with a map of that one entry. */
+static gv_status use_computed_key(gv_parser *parser, gv_expression *key, gv_change *change) {
+    change->kind = GV_ADD_PROPERTIES;
+    GV_NEED(change->value = gv_expression_make(parser->arena, GV_EXPRESSION_CALL, key->position, 2,
+                                               (gv_expression *[]){key, change->value}));
+    change->value->name = "[]=";
+    return GV_OK;
+}
+
 static gv_status parse_change(gv_parser *parser, bool removes, gv_changes *changes) {
     gv_change change = {.kind = removes ? GV_REMOVE_LABEL : GV_ADD_LABEL};
     GV_TRY(gv_parse_postfix(parser, &change.target));
@@ -195,7 +204,10 @@ static gv_status parse_change(gv_parser *parser, bool removes, gv_changes *chang
     if (is_variable && gv_parser_at(parser, ":")) {
         return parse_label_changes(parser, change, changes);
     }
-    if (change.target->kind == GV_EXPRESSION_PROPERTY) {
+    bool is_subscript = change.target->kind == GV_EXPRESSION_CALL && change.target->arguments.count == 2 &&
+                        strcmp(change.target->name, "[]") == 0;
+    gv_expression *key = is_subscript ? change.target->arguments.items[1] : NULL;
+    if (change.target->kind == GV_EXPRESSION_PROPERTY || key) {
         change = (gv_change){GV_SET_PROPERTY, change.target->arguments.items[0], change.target->name};
     } else if (is_variable && !removes) {
         change.kind = gv_parser_accept(parser, "+=") ? GV_ADD_PROPERTIES : GV_REPLACE_PROPERTIES;
@@ -210,6 +222,7 @@ static gv_status parse_change(gv_parser *parser, bool removes, gv_changes *chang
         GV_TRY(change.kind == GV_ADD_PROPERTIES ? GV_OK : gv_parser_expect(parser, "="));
         GV_TRY(gv_parse_expression(parser, &change.value));
     }
+    GV_TRY(key ? use_computed_key(parser, key, &change) : GV_OK);
     return gv_push(parser->arena, changes, change);
 }
 

@@ -124,6 +124,19 @@ static gv_status parse_sum(gv_parser *parser, gv_expression **result) {
     return GV_OK;
 }
 
+/* What follows IS. */
+static gv_status parse_is(gv_parser *parser, gv_expression **result) {
+    bool negated = gv_parser_accept(parser, "NOT");
+    if (gv_parser_accept(parser, ": :") || gv_parser_accept(parser, "TYPED")) {
+        GV_TRY(wrap(parser, GV_EXPRESSION_CALL, "IS ::", result));
+        GV_TRY(gv_parse_argument(parser, gv_parse_type_test, *result));
+    } else {
+        GV_TRY(gv_parser_expect(parser, "NULL"));
+        GV_TRY(wrap(parser, GV_EXPRESSION_IS_NULL, NULL, result));
+    }
+    return negated ? wrap(parser, GV_EXPRESSION_NOT, NULL, result) : GV_OK;
+}
+
 static gv_status parse_predicate(gv_parser *parser, gv_expression **result) {
     static const char *const operators[] = {"IN", "STARTS WITH", "ENDS WITH", "CONTAINS", "=~", NULL};
     GV_TRY(parse_sum(parser, result));
@@ -133,11 +146,7 @@ static gv_status parse_predicate(gv_parser *parser, gv_expression **result) {
             GV_TRY(wrap(parser, GV_EXPRESSION_CALL, name, result));
             GV_TRY(gv_parse_argument(parser, parse_sum, *result));
         } else if (gv_parser_accept(parser, "IS")) {
-            GV_TRY(wrap(parser, GV_EXPRESSION_IS_NULL, NULL, result));
-            if (gv_parser_accept(parser, "NOT")) {
-                GV_TRY(wrap(parser, GV_EXPRESSION_NOT, NULL, result));
-            }
-            GV_TRY(gv_parser_expect(parser, "NULL"));
+            GV_TRY(parse_is(parser, result));
         } else if (gv_parser_at(parser, "NOT IN")) {
             return gv_parser_fail(parser, "UnexpectedSyntax", "Cypher has no NOT IN. Write NOT x IN list");
         } else {

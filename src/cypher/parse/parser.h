@@ -91,6 +91,8 @@ gv_status gv_parse_map_projection(gv_parser *parser, gv_expression **result);
 gv_status gv_parse_brackets(gv_parser *parser, gv_expression **result);
 /* `x IN list`, for something that iterates. */
 gv_status gv_parse_iteration(gv_parser *parser, gv_expression *parent);
+/* What follows `IS ::`, as the second argument of the function of that name. */
+gv_status gv_parse_type_test(gv_parser *parser, gv_expression **result);
 /* Leaves `*where` as it is without a WHERE. */
 gv_status gv_parse_where(gv_parser *parser, gv_expression **where);
 

@@ -86,6 +86,18 @@ static gv_status element(const gv_call *call, const gv_value *arguments, gv_valu
     return GV_OK;
 }
 
+/* The map of one entry that `SET n[key] = value` adds. */
+static gv_status single_entry(const gv_call *call, const gv_value *arguments, gv_value *result) {
+    if (arguments[0].kind != GV_STRING) {
+        return gv_fail_type(call, "a property's name must be a STRING, not %s",
+                            gv_kind_name(arguments[0].kind));
+    }
+    gv_map_entry entry = {arguments[0].string, arguments[1]};
+    *result = gv_map_value(gv_arena_copy(call->arena, &entry, sizeof entry), 1);
+    GV_NEED(result->map.entries);
+    return GV_OK;
+}
+
 static uint32_t clamp_bound(int64_t bound, uint32_t count) {
     int64_t position = bound < 0 ? bound + count : bound;
     return position < 0 ? 0 : (uint32_t)GV_MIN(position, count);
@@ -113,6 +125,7 @@ const gv_type *gv_sublist_type(gv_arena *arena, const gv_type *const *arguments,
 static const gv_function functions[] = {
     {".", 2, 2, {ANYTHING, STRINGS}, ANYTHING, member, calendar_kernel},
     {"[]", 2, 2, {ANYTHING}, ANYTHING, element, NULL, gv_list_item_type},
+    {"[]=", 2, 2, {ANYTHING}, GV_KINDS(GV_MAP), single_entry, .sees_nulls = true},
     {"[..]", 3, 3, {LISTS, INTEGERS}, LISTS, slice, NULL, gv_sublist_type},
 };
 

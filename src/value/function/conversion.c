@@ -169,6 +169,27 @@ static gv_status value_type(const gv_call *call, const gv_value *arguments, gv_v
     return gv_text_finish(call->context, call->arena, &text, result);
 }
 
+/* `allowed` has the names of kinds, and for each type of list what its items allow. */
+static bool is_allowed(const gv_value *value, const gv_list *allowed) {
+    gv_string kind = gv_string_of(gv_kind_name(value->kind));
+    bool found = false;
+    for (uint32_t i = 0; i < allowed->count && !found; i++) {
+        const gv_value *type = &allowed->items[i];
+        bool are_lists = type->kind == GV_LIST && value->kind == GV_LIST;
+        found = are_lists || (type->kind == GV_STRING && gv_string_equal(&type->string, &kind));
+        for (uint32_t j = 0; are_lists && found && j < value->list.count; j++) {
+            found = is_allowed(&value->list.items[j], &type->list);
+        }
+    }
+    return found;
+}
+
+static gv_status is_typed(const gv_call *call, const gv_value *arguments, gv_value *result) {
+    (void)call;
+    *result = gv_boolean(arguments[1].kind == GV_LIST && is_allowed(&arguments[0], &arguments[1].list));
+    return GV_OK;
+}
+
 #define CONVERSIONS(name, sources, kind)                                                                     \
     {name, 1, 1, {sources}, GV_KINDS(kind), convert_or_fail, conversion_kernel, .variant = (kind)},          \
         {name "OrNull",    1, 1, {ANYTHING}, GV_KINDS(kind), convert_or_null, conversion_kernel,             \
@@ -192,6 +213,7 @@ static const gv_function functions[] = {
      .variant = GV_TYPE_UUID},
     {"blob", 1, 1, {STRINGS | GV_KINDS(GV_BYTES)}, GV_KINDS(GV_BYTES), construct, .variant = GV_TYPE_BYTES},
     {"nullIf", 2, 2, {ANYTHING}, ANYTHING, null_if, .sees_nulls = true},
+    {"IS ::", 2, 2, {ANYTHING, LISTS}, BOOLEANS, is_typed, .sees_nulls = true},
     {"valueType", 1, 1, {ANYTHING}, STRINGS, value_type, .sees_nulls = true},
 };
 
