@@ -10,6 +10,7 @@
 #include <unistd.h>
 
 #define QUIET_SECONDS 1.0
+#define LONG_STATEMENT 16384
 #define CLEAR_LINE "\r\033[K"
 
 static volatile sig_atomic_t interrupted;
@@ -230,6 +231,13 @@ bool shell_script_run(shell_session *session, shell_script *script, bool to_the_
     return succeeded;
 }
 
+/* Looking for a statement's end reads all of it. A long one, whose strings may hold semicolons on every line,
+ * is looked at only where a line ends in one. */
+static bool may_end_statement(const shell_script *script, const char *line) {
+    const char *last = strrchr(line, ';');
+    return last && (script->length < LONG_STATEMENT || last[1 + strspn(last + 1, " \t\r\n")] == '\0');
+}
+
 bool shell_run_file(shell_session *session, FILE *file, const char *origin) {
     static const char byte_order_mark[] = "\xEF\xBB\xBF";
     shell_script script = {origin};
@@ -244,7 +252,7 @@ bool shell_run_file(shell_session *session, FILE *file, const char *origin) {
         }
         bool marked = !script.text && strncmp(line, byte_order_mark, strlen(byte_order_mark)) == 0;
         succeeded = shell_script_add(&script, line + (marked ? strlen(byte_order_mark) : 0)) &&
-                    (!strchr(line, ';') || shell_script_run(session, &script, false));
+                    (!may_end_statement(&script, line) || shell_script_run(session, &script, false));
     }
     if (succeeded && ferror(file)) {
         fprintf(stderr, "gravel: cannot read %s: %s\n", origin, strerror(errno));

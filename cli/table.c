@@ -15,8 +15,15 @@ typedef struct table {
 
 /* Writes the text to `file`, unless that is NULL, and returns the columns that it takes on a terminal. */
 static size_t show(const char *text, size_t length, FILE *file) {
-    size_t width = 0;
-    for (size_t at = 0, size; at < length; at += size) {
+    size_t plain = 0;
+    while (plain < length && text[plain] >= ' ' && text[plain] <= '~') {
+        plain++;
+    }
+    if (file) {
+        fwrite(text, 1, plain, file);
+    }
+    size_t width = plain;
+    for (size_t at = plain, size; at < length; at += size) {
         uint8_t byte = (uint8_t)text[at];
         wchar_t character = byte;
         size = byte < 0x80 ? 1 : mbrtowc(&character, text + at, length - at, &(mbstate_t){0});

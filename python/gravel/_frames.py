@@ -1,9 +1,9 @@
 """Results as the tables and graphs of other libraries."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
-from gravel._graph import Entity, Node, Path, Relationship
+from gravel._graph import Node, Path, Relationship
 from gravel._gravel import Result
 from gravel._support import require
 
@@ -45,26 +45,33 @@ def to_polars(result: Result) -> Any:
     return require("polars", "to_polars()").DataFrame(result)
 
 
-def _entities(values: Iterable[object]) -> Iterator[Entity]:
+def _gather(
+    values: Iterable[object], nodes: dict[str, Node], rels: dict[str, Relationship]
+) -> None:
+    """By exact type, since isinstance is slow for a Mapping."""
     for value in values:
-        if isinstance(value, Entity):
-            yield value
-        elif isinstance(value, Path):
-            yield from value.nodes
-            yield from value.relationships
-        elif isinstance(value, list):
-            yield from _entities(value)
-        elif isinstance(value, dict):
-            yield from _entities(value.values())
+        if type(value) is list:
+            _gather(value, nodes, rels)
+        elif type(value) is Node:
+            nodes[value.element_id] = value
+        elif type(value) is Relationship:
+            rels[value.element_id] = value
+        elif type(value) is Path:
+            _gather(value.nodes + value.relationships, nodes, rels)
+        elif type(value) is dict:
+            _gather(value.values(), nodes, rels)
 
 
 def to_networkx(result: Result) -> Any:
     """Keyed by element id. Attributes are the properties, with `_labels` or `_type` beside them."""
     graph = require("networkx", "to_networkx()").MultiDiGraph()
-    for entity in _entities(result):
-        if isinstance(entity, Node):
-            graph.add_nodes_from([(entity.element_id, {"_labels": entity.labels, **entity})])
-        elif isinstance(entity, Relationship):
-            ends = entity.start_node.element_id, entity.end_node.element_id
-            graph.add_edges_from([(*ends, entity.element_id, {"_type": entity.type, **entity})])
+    nodes: dict[str, Node] = {}
+    rels: dict[str, Relationship] = {}
+    _gather(result, nodes, rels)
+    graph.add_nodes_from(
+        (key, {"_labels": node.labels, **node.properties}) for key, node in nodes.items()
+    )
+    graph.add_edges_from(
+        (*rel._parts[2:4], key, {"_type": rel.type, **rel.properties}) for key, rel in rels.items()
+    )
     return graph

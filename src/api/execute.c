@@ -11,6 +11,10 @@
 #include "base/stack.h"
 #include "exec/task/task.h"
 
+enum {
+    LIST_CLASS_RATIO = 16
+};
+
 gv_status gv_execution_open_sink(gv_execution *execution, const gv_schema *schema, gv_sink **sink) {
     return execution->open_sink
                ? execution->open_sink(execution->context, execution->sink_state, schema, sink)
@@ -128,12 +132,22 @@ static gv_status run_command(gv_execution *execution) {
     }
 }
 
+/* A plan for a short list may be far too slow for a long one, so each power of 16 has its own. */
+static uint64_t parameter_class(const gv_value *value) {
+    uint64_t magnitude = 0;
+    for (uint32_t count = value->kind == GV_LIST ? value->list.count : 0; count >= LIST_CLASS_RATIO;
+         count /= LIST_CLASS_RATIO) {
+        magnitude++;
+    }
+    return magnitude * GV_KIND_COUNT + value->kind;
+}
+
 static gv_plan_key key_of(const char *query, const gravel_execute_options *options) {
     gv_plan_key key = {query, strlen(query)};
     /* A plan that one thread made may be too deep for the stack of another. */
     key.hash = gv_hash_bytes(query, key.length) + gv_stack_limit(GV_QUERY_NESTING_LIMIT);
     for (size_t i = 0; i < options->parameter_count; i++) {
-        key.hash = gv_hash_combine(key.hash, gv_value_inside(&options->parameters[i].value)->kind);
+        key.hash = gv_hash_combine(key.hash, parameter_class(gv_value_inside(&options->parameters[i].value)));
     }
     return key;
 }

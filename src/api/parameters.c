@@ -2,6 +2,11 @@
 #include "api/execution.h"
 #include "api/value.h"
 #include "base/suggest.h"
+#include "cypher/lookup.h"
+
+enum {
+    FEW_PARAMETERS = 16
+};
 
 const gravel_parameter *gv_execution_parameter(const gv_execution *execution, const char *name) {
     const gravel_execute_options *options = execution->connection->options;
@@ -36,17 +41,29 @@ gv_status gv_parameter_admit(gv_context *context, const gravel_parameter *parame
     return status;
 }
 
+/* Few parameters are searched. Many get an index, in which the first of a name wins too. */
+static gv_status index_parameters(gv_execution *execution, gv_lookup *index) {
+    const gravel_execute_options *options = execution->connection->options;
+    for (size_t i = options->parameter_count; options->parameter_count > FEW_PARAMETERS && i-- > 0;) {
+        uint32_t *place = gv_lookup_place_name(execution->arena, index, options->parameters[i].name);
+        GV_NEED(place);
+        *place = (uint32_t)i;
+    }
+    return GV_OK;
+}
+
 gv_status gv_execution_gather_parameters(gv_execution *execution) {
     const gravel_execute_options *options = execution->connection->options;
     const gv_names *names = &execution->compiled->statement->parameters;
     execution->parameters = gv_arena_array(execution->arena, gv_value, names->count);
     GV_NEED(execution->parameters);
+    gv_lookup index = {0};
+    GV_TRY(index_parameters(execution, &index));
     for (uint32_t i = 0; i < names->count; i++) {
-        /* Generated statements have many parameters, and give them in order. */
-        bool in_order =
-            i < options->parameter_count && strcmp(options->parameters[i].name, names->items[i]) == 0;
-        const gravel_parameter *given =
-            in_order ? &options->parameters[i] : gv_execution_parameter(execution, names->items[i]);
+        uint32_t place = gv_lookup_find_name(&index, names->items[i]);
+        const gravel_parameter *given = place != GV_ABSENT
+                                            ? &options->parameters[place]
+                                            : gv_execution_parameter(execution, names->items[i]);
         if (!given) {
             return refuse_missing(execution, names->items[i]);
         }

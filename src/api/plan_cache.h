@@ -31,7 +31,8 @@ typedef struct gv_plan_cache {
     size_t size; /* Bytes. */
 } gv_plan_cache;
 
-/* What a plan is found by. The hash covers the text and the kinds of the parameters. */
+/* What a plan is found by. The hash covers the text, the kinds of the parameters and roughly how long their
+ * lists are. */
 typedef struct gv_plan_key {
     const char *text;
     size_t length;

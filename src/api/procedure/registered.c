@@ -26,10 +26,9 @@ const gv_procedure *gv_procedure_at(const gravel_database *database, size_t inde
 /* Turns the entities in a value into maps, as for a result. */
 static gv_status record_entities(gv_context *context, gv_arena *arena, gv_graph *graph, gv_value *value) {
     gv_expression *literal = gv_expression_make(arena, GV_EXPRESSION_LITERAL, GV_NO_POSITION, 0, NULL);
-    gv_expression *record = gv_expression_make(arena, GV_EXPRESSION_GRAPH_CALL, GV_NO_POSITION, 1, &literal);
+    gv_expression *record = gv_expression_graph_call(arena, GV_GRAPH_RECORD, literal);
     GV_NEED(record);
     literal->value = *value;
-    record->graph_function = GV_GRAPH_RECORD;
     return gv_evaluate_constant(&(gv_environment){.graph = graph}, context, arena, record, 0, value);
 }
 
