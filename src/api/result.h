@@ -39,8 +39,3 @@ gv_status gv_result_set_row(gravel_result *result, const char *const *names, con
 gv_status gv_result_set_lines(gravel_result *result, const char *name, const char *text);
 /* Adds the counters of the graph's current statement. */
 void gv_result_count_changes(gravel_result *result, gv_graph *graph);
-
-/* `type` itself if it is static, else a copy. NULL if refused memory. */
-static inline const gv_type *gv_type_keep(gv_arena *arena, const gv_type *type) {
-    return type == gv_type_plain(type->id) ? type : gv_type_copy(arena, type);
-}

@@ -116,6 +116,7 @@ struct gv_expression {
     const char *name;
     gv_slot slot;
     uint32_t hash; /* The binder's; 0 until it is needed. */
+    bool is_fixed; /* The planner's: this variable or subquery has one value for all rows of a run. */
     union {
         gv_value value;
         uint32_t index;

@@ -49,7 +49,9 @@ typedef struct gv_repetition {
     gv_slot node;
     gv_expression *condition;
     gv_expression *weight; /* Of `rel`, for the cheapest modes. */
-    gv_slot cost;          /* Bound to the sum of the weights, which is what cost(e) becomes. */
+    /* Bound to the sum of the weights, which is what cost(e) becomes. Without weights the planner may set it,
+     * to be given the length. */
+    gv_slot cost;
     /* As parsed. */
     const char *rel_name;
     const char *node_name;
@@ -215,6 +217,7 @@ struct gv_query {
     gv_names names;               /* Of its columns; none if it does not end in RETURN. */
     gv_slots columns;             /* The branch's own if there is one branch; new slots for a UNION. */
     bool writes;
+    bool is_volatile; /* It calls a volatile function or a procedure, so two runs may differ. */
 };
 
 typedef enum gv_statement_kind {

@@ -67,7 +67,8 @@ gv_status gv_chain_create(gv_worker *worker, const gv_pipeline *pipeline, const 
     GV_TRY(gv_frame_create(worker, &chain->frame));
     for (uint32_t i = pipeline->step_count + 1; i-- > 0;) {
         if (i < pipeline->step_count) {
-            GV_TRY(gv_operator_create(worker, pipeline->steps[i], chain->head, argument, &chain->head));
+            GV_TRY(gv_operator_create(worker, pipeline->steps[i], chain->head, &chain->frame, argument,
+                                      &chain->head));
         }
         if (worker->run->profile) {
             GV_TRY(add_probe(worker, pipeline, i, &chain->head));

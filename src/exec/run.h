@@ -17,7 +17,7 @@ typedef struct gv_worker {
         *scratch; /* A stack: what an operator allocates while it handles a batch is freed when it returns. */
     gv_arena state; /* For what lasts as long as the run. */
     gv_arena own_scratch;
-    /* Each operator has a column for every slot. A long script would hold steps times slots of them, if the
+    /* Each chain has a column for every slot. A long script would hold steps times slots of them, if the
      * statement's pipelines, which run once each, did not take turns with the same ones. */
     GV_ARRAY(gv_vector *) frames;
     uint32_t frames_taken;

@@ -16,6 +16,7 @@ struct gv_runner {
     const gv_plan *plan;
     gv_worker *worker;
     gv_batch argument;
+    uint64_t runs;
     GV_ARRAY(gv_pipeline) pipelines;
 };
 
@@ -38,7 +39,7 @@ typedef struct pass {
 static bool needs_one_thread(const gv_step *step) {
     bool nests_writes = (step->kind == GV_STEP_APPLY || step->kind == GV_STEP_UNION) && step->apply.writes;
     return gv_step_writes(step) || nests_writes || step->kind == GV_STEP_PROCEDURE ||
-           (step->kind == GV_STEP_AGGREGATE && step->group.in_order);
+           step->kind == GV_STEP_WINDOW || (step->kind == GV_STEP_AGGREGATE && step->group.in_order);
 }
 
 static gv_status add_pipeline(gv_runner *runner, gv_pipeline *pipeline) {
@@ -120,7 +121,7 @@ static gv_status run_part(gv_context *context, void *opaque, size_t index) {
     state->parts_run++;
     (*chain)->sink = state->sink;
     (*chain)->part = part;
-    (*chain)->head->morsel = (gv_morsel){part, state->morsel.span};
+    (*chain)->head->morsel = (gv_morsel){part, state->morsel.span, runner->runs};
     gv_status status = feed_chain(state, worker, *chain, part);
     if (status != GV_OK && status != GV_STOP) {
         return status;
@@ -256,6 +257,7 @@ static void give_back_frames(gv_run *run) {
 
 gv_status gv_runner_run(gv_runner *runner, const gv_batch *argument, gv_sink *sink) {
     runner->argument = *argument;
+    runner->runs++;
     gv_barrier *feed = NULL;
     gv_status status = GV_OK;
     for (uint32_t i = 0; i < runner->pipelines.count && status == GV_OK; i++) {

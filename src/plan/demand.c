@@ -42,8 +42,7 @@ static gv_usage grouping_usage(const gv_projection *projection) {
         return GV_USE_ROWS;
     }
     GV_EACH (item, projection->aggregates) {
-        gv_aggregate_kind kind = item->expression->aggregate.kind;
-        if (!item->expression->aggregate.distinct && kind != GV_AGGREGATE_MIN && kind != GV_AGGREGATE_MAX) {
+        if (!gv_aggregate_ignores_repeats(item->expression)) {
             return GV_USE_COUNTS;
         }
     }
@@ -65,7 +64,9 @@ static gv_usage usage_before(const gv_clause *clause, gv_usage after) {
         if (projection->order.count > 0 || projection->skip || projection->limit) {
             return GV_USE_ROWS;
         }
-    } else if (clause->kind != GV_CLAUSE_MATCH && clause->kind != GV_CLAUSE_UNWIND) {
+    } else if (clause->kind == GV_CLAUSE_SUBQUERY
+                   ? clause->query->writes || clause->query->is_volatile
+                   : clause->kind != GV_CLAUSE_MATCH && clause->kind != GV_CLAUSE_UNWIND) {
         return GV_USE_ROWS;
     }
     return gv_expression_is_volatile(clause->where) || gv_expression_is_volatile(clause->list) ? GV_USE_ROWS
@@ -105,13 +106,20 @@ gv_status gv_plan_demands(gv_planner *planner, const gv_branch *branch, const gv
             simplify_counts(planner, &clause->projection.aggregates);
         }
     }
-    *demands = gv_arena_array(planner->arena, gv_demand, branch->clauses.count);
+    *demands = gv_arena_zeros(planner->arena, gv_demand, branch->clauses.count);
     GV_NEED(*demands);
     gv_demand demand = {.usage = last->usage};
-    GV_TRY(gv_slot_set_copy(planner->arena, &last->slots, &demand.slots));
+    gv_slots wanted;
+    GV_TRY(gv_slot_set_list(planner->arena, &last->slots, &wanted));
+    GV_TRY(gv_planner_set(planner, &demand.slots));
+    gv_slot_set_add_all(&demand.slots, &wanted);
+    uint32_t matches = 0;
     for (uint32_t i = branch->clauses.count; i-- > 0;) {
         (*demands)[i].usage = planner->optimize ? demand.usage : GV_USE_ROWS;
-        GV_TRY(gv_slot_set_copy(planner->arena, &demand.slots, &(*demands)[i].slots));
+        if (branch->clauses.items[i]->kind == GV_CLAUSE_MATCH) {
+            GV_TRY(gv_planner_check_steps(planner, ++matches));
+            GV_TRY(gv_slot_set_copy(planner->arena, &demand.slots, &(*demands)[i].slots));
+        }
         demand_before(branch->clauses.items[i], &demand);
     }
     return GV_OK;

@@ -77,24 +77,31 @@ double gv_estimate_distinct(const gv_planner *planner, const gv_expression *expr
     return GV_MAX(GV_MIN(rows, distinct > 0 ? distinct : rows), 1);
 }
 
-/* The value of a literal, a parameter, or a call on those; null if it is not known. */
+/* The value of a literal, a parameter, or a cheap call on those; null if it is not known. */
 static gv_value known_value(gv_planner *planner, const gv_expression *expression) {
+    expression = gv_expression_resolve(planner, expression);
     if (expression->kind == GV_EXPRESSION_LITERAL) {
         return expression->value;
     }
     if (expression->kind == GV_EXPRESSION_PARAMETER) {
         return planner->parameters[expression->index];
     }
-    gv_value result = gv_null();
-    if (expression->kind == GV_EXPRESSION_CALL && expression->arguments.count == 1) {
-        gv_value argument = known_value(planner, expression->arguments.items[0]);
-        void *cache = NULL;
-        gv_call call = {planner->context, planner->arena, expression->function, 1, 0, &cache, planner->arena};
-        if (argument.kind == GV_NULL || gv_function_call(&call, &argument, &result) != GV_OK) {
+    uint32_t count = expression->arguments.count;
+    if (expression->kind != GV_EXPRESSION_CALL ||
+        !(count == 1 || gv_expression_calls(expression, "+") || gv_expression_calls(expression, "-"))) {
+        return gv_null();
+    }
+    gv_value arguments[2];
+    for (uint32_t i = 0; i < count; i++) {
+        arguments[i] = known_value(planner, expression->arguments.items[i]);
+        if (arguments[i].kind == GV_NULL || (count > 1 && arguments[i].kind == GV_LIST)) {
             return gv_null();
         }
     }
-    return result;
+    void *cache = NULL;
+    gv_call call = {planner->context, planner->arena, expression->function, count, 0, &cache, planner->arena};
+    gv_value result;
+    return gv_function_call(&call, arguments, &result) == GV_OK ? result : gv_null();
 }
 
 /* Places a value on a line, if its kind has one. */
@@ -131,8 +138,16 @@ double gv_estimate_length(gv_planner *planner, const gv_expression *list) {
     if (list->kind == GV_EXPRESSION_LIST) {
         return arguments->count;
     }
-    if (list->kind == GV_EXPRESSION_CALL && list->function == gv_function_find("range") &&
-        arguments->count == 2) {
+    if (list->kind == GV_EXPRESSION_VARIABLE && gv_facts(planner, list->slot)->length > 0) {
+        return gv_facts(planner, list->slot)->length;
+    }
+    if (list->kind == GV_EXPRESSION_COMPREHENSION) {
+        return gv_estimate_length(planner, arguments->items[0]);
+    }
+    if (list->kind == GV_EXPRESSION_SUBQUERY && list->subquery->plan) {
+        return GV_MAX(list->subquery->plan->rows / list->subquery->plan->input_rows, 1);
+    }
+    if (gv_expression_calls(list, "range") && arguments->count == 2) {
         double first = gv_estimate_number(planner, arguments->items[0], 0);
         return GV_MAX(gv_estimate_number(planner, arguments->items[1], first + DEFAULT_LENGTH) - first + 1,
                       1);
@@ -216,7 +231,7 @@ double gv_estimate_selectivity(gv_planner *planner, const gv_expression *conditi
     case GV_EXPRESSION_COMPARE:
         return comparison_selectivity(planner, condition);
     case GV_EXPRESSION_CALL:
-        if (condition->function == gv_function_find("IN")) {
+        if (gv_expression_calls(condition, "IN")) {
             double share = gv_estimate_length(planner, arguments[1]) *
                            equality_selectivity(planner, arguments[0], arguments[0]);
             return GV_MIN(share, 0.9);
@@ -228,7 +243,8 @@ double gv_estimate_selectivity(gv_planner *planner, const gv_expression *conditi
 }
 
 double gv_estimate_work(const gv_expression *expression) {
-    if (gv_expression_is_constant(expression) || expression->kind == GV_EXPRESSION_VARIABLE) {
+    if (expression->is_fixed || gv_expression_is_constant(expression) ||
+        expression->kind == GV_EXPRESSION_VARIABLE) {
         return 0;
     }
     double work = expression->kind == GV_EXPRESSION_PROPERTY   ? PROPERTY_WORK

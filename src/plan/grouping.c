@@ -59,6 +59,28 @@ gv_status gv_plan_collapse(gv_planner *planner, gv_plan *plan, double growth, bo
     return gv_step_bind_weight(planner, plan, step);
 }
 
+static bool are_fixed(const gv_planner *planner, const gv_items *keys) {
+    GV_EACH (key, *keys) {
+        if (!gv_facts(planner, key->slot)->is_fixed) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* `rows` are those of one group. */
+static gv_status bind_result(gv_planner *planner, gv_step *step, const gv_aggregate *function, gv_slot slot,
+                             double rows) {
+    const gv_slot_facts *argument =
+        function->argument == GV_NO_COLUMN ? NULL : gv_facts(planner, step->reads.items[function->argument]);
+    if (argument && function->kind == GV_AGGREGATE_COLLECT) {
+        gv_facts(planner, slot)->item_tables = argument->tables;
+        gv_facts(planner, slot)->length = GV_MAX(rows, 1);
+    }
+    return gv_step_bind(planner, step, slot,
+                        gv_aggregate_type(planner->arena, function->kind, argument ? argument->type : NULL));
+}
+
 static gv_status add_aggregation(gv_planner *planner, gv_plan *plan, const gv_items *keys,
                                  const gv_items *aggregates) {
     gv_step draft = {.group.in_order = plan->sorted};
@@ -76,8 +98,7 @@ static gv_status add_aggregation(gv_planner *planner, gv_plan *plan, const gv_it
         GV_TRY(gv_push(planner->arena, &draft.group.functions, function));
         draft.group.in_order |=
             function.kind == GV_AGGREGATE_COLLECT && collects_in_order(planner, plan, keys);
-        counts_rows |=
-            !function.distinct && function.kind != GV_AGGREGATE_MIN && function.kind != GV_AGGREGATE_MAX;
+        counts_rows |= !gv_aggregate_ignores_repeats(call);
     }
     GV_TRY(gv_slots_include(planner->arena, &draft.reads, counts_rows ? plan->weight : GV_NO_SLOT));
     draft.group.weight = counts_rows ? gv_slots_find(&draft.reads, plan->weight) : GV_NO_COLUMN;
@@ -90,13 +111,12 @@ static gv_status add_aggregation(gv_planner *planner, gv_plan *plan, const gv_it
     step->reads = draft.reads;
     step->group = draft.group;
     gv_choose_group_table(planner, step, rows / plan->input_rows);
+    if (plan->is_outermost && are_fixed(planner, keys)) {
+        gv_plan_note_single(plan, step);
+    }
     for (uint32_t i = 0; i < aggregates->count; i++) {
-        const gv_aggregate *function = &step->group.functions.items[i];
-        const gv_type *argument = function->argument == GV_NO_COLUMN
-                                      ? NULL
-                                      : gv_facts(planner, step->reads.items[function->argument])->type;
-        GV_TRY(gv_step_bind(planner, step, aggregates->items[i].slot,
-                            gv_aggregate_type(planner->arena, function->kind, argument)));
+        GV_TRY(bind_result(planner, step, &step->group.functions.items[i], aggregates->items[i].slot,
+                           rows / plan->rows));
     }
     plan->weight = GV_NO_SLOT;
     return gv_plan_restore(planner, plan);

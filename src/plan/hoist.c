@@ -47,6 +47,7 @@ static const gv_expression *find_movable(const gv_planner *planner, const gv_pla
                                          const gv_expression *expression) {
     gv_slot subject = gv_expression_property_of(expression);
     if (subject != GV_NO_SLOT && gv_facts(planner, subject)->tables &&
+        !gv_facts(planner, subject)->is_fixed &&
         (smaller_join(plan, user, subject) || best_place(plan, user, subject) + 1 < user)) {
         return expression;
     }

@@ -2,18 +2,11 @@
  * a scan. */
 #include "plan/planner.h"
 
-static gv_comparison mirror(gv_comparison comparison) {
-    static const gv_comparison mirrors[] = {[GV_EQUAL] = GV_EQUAL,  [GV_NOT_EQUAL] = GV_NOT_EQUAL,
-                                            [GV_LESS] = GV_GREATER, [GV_LESS_EQUAL] = GV_GREATER_EQUAL,
-                                            [GV_GREATER] = GV_LESS, [GV_GREATER_EQUAL] = GV_LESS_EQUAL};
-    return mirrors[comparison];
-}
-
 gv_status gv_plan_hint(gv_planner *planner, const gv_expression *condition, gv_slot subject,
                        gv_hints *hints) {
     for (int side = 0; side < 2 && condition->kind == GV_EXPRESSION_COMPARE; side++) {
         const gv_expression *column = condition->arguments.items[side];
-        const gv_expression *value = condition->arguments.items[!side];
+        const gv_expression *value = gv_expression_resolve(planner, condition->arguments.items[!side]);
         gv_slot variable = gv_expression_variable(column);
         bool fits =
             subject == GV_NO_SLOT ? variable != GV_NO_SLOT : gv_expression_property_of(column) == subject;
@@ -21,7 +14,8 @@ gv_status gv_plan_hint(gv_planner *planner, const gv_expression *condition, gv_s
             const char *name = subject == GV_NO_SLOT ? gv_facts(planner, variable)->name : column->name;
             return gv_push(
                 planner->arena, hints,
-                (gv_hint){name, side ? mirror(condition->comparison) : condition->comparison, value});
+                (gv_hint){name, side ? gv_comparison_mirror(condition->comparison) : condition->comparison,
+                          value});
         }
     }
     return GV_OK;

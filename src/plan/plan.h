@@ -29,7 +29,9 @@ typedef enum gv_step_kind {
     GV_STEP_FILTER,    /* Evaluates a condition. */
     GV_STEP_COMPUTE,   /* Binds a slot for each expression, in turn. */
     GV_STEP_UNWIND,    /* Evaluates a list and binds its items. */
-    GV_STEP_RESTORE,   /* Binds again what its plan was given, which an aggregation or a union has dropped. */
+    GV_STEP_RESTORE,   /* Binds again what its plan was given and a grouping or a union has dropped. Reads the
+                          origin, if the plan has one. */
+    GV_STEP_WINDOW,    /* Reads the origin, and has a window for each. Its rows come straight from a sort. */
     GV_STEP_LOAD,      /* Binds a source's columns. */
     GV_STEP_PROCEDURE, /* Evaluates arguments and binds outputs. */
     GV_STEP_APPLY,     /* Binds its child's columns. */
@@ -91,8 +93,9 @@ typedef struct gv_step {
     gv_slots carried;
 
     GV_ARRAY(gv_leg) legs;
-    gv_slot to;    /* The bound node at the far end of a connection or a path, or GV_NO_SLOT. */
-    bool optional; /* A row for which a child or a procedure has nothing is kept. */
+    gv_slot to;     /* The bound node at the far end of a connection or a path, or GV_NO_SLOT. */
+    bool optional;  /* A row for which a child or a procedure has nothing is kept. */
+    bool is_single; /* It gives at most one row in a run. */
     const gv_expression *skip;
     const gv_expression *limit;
 
@@ -161,8 +164,12 @@ typedef struct gv_step {
 
 typedef struct gv_slot_facts {
     const char *name;
-    const gv_type *type;    /* Holds all its values; a vector may have a closer one. */
-    const uint64_t *tables; /* The tables that a node or a relationship may be in; NULL for any. */
+    const gv_type *type;           /* Holds all its values; a vector may have a closer one. */
+    const uint64_t *tables;        /* The tables that a node or a relationship may be in; NULL for any. */
+    const uint64_t *item_tables;   /* The same for the items of a list. */
+    const gv_expression *constant; /* What it is bound to, if that uses no variable. */
+    double length;                 /* A guess for a list; 0 for none. */
+    bool is_fixed;                 /* It has one value for all rows of a run. */
     bool never_null;
     bool from_outside; /* Its values come from parameters or files, so they hold no entities. */
     bool bound;        /* A step that binds it has been planned. */
@@ -192,6 +199,7 @@ struct gv_plan {
     /* The state of the rows after the steps planned so far. */
     double rows;
     gv_slot weight;
+    bool is_single; /* There is at most one in a run. */
     bool sorted;
     bool in_source_order;
 };

@@ -20,10 +20,15 @@ gv_status gv_planner_set(gv_planner *planner, gv_slot_set *set) {
 }
 
 gv_status gv_planner_uses(gv_planner *planner, const gv_expression *expression, gv_slots *slots) {
-    gv_slot_set set;
-    GV_TRY(gv_planner_set(planner, &set));
-    gv_expression_uses(expression, &set);
-    return gv_slot_set_list(planner->arena, &set, slots);
+    gv_slot_set *set = &planner->scratch;
+    uint32_t count = planner->blueprint->slots.count;
+    GV_TRY(set->size < count ? gv_slot_set_create(planner->arena, 2 * count, set) : GV_OK);
+    gv_expression_uses(expression, set);
+    GV_TRY(gv_slot_set_list(planner->arena, set, slots));
+    GV_EACH (slot, *slots) {
+        gv_slot_set_remove(set, *slot);
+    }
+    return GV_OK;
 }
 
 gv_expression *gv_make_variable(gv_planner *planner, gv_slot slot) {
@@ -104,14 +109,29 @@ gv_plan *gv_plan_create(gv_planner *planner, double input_rows) {
     return gv_arena_copy(planner->arena, &plan, sizeof plan);
 }
 
-gv_status gv_plan_add(gv_planner *planner, gv_plan *plan, gv_step_kind kind, double growth, double work,
-                      gv_step **step) {
-    if (planner->blueprint->step_count >= gv_stack_limit(GV_STEP_LIMIT)) {
+gv_status gv_planner_check_steps(gv_planner *planner, uint32_t count) {
+    if (count > gv_stack_limit(GV_STEP_LIMIT)) {
         return gv_fail(
             planner->context, GV_LIMIT_ERROR, "QueryTooLarge",
             "The query needs more than %u steps; split it, or pass its data as a parameter to UNWIND%s",
             gv_stack_limit(GV_STEP_LIMIT), gv_stack_advice());
     }
+    return GV_OK;
+}
+
+static bool may_add_rows(gv_step_kind kind) {
+    return kind != GV_STEP_TOTAL && kind != GV_STEP_COUNT && kind != GV_STEP_FOLD && kind != GV_STEP_FILTER &&
+           kind != GV_STEP_COMPUTE && kind != GV_STEP_RESTORE && kind < GV_STEP_BUFFER;
+}
+
+void gv_plan_note_single(gv_plan *plan, gv_step *step) {
+    step->is_single = plan->is_single = true;
+    step->rows = plan->rows = 1;
+}
+
+gv_status gv_plan_add(gv_planner *planner, gv_plan *plan, gv_step_kind kind, double growth, double work,
+                      gv_step **step) {
+    GV_TRY(gv_planner_check_steps(planner, planner->blueprint->step_count + 1));
     gv_step *added = gv_arena_new(planner->arena, gv_step);
     GV_NEED(added);
     added->kind = kind;
@@ -121,6 +141,7 @@ gv_status gv_plan_add(gv_planner *planner, gv_plan *plan, gv_step_kind kind, dou
     added->cost = plan->rows * work;
     plan->rows = GV_MIN(GV_MAX(plan->rows * growth, LEAST_ROWS), MOST_ROWS);
     added->rows = plan->rows;
+    added->is_single = plan->is_single = plan->is_single && !may_add_rows(kind);
     *step = added;
     return gv_push(planner->arena, &plan->steps, added);
 }
@@ -138,6 +159,7 @@ gv_status gv_step_bind(gv_planner *planner, gv_step *step, gv_slot slot, const g
     if (slot != GV_NO_SLOT) {
         gv_facts(planner, slot)->type = type;
         gv_facts(planner, slot)->bound = true;
+        gv_facts(planner, slot)->is_fixed = step->is_single;
     }
     return gv_push(planner->arena, &step->binds, slot);
 }
@@ -155,26 +177,6 @@ gv_status gv_step_evaluate(gv_planner *planner, gv_step *step, double rows, gv_e
     GV_TRY(gv_plan_expression(planner, expression, rows, type ? type : &unwanted));
     step->cost += rows * gv_estimate_work(expression);
     return gv_push(planner->arena, &step->expressions, expression);
-}
-
-/* Whether a row could affect what the plan gives for another, if they were run together. */
-static bool mixes_rows(const gv_plan *plan) {
-    GV_EACH (entry, plan->steps) {
-        const gv_step *step = *entry;
-        if (gv_step_is_barrier(step) || gv_step_writes(step) || step->kind == GV_STEP_UNION) {
-            return true;
-        }
-    }
-    return false;
-}
-
-gv_status gv_plan_number_rows(gv_planner *planner, gv_plan *plan) {
-    if (mixes_rows(plan)) {
-        return GV_OK;
-    }
-    GV_TRY(gv_planner_slot(planner, "origin", &plan->origin));
-    gv_facts(planner, plan->origin)->type = gv_type_plain(GV_TYPE_INT64);
-    return GV_OK;
 }
 
 double gv_plan_cost(const gv_plan *plan) {
@@ -217,8 +219,14 @@ gv_status gv_plan_compute(gv_planner *planner, gv_plan *plan, gv_expression *exp
     }
     const gv_type *type;
     GV_TRY(gv_step_evaluate(planner, step, plan->rows, expression, &type));
-    gv_facts(planner, slot)->from_outside = is_from_outside(planner, expression);
-    return gv_step_bind(planner, step, slot, type);
+    GV_TRY(gv_step_bind(planner, step, slot, type));
+    gv_slot_facts *facts = gv_facts(planner, slot);
+    facts->from_outside = is_from_outside(planner, expression);
+    facts->is_fixed |= gv_expression_is_fixed(planner, expression);
+    facts->constant = gv_expression_is_constant(expression) ? expression : NULL;
+    facts->item_tables = gv_item_tables(planner, expression);
+    facts->length = type->id == GV_TYPE_LIST ? gv_estimate_length(planner, expression) : 0;
+    return GV_OK;
 }
 
 gv_status gv_plan_value(gv_planner *planner, gv_plan *plan, gv_expression *expression, gv_slot *slot) {
@@ -251,6 +259,7 @@ gv_status gv_plan_unwind(gv_planner *planner, gv_plan *plan, gv_expression *list
     const gv_type *type;
     GV_TRY(gv_step_evaluate(planner, step, rows, list, &type));
     gv_facts(planner, slot)->from_outside = is_from_outside(planner, list);
+    gv_facts(planner, slot)->tables = gv_item_tables(planner, list);
     return gv_step_bind(planner, step, slot, gv_item_type(type));
 }
 

@@ -19,6 +19,7 @@ typedef struct gv_planner {
     uint32_t distortion;
     const gv_index_rule *index_rules;
     uint32_t index_rule_count;
+    gv_slot_set scratch; /* Empty between uses. */
 } gv_planner;
 
 /* What later clauses can tell about the rows that a clause gives. */
@@ -62,9 +63,13 @@ gv_expression *gv_expression_replace(gv_planner *planner, gv_expression *express
                                      const gv_expression *part, gv_expression *replacement);
 
 gv_plan *gv_plan_create(gv_planner *planner, double input_rows);
+/* Refuses a statement that is sure to need this many steps, if that is too many. */
+gv_status gv_planner_check_steps(gv_planner *planner, uint32_t count);
 /* Appends a step that gives `growth` rows, and does `work`, for each that it takes. */
 gv_status gv_plan_add(gv_planner *planner, gv_plan *plan, gv_step_kind kind, double growth, double work,
                       gv_step **step);
+/* Notes, before it binds anything, that the step just added gives at most one row in a run. */
+void gv_plan_note_single(gv_plan *plan, gv_step *step);
 gv_status gv_plan_insert(gv_planner *planner, gv_plan *plan, uint32_t index, gv_step *step);
 /* `slot` may be GV_NO_SLOT, to keep the place. */
 gv_status gv_step_bind(gv_planner *planner, gv_step *step, gv_slot slot, const gv_type *type);
@@ -75,7 +80,6 @@ gv_status gv_step_evaluate(gv_planner *planner, gv_step *step, double rows, gv_e
                            const gv_type **type);
 /* Gives the step a child whose columns are set, and numbers its input rows if it can take many at once. */
 gv_status gv_step_adopt(gv_planner *planner, gv_step *step, gv_plan *child);
-gv_status gv_plan_number_rows(gv_planner *planner, gv_plan *plan);
 /* Of all its steps. */
 double gv_plan_cost(const gv_plan *plan);
 
@@ -98,10 +102,11 @@ gv_status gv_plan_apply(gv_planner *planner, gv_plan *plan, gv_plan *child, cons
 /* After a step that drops the slots which the plan was given. */
 gv_status gv_plan_restore(gv_planner *planner, gv_plan *plan);
 
-/* simplify.c: joins clauses that can be planned as one. */
-gv_status gv_simplify_clauses(gv_planner *planner, gv_clauses *clauses);
+/* rewrite/clauses.c: makes the clauses that are to follow the plan's steps into some that plan better. */
+gv_status gv_rewrite_clauses(gv_planner *planner, const gv_plan *plan, gv_clauses *clauses);
 
-/* demand.c: what is wanted after each of a branch's clauses, given what is wanted after the last. */
+/* demand.c: what is wanted after each of a branch's clauses, given what is wanted after the last. Only a
+ * MATCH is told the slots. */
 gv_status gv_plan_demands(gv_planner *planner, const gv_branch *branch, const gv_demand *last,
                           gv_demand **demands);
 
@@ -128,12 +133,21 @@ gv_status gv_plan_collapse(gv_planner *planner, gv_plan *plan, double growth, bo
 /* Once the step's keys are known. */
 void gv_choose_group_table(const gv_planner *planner, gv_step *step, double rows);
 
+/* batching.c: lets a finished child plan take many rows at once, if it can. */
+gv_status gv_plan_number_rows(gv_planner *planner, gv_plan *plan);
+
 /* updates.c */
 gv_status gv_plan_update(gv_planner *planner, gv_plan *plan, gv_clause *clause);
 
 /* typing.c: plans the expression's subqueries, notes the names that the graph lacks, and finds its type. */
 gv_status gv_plan_expression(gv_planner *planner, gv_expression *expression, double rows,
                              const gv_type **type);
+/* Whether all its variables are fixed, and so is it. */
+bool gv_expression_is_fixed(const gv_planner *planner, const gv_expression *expression);
+/* The constant that a variable stands for; otherwise the expression itself. */
+const gv_expression *gv_expression_resolve(const gv_planner *planner, const gv_expression *expression);
+/* The tables that the items of a list may be in; NULL for any. */
+const uint64_t *gv_item_tables(const gv_planner *planner, const gv_expression *list);
 const gv_type *gv_aggregate_type(gv_arena *arena, gv_aggregate_kind kind, const gv_type *argument);
 /* For `n.key`, where n is in one table and that is its key: the table. Otherwise GV_NO_TABLE. */
 uint32_t gv_key_table_of(const gv_planner *planner, const gv_expression *expression);

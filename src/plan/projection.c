@@ -3,12 +3,12 @@
 
 #include "plan/planner.h"
 
-/* Computes the items that are in `wanted`, or those that are not. */
+/* Computes the items that are in `early`, or those that are not. NULL stands for all. */
 static gv_status compute_items(gv_planner *planner, gv_plan *plan, const gv_items *items,
-                               const gv_slot_set *wanted, bool among) {
+                               const gv_slot_set *early, bool among) {
     GV_EACH (item, *items) {
         bool is_bound = gv_expression_variable(item->expression) == item->slot;
-        if (!is_bound && gv_slot_set_has(wanted, item->slot) == among) {
+        if (!is_bound && (!early || gv_slot_set_has(early, item->slot)) == among) {
             GV_TRY(gv_plan_compute(planner, plan, item->expression, item->slot));
         }
     }
@@ -29,6 +29,14 @@ static gv_status add_window(gv_planner *planner, gv_plan *plan, const gv_project
     }
     (*step)->skip = projection->skip;
     (*step)->limit = projection->limit;
+    const gv_expression *most = projection->limit;
+    if (plan->is_outermost && most && most->kind == GV_EXPRESSION_LITERAL && most->value.kind == GV_INTEGER &&
+        most->value.integer == 1) {
+        gv_plan_note_single(plan, *step);
+        GV_EACH (item, projection->items) {
+            gv_facts(planner, item->slot)->is_fixed = true;
+        }
+    }
     return GV_OK;
 }
 
@@ -63,17 +71,12 @@ static gv_status plan_sort(gv_planner *planner, gv_plan *plan, const gv_projecti
     return GV_OK;
 }
 
-/* The items to compute before the window. Under a limit the others wait for the few rows that remain. */
+/* The items to compute before a limit. The others wait for the few rows that remain. */
 static gv_status find_early_items(gv_planner *planner, const gv_projection *projection, gv_slot_set *early) {
     GV_TRY(gv_planner_set(planner, early));
     GV_EACH (key, projection->order) {
         gv_expression_uses(key->expression, early);
         gv_slot_set_add(early, item_for(&projection->items, key->expression));
-    }
-    GV_EACH (item, projection->items) {
-        if (!projection->limit || projection->distinct || !planner->optimize) {
-            gv_slot_set_add(early, item->slot);
-        }
     }
     return GV_OK;
 }
@@ -96,13 +99,14 @@ gv_status gv_plan_projection(gv_planner *planner, gv_plan *plan, const gv_projec
     if (projection->aggregates.count > 0) {
         GV_TRY(gv_plan_grouping(planner, plan, &projection->keys, &projection->aggregates));
     }
-    gv_slot_set early;
-    GV_TRY(find_early_items(planner, projection, &early));
+    bool defers = projection->limit && !projection->distinct && planner->optimize;
+    gv_slot_set *early = defers ? &(gv_slot_set){0} : NULL;
+    GV_TRY(defers ? find_early_items(planner, projection, early) : GV_OK);
     if (projection->distinct) {
         GV_TRY(gv_plan_grouping(planner, plan, &projection->items, &(gv_items){0}));
         limit_distinct(planner, plan, projection);
     } else {
-        GV_TRY(compute_items(planner, plan, &projection->items, &early, true));
+        GV_TRY(compute_items(planner, plan, &projection->items, early, true));
     }
     if (projection->order.count > 0) {
         GV_TRY(plan_sort(planner, plan, projection));
@@ -110,5 +114,5 @@ gv_status gv_plan_projection(gv_planner *planner, gv_plan *plan, const gv_projec
         gv_step *step;
         GV_TRY(add_window(planner, plan, projection, GV_STEP_BUFFER, &step));
     }
-    return compute_items(planner, plan, &projection->items, &early, false);
+    return compute_items(planner, plan, &projection->items, early, false);
 }

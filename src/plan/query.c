@@ -58,6 +58,17 @@ static gv_status add_load(gv_planner *planner, gv_plan *plan, const gv_clause *c
     return GV_OK;
 }
 
+/* Joins a child that is run once, and tests the conditions that are not its keys. */
+static gv_status join_and_filter(gv_planner *planner, gv_plan *plan, gv_plan *child,
+                                 gv_expressions *conditions) {
+    plan->sorted |= child->sorted;
+    GV_TRY(gv_plan_join(planner, plan, child, GV_NO_SLOT, conditions));
+    GV_EACH (condition, *conditions) {
+        GV_TRY(gv_plan_filter(planner, plan, *condition));
+    }
+    return GV_OK;
+}
+
 /* A source is read once, so after other rows it is the inner side of a join. */
 static gv_status plan_load(gv_planner *planner, gv_plan *plan, const gv_clause *clause) {
     gv_expressions conditions = {0};
@@ -71,11 +82,7 @@ static gv_status plan_load(gv_planner *planner, gv_plan *plan, const gv_clause *
     GV_NEED(child);
     child->is_outermost = true;
     GV_TRY(add_load(planner, child, clause, &conditions));
-    GV_TRY(gv_plan_join(planner, plan, child, GV_NO_SLOT, &conditions));
-    GV_EACH (condition, conditions) {
-        GV_TRY(gv_plan_filter(planner, plan, *condition));
-    }
-    return GV_OK;
+    return join_and_filter(planner, plan, child, &conditions);
 }
 
 static gv_status plan_procedure(gv_planner *planner, gv_plan *plan, const gv_clause *clause) {
@@ -102,43 +109,75 @@ gv_status gv_plan_apply(gv_planner *planner, gv_plan *plan, gv_plan *child, cons
                         bool optional) {
     double growth = columns->count == 0 && !optional ? 1 : child->rows / plan->rows;
     gv_step *step;
+    bool stays_single = plan->is_single && child->is_single;
     GV_TRY(
         gv_plan_add(planner, plan, GV_STEP_APPLY, optional ? GV_MAX(growth, 1) : growth, 2 * growth, &step));
     step->optional = optional;
+    if (stays_single) {
+        gv_plan_note_single(plan, step);
+    }
     GV_EACH (slot, *columns) {
-        gv_facts(planner, *slot)->never_null &= !optional;
-        GV_TRY(gv_step_bind(planner, step, *slot, gv_facts(planner, *slot)->type));
+        gv_slot_facts *facts = gv_facts(planner, *slot);
+        facts->never_null &= !optional;
+        facts->constant = optional ? NULL : facts->constant;
+        GV_TRY(gv_step_bind(planner, step, *slot, facts->type));
     }
     plan->sorted |= child->sorted;
     plan->in_source_order |= child->in_source_order;
     return gv_step_adopt(planner, step, child);
 }
 
+/* Whether a CALL {} gives the same for every row, and there are enough rows for that to matter. */
+static gv_status is_worth_joining(gv_planner *planner, const gv_plan *plan, const gv_clause *clause,
+                                  bool *worth) {
+    *worth = planner->optimize && !planner->changing && !clause->optional && !clause->query->is_volatile &&
+             !plan->is_single && !(plan->is_outermost && gives_one_row(plan));
+    gv_slot_set set;
+    gv_slots uses;
+    GV_TRY(gv_planner_set(planner, &set));
+    gv_query_uses(clause->query, &set);
+    GV_TRY(gv_slot_set_list(planner->arena, &set, &uses));
+    GV_EACH (slot, uses) {
+        *worth &= !gv_facts(planner, *slot)->bound;
+    }
+    return GV_OK;
+}
+
 /* CALL {} and FOREACH. */
-static gv_status plan_nested(gv_planner *planner, gv_plan *plan, const gv_clause *clause) {
+static gv_status plan_nested(gv_planner *planner, gv_plan *plan, const gv_clause *clause, gv_usage usage) {
     gv_query *query = clause->query;
     bool writes = query->writes || clause->kind == GV_CLAUSE_FOREACH;
     if (writes) {
         planner->changing = true;
         GV_TRY(gv_plan_barrier(planner, plan));
     }
-    gv_plan *child = gv_plan_create(planner, plan->rows);
+    bool joins;
+    GV_TRY(is_worth_joining(planner, plan, clause, &joins));
+    gv_plan *child = gv_plan_create(planner, joins ? 1 : plan->rows);
     GV_NEED(child);
-    child->is_outermost = plan->is_outermost && gives_one_row(plan);
+    child->is_single = child->is_outermost =
+        joins || plan->is_single || (plan->is_outermost && gives_one_row(plan));
     if (clause->kind == GV_CLAUSE_FOREACH) {
         GV_TRY(gv_plan_unwind(planner, child, clause->list, clause->slot));
     }
     gv_demand demand;
     GV_TRY(demand_rows(planner, &query->columns, &demand));
+    demand.usage =
+        usage == GV_USE_SET && !writes && !gv_expression_is_volatile(clause->where) ? usage : GV_USE_ROWS;
     GV_TRY(gv_plan_query(planner, child, query, &demand));
+    if (joins) {
+        gv_expressions conditions = {0};
+        GV_TRY(gv_expression_conjuncts(planner->arena, clause->where, &conditions));
+        return join_and_filter(planner, plan, child, &conditions);
+    }
     GV_TRY(gv_plan_apply(planner, plan, child, &query->columns, clause->optional));
     gv_step *step = plan->steps.items[plan->steps.count - 1];
     step->apply.for_effect = query->columns.count == 0;
     step->apply.writes = writes;
-    return writes ? gv_plan_barrier(planner, plan) : GV_OK;
+    return writes ? gv_plan_barrier(planner, plan) : plan_where(planner, plan, clause->where);
 }
 
-static gv_status plan_clause(gv_planner *planner, gv_plan *plan, gv_clause *clause) {
+static gv_status plan_clause(gv_planner *planner, gv_plan *plan, gv_clause *clause, gv_usage usage) {
     switch (clause->kind) {
     case GV_CLAUSE_UNWIND:
         return gv_plan_unwind(planner, plan, clause->list, clause->slot);
@@ -151,14 +190,14 @@ static gv_status plan_clause(gv_planner *planner, gv_plan *plan, gv_clause *clau
         return plan_procedure(planner, plan, clause);
     case GV_CLAUSE_SUBQUERY:
     case GV_CLAUSE_FOREACH:
-        return plan_nested(planner, plan, clause);
+        return plan_nested(planner, plan, clause, usage);
     default:
         return gv_plan_update(planner, plan, clause);
     }
 }
 
 static gv_status plan_branch(gv_planner *planner, gv_plan *plan, gv_branch *branch, const gv_demand *demand) {
-    GV_TRY(gv_simplify_clauses(planner, &branch->clauses));
+    GV_TRY(gv_rewrite_clauses(planner, plan, &branch->clauses));
     gv_demand *demands;
     GV_TRY(gv_plan_demands(planner, branch, demand, &demands));
     uint32_t taken;
@@ -169,33 +208,37 @@ static gv_status plan_branch(gv_planner *planner, gv_plan *plan, gv_branch *bran
             GV_TRY(gv_plan_match(planner, plan, clauses, &demands[i], &taken));
         } else {
             taken = 1;
-            GV_TRY(plan_clause(planner, plan, *clauses));
+            GV_TRY(plan_clause(planner, plan, *clauses, demands[i].usage));
         }
     }
     return GV_OK;
 }
 
 static gv_status plan_union_branch(gv_planner *planner, const gv_plan *plan, gv_branch *branch,
-                                   gv_plan **planned) {
+                                   gv_usage usage, bool is_single, gv_plan **planned) {
     gv_plan *child = gv_plan_create(planner, plan->input_rows);
     GV_NEED(child);
     child->is_outermost = plan->is_outermost;
+    child->is_single = is_single;
     gv_demand demand;
     GV_TRY(demand_rows(planner, &branch->columns, &demand));
+    demand.usage = usage;
     GV_TRY(plan_branch(planner, child, branch, &demand));
     child->columns = branch->columns;
     *planned = child;
     return GV_OK;
 }
 
-static gv_status plan_union(gv_planner *planner, gv_plan *plan, gv_query *query) {
+static gv_status plan_union(gv_planner *planner, gv_plan *plan, gv_query *query, gv_usage usage) {
+    bool is_single = plan->is_single;
+    usage = query->distinct || usage == GV_USE_SET ? GV_USE_SET : GV_USE_ROWS;
     gv_step *step;
     GV_TRY(gv_plan_add(planner, plan, GV_STEP_UNION, 1, 0, &step));
     step->apply.writes = query->writes;
     step->rows = 0;
     GV_EACH (branch, query->branches) {
         gv_plan *child;
-        GV_TRY(plan_union_branch(planner, plan, branch, &child));
+        GV_TRY(plan_union_branch(planner, plan, branch, usage, is_single, &child));
         GV_TRY(gv_push(planner->arena, &step->children, child));
         step->rows += child->rows;
         step->cost += gv_plan_cost(child);
@@ -225,7 +268,7 @@ static gv_status plan_union(gv_planner *planner, gv_plan *plan, gv_query *query)
 
 gv_status gv_plan_query(gv_planner *planner, gv_plan *plan, gv_query *query, const gv_demand *demand) {
     return query->branches.count == 1 ? plan_branch(planner, plan, &query->branches.items[0], demand)
-                                      : plan_union(planner, plan, query);
+                                      : plan_union(planner, plan, query, demand->usage);
 }
 
 gv_status gv_plan_subquery(gv_planner *planner, gv_subquery *subquery, double rows) {
@@ -287,6 +330,7 @@ gv_status gv_plan_statement(gv_context *context, gv_arena *arena, const gv_graph
     gv_plan *plan = gv_plan_create(&planner, 1);
     GV_NEED(plan);
     plan->is_root = true;
+    plan->is_single = true;
     plan->is_outermost = true;
     gv_demand demand;
     GV_TRY(demand_rows(&planner, &statement->query->columns, &demand));

@@ -146,12 +146,53 @@ static const gv_type *type_from_arguments(gv_planner *planner, const gv_expressi
     }
 }
 
+const uint64_t *gv_item_tables(const gv_planner *planner, const gv_expression *list) {
+    if (gv_expression_calls(list, "[..]") || gv_expression_calls(list, "tail") ||
+        (list->kind == GV_EXPRESSION_COMPREHENSION &&
+         gv_expression_variable(list->arguments.items[2]) == list->slot)) {
+        return gv_item_tables(planner, list->arguments.items[0]);
+    }
+    if (list->kind == GV_EXPRESSION_SUBQUERY && list->subquery->kind == GV_SUBQUERY_COLLECT) {
+        return gv_facts(planner, list->subquery->query->columns.items[0])->tables;
+    }
+    return list->kind == GV_EXPRESSION_VARIABLE ? gv_facts(planner, list->slot)->item_tables : NULL;
+}
+
+const gv_expression *gv_expression_resolve(const gv_planner *planner, const gv_expression *expression) {
+    gv_slot slot = gv_expression_variable(expression);
+    return slot != GV_NO_SLOT && gv_facts(planner, slot)->constant ? gv_facts(planner, slot)->constant
+                                                                   : expression;
+}
+
+static bool varies(const gv_expression *expression, const void *planner) {
+    gv_slot slot = gv_expression_variable(expression);
+    return slot != GV_NO_SLOT ? !gv_facts(planner, slot)->is_fixed
+                              : expression->kind == GV_EXPRESSION_SUBQUERY && !expression->is_fixed;
+}
+
+bool gv_expression_is_fixed(const gv_planner *planner, const gv_expression *expression) {
+    return !gv_expression_any(expression, varies, planner) && !gv_expression_is_volatile(expression);
+}
+
+/* A subquery that has the same answer for all rows is run for one. */
+static gv_status plan_subquery(gv_planner *planner, gv_expression *expression, double rows) {
+    gv_slots uses;
+    GV_TRY(gv_planner_uses(planner, expression, &uses));
+    bool is_fixed = planner->optimize && !planner->changing && !expression->subquery->query->is_volatile;
+    GV_EACH (slot, uses) {
+        is_fixed &= gv_facts(planner, *slot)->is_fixed || !gv_facts(planner, *slot)->bound;
+    }
+    expression->is_fixed = is_fixed;
+    return gv_plan_subquery(planner, expression->subquery, is_fixed ? 1 : rows);
+}
+
 /* Gives the variables of a comprehension, a quantifier or a reduction their types. */
 static void bind_items(gv_planner *planner, const gv_expression *expression, const gv_type *list) {
     if (expression->kind == GV_EXPRESSION_REDUCE) {
         gv_facts(planner, expression->accumulator)->bound = true;
     }
     gv_facts(planner, expression->slot)->type = gv_item_type(list);
+    gv_facts(planner, expression->slot)->tables = gv_item_tables(planner, expression->arguments.items[0]);
     gv_facts(planner, expression->slot)->bound = true;
 }
 
@@ -165,8 +206,12 @@ gv_status gv_plan_expression(gv_planner *planner, gv_expression *expression, dou
             bind_items(planner, expression, types[0]);
         }
     }
-    if (expression->kind == GV_EXPRESSION_SUBQUERY) {
-        GV_TRY(gv_plan_subquery(planner, expression->subquery, rows));
+    if (expression->kind == GV_EXPRESSION_VARIABLE) {
+        /* What is worked out from it is kept, which one row does not repay and a write may outdate. */
+        expression->is_fixed = gv_facts(planner, expression->slot)->is_fixed && rows != 1 &&
+                               planner->optimize && !planner->changing;
+    } else if (expression->kind == GV_EXPRESSION_SUBQUERY) {
+        GV_TRY(plan_subquery(planner, expression, rows));
     } else if (expression->kind == GV_EXPRESSION_PROPERTY && is_entity(types[0])) {
         GV_TRY(gv_plan_check_name(planner, GV_NAME_PROPERTY, expression->name));
     } else if (expression->kind == GV_EXPRESSION_HAS_LABEL && is_entity(types[0])) {

@@ -95,7 +95,7 @@ static bool may_be_entity(const gv_planner *planner, const gv_expression *expres
 static bool sees_change(const gv_expression *expression, const void *state) {
     const conflict_search *search = state;
     bool is_property = expression->kind == GV_EXPRESSION_PROPERTY;
-    bool is_lookup = expression->kind == GV_EXPRESSION_CALL && expression->function == gv_function_find("[]");
+    bool is_lookup = gv_expression_calls(expression, "[]");
     if (search->changes->count == 0 || expression->kind == GV_EXPRESSION_SUBQUERY) {
         return search->changes->count > 0;
     }

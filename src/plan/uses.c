@@ -43,7 +43,7 @@ gv_status gv_slots_include(gv_arena *arena, gv_slots *slots, gv_slot slot) {
     return slot == GV_NO_SLOT || gv_slots_contain(slots, slot) ? GV_OK : gv_push(arena, slots, slot);
 }
 
-static void query_uses(const gv_query *query, gv_slot_set *set) {
+void gv_query_uses(const gv_query *query, gv_slot_set *set) {
     GV_EACH (branch, query->branches) {
         GV_EACH (clause, branch->clauses) {
             gv_clause_uses(*clause, set);
@@ -75,7 +75,7 @@ void gv_expression_uses(const gv_expression *expression, gv_slot_set *set) {
         if (expression->subquery->plan) {
             gv_slot_set_add_all(set, &expression->subquery->outer);
         } else {
-            query_uses(expression->subquery->query, set);
+            gv_query_uses(expression->subquery->query, set);
         }
         break;
     default:
@@ -127,7 +127,7 @@ void gv_clause_uses(const gv_clause *clause, gv_slot_set *set) {
         gv_expression_uses(*argument, set);
     }
     if (clause->query) {
-        query_uses(clause->query, set);
+        gv_query_uses(clause->query, set);
     }
     changes_use(&clause->changes, set);
     changes_use(&clause->match_changes, set);
@@ -148,7 +148,8 @@ bool gv_expression_any(const gv_expression *expression, bool (*test)(const gv_ex
 
 static bool is_volatile_call(const gv_expression *expression, const void *state) {
     (void)state;
-    return expression->kind == GV_EXPRESSION_CALL && expression->function->is_volatile;
+    return (expression->kind == GV_EXPRESSION_CALL && expression->function->is_volatile) ||
+           (expression->kind == GV_EXPRESSION_SUBQUERY && expression->subquery->query->is_volatile);
 }
 
 static bool is_subquery(const gv_expression *expression, const void *state) {
@@ -171,6 +172,15 @@ bool gv_expression_is_constant(const gv_expression *expression) {
 
 bool gv_expression_has_subquery(const gv_expression *expression) {
     return gv_expression_any(expression, is_subquery, NULL);
+}
+
+bool gv_expression_calls(const gv_expression *expression, const char *name) {
+    return expression->kind == GV_EXPRESSION_CALL && strcmp(expression->function->name, name) == 0;
+}
+
+bool gv_aggregate_ignores_repeats(const gv_expression *call) {
+    gv_aggregate_kind kind = call->aggregate.kind;
+    return call->aggregate.distinct || kind == GV_AGGREGATE_MIN || kind == GV_AGGREGATE_MAX;
 }
 
 bool gv_path_pattern_has_subquery(const gv_path_pattern *path) {

@@ -44,6 +44,7 @@ gv_status gv_slots_include(gv_arena *arena, gv_slots *slots, gv_slot slot);
  * may be NULL. */
 void gv_expression_uses(const gv_expression *expression, gv_slot_set *set);
 void gv_clause_uses(const gv_clause *clause, gv_slot_set *set);
+void gv_query_uses(const gv_query *query, gv_slot_set *set);
 
 /* Whether the test holds for the expression or any part of it, outside subqueries. */
 bool gv_expression_any(const gv_expression *expression, bool (*test)(const gv_expression *, const void *),
@@ -52,6 +53,10 @@ bool gv_expression_is_volatile(const gv_expression *expression);
 /* The same for all rows: it has no variable, subquery or volatile call. */
 bool gv_expression_is_constant(const gv_expression *expression);
 bool gv_expression_has_subquery(const gv_expression *expression);
+/* Whether it is a call of the function or the operator that has exactly this name. */
+bool gv_expression_calls(const gv_expression *expression, const char *name);
+/* Whether an aggregate gives the same however often each row comes. */
+bool gv_aggregate_ignores_repeats(const gv_expression *call);
 /* In its property maps. */
 bool gv_path_pattern_has_subquery(const gv_path_pattern *path);
 

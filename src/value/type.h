@@ -130,6 +130,10 @@ const gv_field *gv_type_field(const gv_type *type, const char *name, size_t leng
 
 /* The functions that build a type return NULL if the arena is refused memory. */
 const gv_type *gv_type_copy(gv_arena *arena, const gv_type *type);
+/* `type` itself if it is static, else a copy. */
+static inline const gv_type *gv_type_keep(gv_arena *arena, const gv_type *type) {
+    return type == gv_type_plain(type->id) ? type : gv_type_copy(arena, type);
+}
 const gv_type *gv_type_list_of(gv_arena *arena, const gv_type *item);
 /* DECIMAL64 up to 18 digits and DECIMAL128 above. */
 const gv_type *gv_type_decimal(gv_arena *arena, unsigned precision, unsigned scale);

@@ -10,6 +10,7 @@ import pytest
 
 import gravel
 
+from .clauses import random_chain
 from .graphs import change, create, random_graph
 from .oracle import Oracle, TooMuchWorkError, sort_key
 from .queries import Generator
@@ -102,3 +103,16 @@ def test_large_graphs_agree_in_every_mode(connection, seed):
         for mode in ({}, {"simd": False, "batch_rows": 100}):
             assert run(connection, query, mode) == expected, f"{query.text()} with {mode}"
         checked += 1
+
+
+@pytest.mark.parametrize("seed", SEEDS[::2])
+def test_rewritten_clauses_answer_as_those_written(connection, seed):
+    random = Random(seed)
+    prepare(random, connection, random.randint(6, 14), random.choice([0.7, 1.2]))
+    for _ in range(60):
+        query = random_chain(random)
+        connection.configure(**DEFAULTS | {"optimizer": False})
+        expected = sorted(connection.execute(query), key=repr)
+        for mode in MODES[:6]:
+            connection.configure(**DEFAULTS | mode)
+            assert sorted(connection.execute(query), key=repr) == expected, f"{query} with {mode}"

@@ -25,6 +25,22 @@ def test_a_script_of_merges_needs_little_memory():
         assert conn.execute(script).counters["nodes_created"] == count // 2
 
 
+@pytest.mark.parametrize(
+    ("clause", "count"),
+    [("UNWIND [abs(x{} + 1)] AS x{}", 3_000), ("WITH x{} + 1 AS x{}", 50_000)],
+)
+def test_a_long_chain_of_clauses_needs_little_memory(clause, count):
+    chain = " ".join(clause.format(i, i + 1) for i in range(count))
+    with gravel.Database(None, memory_limit="400MB") as db, db.connect() as conn:
+        assert value(conn, f"WITH 0 AS x0 {chain} RETURN x{count}") == count
+
+
+def test_thousands_of_parameters_in_any_order(conn):
+    parameters = {f"p{i}": i for i in reversed(range(20_000))}
+    items = ", ".join(f"$p{i}" for i in range(20_000))
+    assert value(conn, f"RETURN [{items}]", **parameters) == list(range(20_000))
+
+
 def test_a_list_of_a_million_literals(conn):
     items = ",".join(map(str, range(1_000_000)))
     assert value(conn, f"UNWIND [{items}] AS x RETURN sum(x)") == sum(range(1_000_000))

@@ -25,6 +25,12 @@ def ring(conn):
         "MATCH (p:Person) WITH p WHERE p.id = 7 RETURN p",
         "MATCH (p:Person) WHERE p.id IN [1, 2] RETURN p",
         "MATCH (a:Person) WITH a MATCH (a)-->(b {id: 7}) RETURN a",
+        "MATCH (p:Person) WHERE p.id = 1 OR p.id = 2 RETURN p",
+        "MATCH (p:Person) WITH p.id AS id, p.age AS age WHERE id = 7 RETURN age",
+        "MATCH (p:Person)-->(q) WITH p, count(q) AS n WHERE p.id = 7 RETURN n",
+        "MATCH (p:Person) OPTIONAL MATCH (p)-->(q) WITH p, q WHERE q.id = 7 RETURN p",
+        "MATCH (p:Person) WHERE (p)-->({id: 7}) RETURN p",
+        "MATCH (a)-->(b) WHERE (a.id = 1 AND b.id = 2) OR (a.id = 2 AND b.id = 1) RETURN a",
         "MATCH (p) WHERE id(p) = 7 RETURN p",
         "MATCH (p) WHERE elementId(p) = '0:7' RETURN p",
     ],
@@ -48,6 +54,63 @@ def test_equal_values_are_joined_by_hash(ring):
     query = "MATCH (a:Person), (b:Person) WHERE a.age = b.age + 6 RETURN count(*)"
     assert "HashJoin by" in plan(ring, query)
     assert list(ring.execute(query)) == [[285 * 286]]
+
+
+def test_a_list_of_nodes_is_where_a_pattern_starts(ring):
+    query = (
+        "MATCH (:Person {id: 0})-->(f) WITH collect(f) AS friends "
+        "MATCH (p)-->(q) WHERE p IN friends RETURN count(q)"
+    )
+    assert "IN friends => p" in plan(ring, query)
+    assert list(ring.execute(query)) == [[50 * 50]]
+
+
+def test_a_subquery_that_uses_no_row_runs_once(ring):
+    """Run for each of 100,000 rows, it would read 10^10 relationships."""
+    oldest = "MATCH (a)-->(b) RETURN max(a.age + b.age) AS most"
+    for form in (f"CALL () {{ {oldest} }}", f"WITH p, COLLECT {{ {oldest} }}[0] AS most"):
+        query = f"MATCH (p)-->() {form} RETURN sum(most + 0 * p.age)"
+        assert list(ring.execute(query, timeout=30)) == [[12 * 100_000]]
+
+
+@pytest.mark.parametrize("batch_rows", [1, 70, 2048])
+@pytest.mark.parametrize(
+    "body",
+    [
+        "RETURN count(*) + p.age AS v",
+        "RETURN [sum(f.id), min(f.id), avg(f.id), collect(f.id)] AS v",
+        "RETURN count(DISTINCT f.age) * 100 + count(DISTINCT f.id % 5) AS v",
+        "RETURN DISTINCT f.age AS v",
+        "WITH f.age AS age, count(*) AS n RETURN max(n) + p.id AS v",
+        "WITH count(*) AS n WHERE n > 0 RETURN sum(n) + p.id AS v",
+        "RETURN f.id AS v ORDER BY f.age DESC, v SKIP 1 LIMIT 2",
+        "WITH f ORDER BY f.id DESC LIMIT 3 RETURN collect(f.id) AS v",
+        "MATCH (f)-->(g {id: p.id + 51}) RETURN count(*) AS v",
+    ],
+)
+def test_small_groupings_and_sorts_of_many_rows_are_done_together(ring, body, batch_rows):
+    query = (
+        "MATCH (p:Person) CALL (p) { MATCH (p)-->(f) WHERE f.id % 97 < p.age * 2 "
+        f"{body} }} RETURN p.id, v"
+    )
+    ring.configure(batch_rows=batch_rows)
+    together = list(ring.execute(query))
+    ring.configure(optimizer=False, batch_rows=2048)
+    assert together == list(ring.execute(query))
+
+
+def test_optional_matches_that_are_only_counted_do_not_multiply(ring):
+    """Their product has 50^6 rows for each person."""
+    optionals = " ".join(f"OPTIONAL MATCH (p)-->(f{i})" for i in range(6))
+    counts = " + ".join(f"count(DISTINCT f{i})" for i in range(6))
+    query = f"MATCH (p:Person) WHERE p.id < 9 {optionals} WITH p, {counts} AS n RETURN sum(n)"
+    assert list(ring.execute(query, timeout=30)) == [[9 * 6 * 50]]
+
+
+def test_a_length_needs_no_path(ring):
+    query = "MATCH p = (:Person {id: 0})-[*1..2]->() RETURN sum(length(p))"
+    assert "path(" not in plan(ring, query)
+    assert list(ring.execute(query)) == [[50 + 2 * 50 * 50]]
 
 
 def test_a_chain_is_counted_without_listing_it(conn):

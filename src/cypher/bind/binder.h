@@ -62,6 +62,7 @@ typedef struct gv_binder {
     gv_frame frame;
     uint32_t depth;
     uint32_t collection_depth;
+    uint32_t volatile_count; /* Of the volatile calls and the procedures bound so far. */
     /* The most times that any value bound so far, at this depth, may have been put inside a list or a map. */
     uint32_t wrappings;
 } gv_binder;

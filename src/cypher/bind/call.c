@@ -146,6 +146,7 @@ gv_status gv_check_call(gv_binder *binder, gv_expression *call) {
     const gv_function *function = call->function;
     call->name = function->name;
     call->kinds = function->result;
+    binder->volatile_count += function->is_volatile;
     refine_kinds(call);
     /* What a subscript may be depends on its subject, and a wrong one is a TypeError when it runs. */
     if (strcmp(function->name, "[]") == 0) {

@@ -120,6 +120,7 @@ static gv_status bind_yield(gv_binder *binder, gv_clause *clause, bool alone) {
 
 gv_status gv_bind_procedure(gv_binder *binder, gv_clause *clause, bool alone) {
     GV_TRY(find_procedure(binder, clause));
+    binder->volatile_count++;
     GV_TRY(bind_arguments(binder, clause, alone));
     GV_TRY(bind_yield(binder, clause, alone));
     return gv_bind_condition(binder, &clause->where, "WHERE");

@@ -146,9 +146,11 @@ static gv_status bind_columns(gv_binder *binder, gv_query *query) {
 
 gv_status gv_bind_query(gv_binder *binder, gv_query *query, gv_query_role role, bool imports) {
     GV_TRY(gv_binder_descend(binder, query->branches.items[0].clauses.items[0]->position, 1));
+    uint32_t volatile_count = binder->volatile_count;
     GV_EACH (branch, query->branches) {
         GV_TRY(bind_branch(binder, query, branch, role, imports));
     }
+    query->is_volatile = binder->volatile_count > volatile_count;
     binder->depth--;
     return bind_columns(binder, query);
 }

@@ -1,25 +1,6 @@
 /* Making barriers. */
 #include "exec/barrier/barrier.h"
 
-static gv_status evaluate_count(gv_worker *worker, const gv_expression *expression, const char *keyword,
-                                uint64_t *count) {
-    if (!expression) {
-        return GV_OK;
-    }
-    gv_value value;
-    GV_TRY(gv_worker_constant(worker, expression, &value));
-    if (value.kind != GV_INTEGER) {
-        return gv_fail_at(worker->context, expression->position, GV_SYNTAX_ERROR, "InvalidArgumentType",
-                          "%s needs an integer, but was given %s", keyword, gv_kind_name(value.kind));
-    }
-    if (value.integer < 0) {
-        return gv_fail_at(worker->context, expression->position, GV_SYNTAX_ERROR, "NegativeIntegerArgument",
-                          "%s cannot be negative", keyword);
-    }
-    *count = (uint64_t)value.integer;
-    return GV_OK;
-}
-
 static gv_barrier *allocate(const gv_barrier_class *class, const gv_step *step, gv_run *run,
                             gv_memory *memory, uint32_t lanes) {
     gv_barrier *self = gv_allocate_zeroed(memory, class->size + (step->reads.count + 1) * sizeof(gv_type *));
@@ -42,8 +23,7 @@ gv_status gv_barrier_create(gv_worker *worker, const gv_step *step, uint32_t lan
     for (uint32_t i = 0; i < step->reads.count; i++) {
         self->types[i] = gv_slot_type(worker->run->blueprint, step->reads.items[i]);
     }
-    GV_TRY(evaluate_count(worker, step->skip, "SKIP", &self->skip));
-    GV_TRY(evaluate_count(worker, step->limit, "LIMIT", &self->limit));
+    GV_TRY(gv_worker_window(worker, step, &self->skip, &self->limit));
     return class->open(self);
 }
 

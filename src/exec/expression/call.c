@@ -118,6 +118,16 @@ gv_status gv_term_apply(gv_term *term, gv_view *view, const gv_function *functio
     return GV_OK;
 }
 
+/* `n[key]` with one key for all rows reads that column alone, as `n.key` does. */
+static gv_status read_by_key(gv_term *term, gv_view *view, const gv_string *key, gv_vector *result) {
+    const char *name = gv_arena_text(view->arena, gv_string_data(key), key->length);
+    gv_expression *property = gv_arena_copy(view->arena, term->expression, sizeof *property);
+    GV_NEED(name && property);
+    property->name = name;
+    gv_term reader = {property, term->environment, term->arena, term->arguments};
+    return strlen(name) == key->length ? gv_term_property(&reader, view, result) : GV_STOP;
+}
+
 gv_status gv_term_call(gv_term *term, gv_view *view, gv_vector *result) {
     const gv_expression *expression = term->expression;
     const gv_function *function = expression->kind == GV_EXPRESSION_COMPARE
@@ -125,11 +135,21 @@ gv_status gv_term_call(gv_term *term, gv_view *view, gv_vector *result) {
                                       : expression->function;
     gv_operand *operands;
     GV_TRY(gv_term_operands(term, view, &operands));
-    if (strcmp(function->name, "[]") == 0 && !operands[0].constant) {
-        GV_TRY(gv_vector_narrow(view->arena, &operands[0].vector, view->count));
+    if (strcmp(function->name, "[]") == 0) {
+        bool is_column = term->expression->arguments.items[0]->kind == GV_EXPRESSION_VARIABLE &&
+                         !(gv_type_kinds(operands[0].vector.type) & ~GV_ENTITY_KINDS & ~GV_KINDS(GV_NULL)) &&
+                         operands[1].constant && operands[1].vector.type->id == GV_TYPE_STRING &&
+                         !operands[1].vector.nulls;
+        gv_status status = is_column ? read_by_key(term, view, operands[1].vector.strings, result) : GV_STOP;
+        if (status != GV_STOP) {
+            return status;
+        }
+        gv_view subjects;
+        gv_view_of_batch(&subjects, view->context, view->arena, NULL, operands[0].constant ? 1 : view->count);
+        GV_TRY(gv_vector_narrow(view->arena, &operands[0].vector, subjects.count));
         if (gv_type_kinds(operands[0].vector.type) & GV_ENTITY_KINDS) {
             /* To [] an entity is the map of its properties. */
-            GV_TRY(gv_entities_to_maps(term->environment->graph, view, &operands[0].vector,
+            GV_TRY(gv_entities_to_maps(term->environment->graph, &subjects, &operands[0].vector,
                                        &operands[0].vector));
         }
     }

@@ -56,5 +56,5 @@ gv_status gv_entities_to_records(gv_graph *graph, const gv_view *view, const gv_
                                  gv_vector *result);
 
 gv_status gv_entity_element_id(gv_arena *arena, const gv_value *entity, gv_value *id);
-/* The node that an id or an element id would name. False if the value has the form of neither. */
+/* The node that a value is, or would name as an id or an element id. False if it has none of these forms. */
 bool gv_node_of_id(const gv_value *id, gv_node *node);

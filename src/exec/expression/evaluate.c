@@ -28,9 +28,11 @@ static gv_status build(gv_term *term, const binder *scope, uint32_t *level) {
     binder inner = {expression, scope, scope ? scope->level + 1 : 1};
     bool varies = expression->kind == GV_EXPRESSION_SUBQUERY ||
                   (expression->kind == GV_EXPRESSION_CALL && expression->function->is_volatile);
-    *level = expression->kind == GV_EXPRESSION_VARIABLE ? binding_level(scope, expression->slot)
-             : varies                                   ? 0
-                                                        : NO_LEVEL;
+    term->borrows = expression->is_fixed;
+    *level = expression->is_fixed                         ? NO_LEVEL
+             : expression->kind == GV_EXPRESSION_VARIABLE ? binding_level(scope, expression->slot)
+             : varies                                     ? 0
+                                                          : NO_LEVEL;
     GV_NEED(term->arguments = gv_arena_array(term->arena, gv_term, expression->arguments.count));
     for (uint32_t i = 0; i < expression->arguments.count; i++) {
         uint32_t argument_level;
@@ -38,6 +40,7 @@ static gv_status build(gv_term *term, const binder *scope, uint32_t *level) {
         GV_TRY(build(&term->arguments[i], i > 0 && gv_expression_iterates(expression) ? &inner : scope,
                      &argument_level));
         *level = GV_MIN(*level, argument_level);
+        term->borrows |= term->arguments[i].borrows;
     }
     term->constant = *level >= inner.level;
     *level = term->constant ? NO_LEVEL : *level;
@@ -107,11 +110,18 @@ static gv_status compute(gv_term *term, gv_view *view, gv_vector *result) {
     return status;
 }
 
-static gv_status fold(gv_term *term, gv_context *context) {
+static gv_status fold(gv_term *term, const gv_view *view) {
+    gv_context *context = view->context;
     gv_view single;
     gv_vector folded;
-    gv_view_of_batch(&single, context, term->arena, NULL, 1);
+    gv_view_of_rows(&single, view, &(uint32_t){0}, 1);
+    single.arena = term->arena;
     GV_TRY(compute(term, &single, &folded));
+    if (term->borrows) {
+        gv_vector borrowed = folded;
+        GV_TRY(gv_vector_copy(term->arena, &borrowed, 1, &folded));
+        GV_NEED(folded.type = gv_type_keep(term->arena, folded.type));
+    }
     GV_TRY(gv_vector_narrow(term->arena, &folded, 1));
     if (folded.type->id == GV_TYPE_ANY) {
         /* Only a decimal is left, and kernels want to know its scale. */
@@ -129,7 +139,7 @@ gv_status gv_term_operand(gv_term *term, gv_view *view, gv_operand *result) {
         return compute(term, view, &result->vector);
     }
     if (!term->folded.type) {
-        GV_TRY(fold(term, view->context));
+        GV_TRY(fold(term, view));
     }
     result->vector = term->folded;
     return GV_OK;

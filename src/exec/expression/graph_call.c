@@ -1,4 +1,5 @@
 /* The functions that need the graph: id(), labels(), type(), properties() and the like. */
+#include "cypher/lookup.h"
 #include "exec/expression/entity.h"
 
 enum {
@@ -81,6 +82,47 @@ static gv_status replace_values(const gv_term *term, const gv_view *view, const 
     return GV_OK;
 }
 
+/* The catalog's relationship types as a dictionary, which grouping and comparison take quickly. */
+typedef struct type_names {
+    gv_dictionary dictionary;
+    uint32_t table_count;
+    uint32_t codes[]; /* By table. */
+} type_names;
+
+static gv_status list_type_names(gv_term *term, const gv_catalog *catalog) {
+    uint32_t tables = catalog->rels.count;
+    type_names *names = gv_arena_zeroed(term->arena, sizeof *names + tables * sizeof(uint32_t));
+    gv_string *entries = gv_arena_array(term->arena, gv_string, tables);
+    GV_NEED(names && entries);
+    gv_lookup known = {0};
+    for (uint32_t id = 0; id < tables; id++) {
+        const char *type = catalog->rels.items[id] ? catalog->rels.items[id]->type : "";
+        uint32_t *code = gv_lookup_place_name(term->arena, &known, type);
+        GV_NEED(code);
+        *code = *code == GV_ABSENT ? known.count - 1 : *code;
+        entries[*code] = gv_string_of(type);
+        GV_TRY(gv_string_keep(term->arena, &entries[*code]));
+        names->codes[id] = *code;
+    }
+    names->dictionary = (gv_dictionary){gv_dictionary_id(), entries, known.count};
+    names->table_count = tables;
+    term->cache = names;
+    return GV_OK;
+}
+
+static gv_status types_of(gv_term *term, const gv_view *view, const gv_rel *rels, gv_vector *result) {
+    const gv_catalog *catalog = gv_graph_catalog(term->environment->graph);
+    const type_names *names = term->cache;
+    GV_TRY(names && names->table_count == catalog->rels.count ? GV_OK : list_type_names(term, catalog));
+    names = term->cache;
+    uint32_t *codes = gv_arena_array(view->arena, uint32_t, view->count);
+    GV_NEED(codes);
+    for (uint32_t row = 0; row < view->count; row++) {
+        codes[row] = names->codes[rels[row].table];
+    }
+    return gv_term_decode(view, &names->dictionary, codes, result);
+}
+
 gv_status gv_term_graph_call(gv_term *term, gv_view *view, gv_vector *result) {
     static const struct {
         const char *name;
@@ -107,6 +149,10 @@ gv_status gv_term_graph_call(gv_term *term, gv_view *view, gv_vector *result) {
         *result = argument;
         result->type = gv_type_plain(GV_TYPE_INT64);
         return GV_OK;
+    }
+    if (function == GV_GRAPH_TYPE && argument.type->id == GV_TYPE_RELATIONSHIP && !argument.nulls &&
+        view->count >= gv_graph_catalog(term->environment->graph)->rels.count) {
+        return types_of(term, view, argument.rels, result);
     }
     if (function == GV_GRAPH_PROPERTIES) {
         return gv_entities_to_maps(term->environment->graph, view, &argument, result);

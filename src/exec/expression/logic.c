@@ -317,6 +317,15 @@ static gv_status find_classes(gv_term *term) {
     return GV_OK;
 }
 
+gv_status gv_term_decode(const gv_view *view, const gv_dictionary *dictionary, const uint32_t *codes,
+                         gv_vector *result) {
+    gv_vector entries = {gv_type_plain(GV_TYPE_STRING), .strings = (gv_string *)dictionary->entries};
+    GV_TRY(gv_vector_gather(view->arena, &entries, codes, view->count, result));
+    result->dictionary = dictionary;
+    result->codes = codes;
+    return GV_OK;
+}
+
 /* Gives some rows an arm's result or, if there are `codes`, just its class. */
 static gv_status take_arm(gv_term *term, gv_view *view, uint32_t argument, const uint32_t *rows,
                           uint32_t count, uint32_t *codes, gv_vector *result) {
@@ -347,14 +356,8 @@ gv_status gv_term_case(gv_term *term, gv_view *view, gv_vector *result) {
         GV_TRY(take_arm(term, view, i + 1, chosen, count, codes, result));
     }
     GV_TRY(take_arm(term, view, otherwise, open.rows, open.view->count, codes, result));
-    if (!codes) {
-        return gv_vector_finish_merge(view->arena, result, view->count);
-    }
-    gv_vector names = {gv_type_plain(GV_TYPE_STRING), .strings = (gv_string *)dictionary->entries};
-    GV_TRY(gv_vector_gather(view->arena, &names, codes, view->count, result));
-    result->dictionary = dictionary;
-    result->codes = codes;
-    return GV_OK;
+    return codes ? gv_term_decode(view, dictionary, codes, result)
+                 : gv_vector_finish_merge(view->arena, result, view->count);
 }
 
 gv_status gv_term_coalesce(gv_term *term, gv_view *view, gv_vector *result) {

@@ -24,6 +24,10 @@ gv_status gv_entity_element_id(gv_arena *arena, const gv_value *entity, gv_value
 }
 
 bool gv_node_of_id(const gv_value *id, gv_node *node) {
+    if (id->kind == GV_NODE) {
+        *node = id->node;
+        return true;
+    }
     if (id->kind != GV_STRING) {
         return gv_is_number(id) && gv_number_to_integer(id, node);
     }

@@ -25,7 +25,7 @@ typedef struct gv_view {
     gv_context *context;
     gv_arena *arena; /* For results. */
     uint32_t count;
-    const gv_batch *batch;        /* NULL while a constant is worked out. */
+    const gv_batch *batch;        /* May be NULL if no variable is used. */
     const struct gv_view *parent; /* NULL for the whole batch. */
     const uint32_t *rows;         /* In the parent. */
     uint32_t binding_count;
@@ -43,6 +43,7 @@ struct gv_evaluator {
     gv_arena *arena; /* For what lasts as long as the term. */
     gv_term *arguments;
     bool constant;
+    bool borrows;        /* It uses something fixed, whose one value comes with a batch and goes with it. */
     bool unpacks;        /* A property whose last read was of one table's numbers or dictionary codes. */
     uint8_t sieve_pause; /* Batches to go before a sieve that did not help is tried again. */
     gv_vector folded;    /* A constant's one row, once some row has needed it. */
@@ -81,6 +82,9 @@ gv_status gv_term_sieve(gv_term *term, gv_view *view, uint32_t **rows, uint32_t 
 gv_status gv_term_check_kinds(const gv_view *view, const gv_vector *vector, gv_kinds kinds,
                               const char *detail, const char *user);
 
+/* The strings that the view's rows have these codes for. */
+gv_status gv_term_decode(const gv_view *view, const gv_dictionary *dictionary, const uint32_t *codes,
+                         gv_vector *result);
 /* Calls a function on operands, once for each entry where the only one that varies has a dictionary. */
 gv_status gv_term_apply(gv_term *term, gv_view *view, const gv_function *function, gv_operand *operands,
                         uint32_t operand_count, gv_vector *result);

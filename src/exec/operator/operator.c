@@ -12,7 +12,7 @@ static const gv_operator_class *const classes[GV_STEP_KIND_COUNT] = {
     [GV_STEP_PROCEDURE] = &gv_procedure_class, [GV_STEP_APPLY] = &gv_apply_class,
     [GV_STEP_UNION] = &gv_union_class,         [GV_STEP_CREATE] = &gv_create_class,
     [GV_STEP_CHANGE] = &gv_change_class,       [GV_STEP_DELETE] = &gv_delete_class,
-    [GV_STEP_MERGE] = &gv_merge_class,
+    [GV_STEP_MERGE] = &gv_merge_class,         [GV_STEP_WINDOW] = &gv_window_class,
 };
 
 gv_status gv_frame_create(gv_worker *worker, gv_batch *frame) {
@@ -41,15 +41,36 @@ gv_status gv_worker_constant(gv_worker *worker, const gv_expression *expression,
                                 worker->run->blueprint->slots.count, value);
 }
 
-gv_status gv_operator_create(gv_worker *worker, const gv_step *step, gv_operator *next,
+static gv_status evaluate_count(gv_worker *worker, const gv_expression *expression, const char *keyword,
+                                uint64_t *count) {
+    if (!expression) {
+        return GV_OK;
+    }
+    gv_value value;
+    GV_TRY(gv_worker_constant(worker, expression, &value));
+    if (value.kind != GV_INTEGER) {
+        return gv_fail_at(worker->context, expression->position, GV_SYNTAX_ERROR, "InvalidArgumentType",
+                          "%s needs an integer, but was given %s", keyword, gv_kind_name(value.kind));
+    }
+    if (value.integer < 0) {
+        return gv_fail_at(worker->context, expression->position, GV_SYNTAX_ERROR, "NegativeIntegerArgument",
+                          "%s cannot be negative", keyword);
+    }
+    *count = (uint64_t)value.integer;
+    return GV_OK;
+}
+
+gv_status gv_worker_window(gv_worker *worker, const gv_step *step, uint64_t *skip, uint64_t *limit) {
+    GV_TRY(evaluate_count(worker, step->skip, "SKIP", skip));
+    return evaluate_count(worker, step->limit, "LIMIT", limit);
+}
+
+gv_status gv_operator_create(gv_worker *worker, const gv_step *step, gv_operator *next, const gv_batch *frame,
                              const gv_batch *argument, gv_operator **created) {
     const gv_operator_class *class = classes[step->kind];
     gv_operator *self = gv_arena_zeroed(&worker->state, class->size);
     GV_NEED(self);
-    *self = (gv_operator){class->push, next, step, worker, .argument = argument};
-    if (!class->in_place) {
-        GV_TRY(gv_frame_create(worker, &self->output));
-    }
+    *self = (gv_operator){class->push, next, step, worker, .output = *frame, .argument = argument};
     if (!class->own_evaluators) {
         self->evaluators = gv_arena_array(&worker->state, gv_evaluator *, step->expressions.count);
         GV_NEED(self->evaluators);
@@ -65,7 +86,8 @@ gv_status gv_gather_slots(gv_arena *arena, const gv_batch *batch, const gv_slots
                           uint32_t count, gv_batch *target) {
     GV_EACH (slot, *slots) {
         if (rows) {
-            GV_TRY(gv_vector_gather(arena, &batch->columns[*slot], rows, count, &target->columns[*slot]));
+            gv_vector source = batch->columns[*slot];
+            GV_TRY(gv_vector_gather(arena, &source, rows, count, &target->columns[*slot]));
         } else {
             target->columns[*slot] = batch->columns[*slot];
         }
@@ -74,18 +96,30 @@ gv_status gv_gather_slots(gv_arena *arena, const gv_batch *batch, const gv_slots
     return GV_OK;
 }
 
+gv_status gv_operator_push_gathered(gv_operator *self, const gv_batch *source, const gv_slots *slots,
+                                    const uint32_t *rows, uint32_t count, gv_batch *target) {
+    gv_arena *scratch = self->worker->scratch;
+    gv_arena_mark mark = gv_arena_position(scratch);
+    gv_vector *saved = gv_arena_array(scratch, gv_vector, slots->count);
+    GV_NEED(saved);
+    for (uint32_t i = 0; i < slots->count; i++) {
+        saved[i] = target->columns[slots->items[i]];
+    }
+    gv_status status = gv_gather_slots(scratch, source, slots, rows, count, target);
+    status = status == GV_OK ? self->next->push(self->next, target) : status;
+    for (uint32_t i = 0; i < slots->count; i++) {
+        target->columns[slots->items[i]] = saved[i];
+    }
+    gv_arena_rewind(scratch, mark);
+    return status;
+}
+
 gv_status gv_operator_emit(gv_operator *self, const gv_batch *input, const uint32_t *parents,
                            uint32_t count) {
-    gv_worker *worker = self->worker;
-    GV_TRY(gv_check_interrupt(worker->context));
-    if (count == 0) {
-        return GV_OK;
-    }
-    gv_arena_mark mark = gv_arena_position(worker->scratch);
-    GV_TRY(gv_gather_slots(worker->scratch, input, &self->step->carried, parents, count, &self->output));
-    gv_status status = self->next->push(self->next, &self->output);
-    gv_arena_rewind(worker->scratch, mark);
-    return status;
+    GV_TRY(gv_check_interrupt(self->worker->context));
+    return count > 0
+               ? gv_operator_push_gathered(self, input, &self->step->carried, parents, count, &self->output)
+               : GV_OK;
 }
 
 gv_status gv_fail_count(gv_context *context) {

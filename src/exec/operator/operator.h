@@ -1,6 +1,7 @@
 /* An operator runs one step for one worker. It is pushed batches, whose columns are indexed by slot, and
- * pushes its own to the next. It may add columns to the batch that it was given, since a slot is bound in one
- * place only; one that changes the rows fills a batch of its own. No batch is empty. */
+ * pushes its own to the next. The operators of a chain share one array of columns: each may add those that it
+ * binds, since a slot is bound in one place only, and one that changes the rows puts the others back once the
+ * next returns. No batch is empty. */
 #pragma once
 
 #include "exec/run.h"
@@ -9,6 +10,7 @@
 typedef struct gv_morsel {
     size_t part;
     uint64_t span; /* Rows to a part; 0 for the whole scan. */
+    uint64_t run;  /* How often the plan has been begun. */
 } gv_morsel;
 
 typedef struct gv_operator {
@@ -26,16 +28,15 @@ typedef struct gv_operator_class {
     size_t size; /* Of a struct that starts with a gv_operator, and is otherwise zeros. */
     gv_status (*push)(gv_operator *self, gv_batch *batch);
     gv_status (*open)(gv_operator *self); /* Optional. */
-    bool in_place;                        /* It needs no batch of its own. */
     bool own_evaluators;
 } gv_operator_class;
 
 extern const gv_operator_class gv_scan_class, gv_total_class, gv_expand_class, gv_connect_class,
     gv_intersect_class, gv_count_class, gv_paths_class, gv_fold_class, gv_join_class, gv_filter_class,
-    gv_compute_class, gv_unwind_class, gv_restore_class, gv_load_class, gv_procedure_class, gv_apply_class,
-    gv_union_class, gv_create_class, gv_change_class, gv_delete_class, gv_merge_class;
+    gv_compute_class, gv_unwind_class, gv_restore_class, gv_window_class, gv_load_class, gv_procedure_class,
+    gv_apply_class, gv_union_class, gv_create_class, gv_change_class, gv_delete_class, gv_merge_class;
 
-gv_status gv_operator_create(gv_worker *worker, const gv_step *step, gv_operator *next,
+gv_status gv_operator_create(gv_worker *worker, const gv_step *step, gv_operator *next, const gv_batch *frame,
                              const gv_batch *argument, gv_operator **created);
 
 /* A batch with a column for every slot, none of them bound. */
@@ -43,6 +44,9 @@ gv_status gv_frame_create(gv_worker *worker, gv_batch *frame);
 gv_status gv_worker_evaluator(gv_worker *worker, const gv_expression *expression, gv_evaluator **evaluator);
 /* The value of an expression that uses no variable. It lasts as long as the run. */
 gv_status gv_worker_constant(gv_worker *worker, const gv_expression *expression, gv_value *value);
+
+/* Sets those of the two that the step has. */
+gv_status gv_worker_window(gv_worker *worker, const gv_step *step, uint64_t *skip, uint64_t *limit);
 
 static inline gv_status gv_operator_push(gv_operator *target, gv_batch *batch) {
     gv_arena *scratch = target->worker->scratch;
@@ -77,6 +81,9 @@ static inline gv_vector gv_rel_vector(gv_rel *rels) {
  * of the input's row parents[i]. NULL parents means the same rows. */
 gv_status gv_operator_emit(gv_operator *self, const gv_batch *input, const uint32_t *parents, uint32_t count);
 
+/* The same for the columns in `slots`, which are replaced in `target` until the next operator returns. */
+gv_status gv_operator_push_gathered(gv_operator *self, const gv_batch *source, const gv_slots *slots,
+                                    const uint32_t *rows, uint32_t count, gv_batch *target);
 /* Pushes on the rows whose count is not 0, with their weights multiplied by it. Overwrites `counts`. */
 gv_status gv_operator_emit_counted(gv_operator *self, const gv_batch *input, int64_t *counts);
 gv_status gv_fail_count(gv_context *context);

@@ -21,17 +21,51 @@ static gv_status compute_push(gv_operator *self, gv_batch *batch) {
     return self->next->push(self->next, batch);
 }
 
-const gv_operator_class gv_compute_class = {sizeof(gv_operator), compute_push, .in_place = true};
+const gv_operator_class gv_compute_class = {sizeof(gv_operator), compute_push};
 
 static gv_status restore_push(gv_operator *self, gv_batch *batch) {
-    uint32_t *first_row = gv_arena_zeros(self->worker->scratch, uint32_t, batch->count);
-    GV_NEED(first_row);
-    GV_TRY(gv_gather_slots(self->worker->scratch, self->argument, &self->step->binds, first_row, batch->count,
-                           batch));
-    return self->next->push(self->next, batch);
+    uint32_t *origins = gv_arena_zeros(self->worker->scratch, uint32_t, batch->count);
+    GV_NEED(origins);
+    for (uint32_t row = 0; row < batch->count && self->step->reads.count > 0; row++) {
+        origins[row] = (uint32_t)batch->columns[self->step->reads.items[0]].integers[row];
+    }
+    return gv_operator_push_gathered(self, self->argument, &self->step->binds, origins, batch->count, batch);
 }
 
-const gv_operator_class gv_restore_class = {sizeof(gv_operator), restore_push, .in_place = true};
+const gv_operator_class gv_restore_class = {sizeof(gv_operator), restore_push};
+
+typedef struct window {
+    gv_operator base;
+    uint64_t skip;
+    uint64_t limit;
+    /* Where the last row came from, and how many had come from there. */
+    uint64_t run;
+    int64_t origin;
+    uint64_t seen;
+} window;
+
+static gv_status window_push(gv_operator *base, gv_batch *batch) {
+    window *self = (window *)base;
+    if (self->run == 0) {
+        self->limit = UINT64_MAX;
+        GV_TRY(gv_worker_window(base->worker, base->step, &self->skip, &self->limit));
+    }
+    self->seen = self->run == base->morsel.run ? self->seen : 0;
+    self->run = base->morsel.run;
+    const int64_t *origins = batch->columns[base->step->reads.items[0]].integers;
+    uint32_t *rows = gv_arena_array(base->worker->scratch, uint32_t, batch->count);
+    GV_NEED(rows);
+    uint32_t count = 0;
+    for (uint32_t row = 0; row < batch->count; row++, self->seen++) {
+        self->seen = origins[row] == self->origin ? self->seen : 0;
+        self->origin = origins[row];
+        rows[count] = row;
+        count += self->seen >= self->skip && self->seen - self->skip < self->limit;
+    }
+    return gv_operator_emit(base, batch, rows, count);
+}
+
+const gv_operator_class gv_window_class = {sizeof(window), window_push};
 
 static gv_status emit_items(gv_operator *self, const gv_batch *batch, const uint32_t *parents,
                             gv_value *items, uint32_t count) {

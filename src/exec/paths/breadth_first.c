@@ -176,8 +176,9 @@ static gv_status search_outwards(sweep *state) {
         for (uint32_t i = level; i < tree->visits.count; i++) {
             gv_node node = tree->visits.items[i].node;
             if (gv_paths_may_end_at(paths, node) && is_nearest(state, i)) {
-                GV_TRY(tree->visits.items[i].link == GV_NO_ROW ? gv_paths_report(paths, node, 0)
-                                                               : gv_tree_report(paths, i, GV_NO_ROW, 0));
+                GV_TRY(tree->visits.items[i].link == GV_NO_ROW
+                           ? gv_paths_report(paths, node, depth + 1)
+                           : gv_tree_report(paths, i, GV_NO_ROW, depth + 1));
                 is_done = paths->target != GV_NO_NODE;
             }
         }
@@ -193,7 +194,8 @@ static gv_status report_meetings(const sweep *state, uint32_t level) {
         const gv_visit *visit = &state->tree->visits.items[i];
         uint32_t other = visit->goes_on ? gv_node_map_get(&state->other->seen[true], visit->node) : 0;
         if (other != 0) {
-            GV_TRY(gv_tree_report(paths, is_forth ? i : other - 1, is_forth ? other - 1 : i, 0));
+            uint32_t length = visit->depth + state->other->visits.items[other - 1].depth;
+            GV_TRY(gv_tree_report(paths, is_forth ? i : other - 1, is_forth ? other - 1 : i, length));
         }
     }
     return GV_OK;

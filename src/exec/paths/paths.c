@@ -146,7 +146,9 @@ gv_status gv_paths_hops(gv_paths *self, const gv_search_tree *tree, gv_node node
 static gv_status flush(gv_paths *self) {
     gv_operator *base = &self->base;
     gv_operator_bind(base, 0, (gv_vector){gv_type_plain(GV_TYPE_LIST), .values = self->lists});
-    gv_operator_bind(base, 1, (gv_vector){gv_type_plain(GV_TYPE_FLOAT64), .reals = self->costs});
+    gv_operator_bind(
+        base, 1,
+        (gv_vector){gv_type_plain(self->weight ? GV_TYPE_FLOAT64 : GV_TYPE_INT64), .data = self->costs});
     gv_operator_bind(base, 2, gv_node_vector(self->ends));
     gv_status status = gv_operator_emit(base, self->input, self->parents, self->count);
     self->count = 0;
@@ -166,7 +168,7 @@ gv_status gv_paths_report(gv_paths *self, gv_node end, double cost) {
         self->lists[self->count] = gv_list_value(items, length);
     }
     self->parents[self->count] = self->row;
-    self->costs[self->count] = cost;
+    self->costs[self->count] = self->weight ? (gv_path_cost){cost} : (gv_path_cost){.length = (int64_t)cost};
     self->ends[self->count++] = end;
     self->listed += self->wants_rels ? self->rels.count : 0;
     return self->count == self->base.worker->run->batch_rows || self->listed >= MOST_LISTED ? flush(self)
@@ -182,7 +184,7 @@ static gv_status begin_batch(gv_paths *self, const gv_batch *batch) {
     self->count = 0;
     self->parents = gv_arena_array(worker->scratch, uint32_t, room);
     self->ends = gv_arena_array(worker->scratch, gv_node, room);
-    self->costs = gv_arena_array(worker->scratch, double, room);
+    self->costs = gv_arena_array(worker->scratch, gv_path_cost, room);
     self->lists = gv_arena_array(worker->scratch, gv_value, self->wants_rels ? room : 0);
     self->may_end_in = gv_arena_array(worker->scratch, uint8_t, catalog->nodes.count);
     GV_NEED(self->parents && self->ends && self->costs && self->lists && self->may_end_in);

@@ -61,6 +61,11 @@ typedef struct gv_horizon {
     uint64_t work;
 } gv_horizon;
 
+typedef union gv_path_cost {
+    double sum;
+    int64_t length; /* If there are no weights. */
+} gv_path_cost;
+
 typedef struct gv_paths {
     gv_operator base;
     gv_search_tree trees[2]; /* From the bound end, and from the other if that is bound too. */
@@ -84,7 +89,7 @@ typedef struct gv_paths {
     uint32_t *parents;
     gv_node *ends;
     gv_value *lists;
-    double *costs;
+    gv_path_cost *costs;
     uint32_t count;
     size_t listed; /* The relationships in `lists`. */
     gv_arena list_items;
@@ -99,7 +104,8 @@ static inline bool gv_paths_may_end_at(const gv_paths *self, gv_node node) {
     return self->target == GV_NO_NODE ? self->may_end_in[gv_node_table_id(node)] : node == self->target;
 }
 
-/* Reports the path in `rels`, which is ignored unless `wants_rels`. */
+/* Reports the path in `rels`, which is ignored unless `wants_rels`. Without weights, the cost is its length.
+ */
 gv_status gv_paths_report(gv_paths *self, gv_node end, double cost);
 
 /* tree.c */

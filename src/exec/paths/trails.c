@@ -117,7 +117,7 @@ static gv_status advance(gv_paths *self) {
         return GV_OK;
     }
     GV_TRY(gv_push(&self->base.worker->state, &self->rels, rel));
-    GV_TRY(ends ? gv_paths_report(self, node, 0) : GV_OK);
+    GV_TRY(ends ? gv_paths_report(self, node, depth) : GV_OK);
     if (goes_on) {
         return enter(self, node);
     }

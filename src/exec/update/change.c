@@ -238,5 +238,4 @@ static gv_status change_push(gv_operator *base, gv_batch *batch) {
     return base->next->push(base->next, batch);
 }
 
-const gv_operator_class gv_change_class = {sizeof(change), change_push, change_open, .in_place = true,
-                                           .own_evaluators = true};
+const gv_operator_class gv_change_class = {sizeof(change), change_push, change_open, .own_evaluators = true};

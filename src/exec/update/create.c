@@ -114,5 +114,4 @@ static gv_status create_push(gv_operator *base, gv_batch *batch) {
     return base->next->push(base->next, batch);
 }
 
-const gv_operator_class gv_create_class = {sizeof(create), create_push, create_open, .in_place = true,
-                                           .own_evaluators = true};
+const gv_operator_class gv_create_class = {sizeof(create), create_push, create_open, .own_evaluators = true};

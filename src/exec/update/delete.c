@@ -58,4 +58,4 @@ static gv_status delete_push(gv_operator *self, gv_batch *batch) {
     return self->next->push(self->next, batch);
 }
 
-const gv_operator_class gv_delete_class = {sizeof(gv_operator), delete_push, .in_place = true};
+const gv_operator_class gv_delete_class = {sizeof(gv_operator), delete_push};

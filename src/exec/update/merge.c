@@ -234,5 +234,4 @@ static gv_status merge_push(gv_operator *base, gv_batch *batch) {
     return status;
 }
 
-const gv_operator_class gv_merge_class = {sizeof(merge), merge_push, merge_open, .in_place = true,
-                                          .own_evaluators = true};
+const gv_operator_class gv_merge_class = {sizeof(merge), merge_push, merge_open, .own_evaluators = true};

@@ -109,6 +109,18 @@ static gv_status emit_closing(gv_shape *shape, gv_plan *plan, const gv_position 
     return GV_OK;
 }
 
+/* The test stays where a seek may give more: a table that the statement makes may lack the index, and a node
+ * and its two kinds of id are taken for each other. */
+static gv_status confirm_seek(gv_planner *planner, gv_plan *plan, const gv_seek *seek) {
+    seek->condition->emitted = true;
+    if (!planner->changing && seek->key) {
+        return GV_OK;
+    }
+    gv_step *step;
+    GV_TRY(gv_plan_add(planner, plan, GV_STEP_FILTER, 1, 1, &step));
+    return gv_step_evaluate(planner, step, plan->rows, seek->condition->expression, NULL);
+}
+
 static gv_status emit_start(gv_shape *shape, gv_plan *plan, const gv_position *before, uint32_t index) {
     gv_planner *planner = shape->planner;
     const gv_vertex *vertex = &shape->vertices.items[index];
@@ -116,15 +128,16 @@ static gv_status emit_start(gv_shape *shape, gv_plan *plan, const gv_position *b
     GV_TRY(gv_find_seek(shape, before, index, &seek));
     double rows = plan->rows;
     double found = seek.condition ? seek.found : vertex->size;
+    bool stays_single = plan->is_single && seek.is_unique;
     gv_step *step;
     GV_TRY(gv_plan_add(planner, plan, GV_STEP_SCAN, found, found * (seek.condition ? 20 : 0.5), &step));
     step->scan.selector = vertex->selector;
+    if (stays_single) {
+        gv_plan_note_single(plan, step);
+    }
     if (seek.condition) {
         step->scan.key = seek.key;
         step->scan.many_keys = seek.many;
-        /* The test stays where the scan may give more: a table that the statement makes may lack the index,
-         * and either kind of id is taken for the other. */
-        seek.condition->emitted = !planner->changing && seek.key;
         GV_TRY(gv_step_evaluate(planner, step, rows, seek.value, NULL));
     }
     GV_EACH (condition, shape->conditions) {
@@ -132,7 +145,8 @@ static gv_status emit_start(gv_shape *shape, gv_plan *plan, const gv_position *b
             GV_TRY(gv_plan_hint(planner, condition->expression, vertex->slot, &step->scan.hints));
         }
     }
-    return gv_step_bind(planner, step, vertex->slot, gv_type_plain(GV_TYPE_NODE));
+    GV_TRY(gv_step_bind(planner, step, vertex->slot, gv_type_plain(GV_TYPE_NODE)));
+    return seek.condition ? confirm_seek(planner, plan, &seek) : GV_OK;
 }
 
 /* Has an intersection or a count make a test by itself. */

@@ -60,9 +60,7 @@ static gv_status add_clause(gv_shape *shape, gv_plan *plan, gv_clause *clause, u
     gv_expressions conjuncts = {0};
     GV_TRY(gv_expression_conjuncts(planner->arena, clause->where, &conjuncts));
     GV_EACH (test, conjuncts) {
-        bool still_needed = true;
-        GV_TRY(gv_shape_push_into_search(shape, &clause->pattern, *test, &still_needed));
-        GV_TRY(still_needed ? gv_push(planner->arena, tests, *test) : GV_OK);
+        GV_TRY(gv_shape_place_test(shape, &clause->pattern, *test, tests));
     }
     return gv_shape_add(shape, &clause->pattern, index);
 }
@@ -143,14 +141,14 @@ static gv_status plan_pattern(gv_planner *planner, gv_plan *plan, gv_clause *con
         GV_TRY(add_clause(&shape, plan, clauses[i], i, &tests));
     }
     GV_TRY(drop_nulls(&shape, plan));
-    GV_TRY(gv_shape_resolve(&shape));
+    GV_TRY(gv_shape_resolve(&shape, &tests));
     GV_TRY(gv_shape_add_conditions(&shape, clauses, count, &tests));
     gv_vertices bound = shape.given;
     if (demand->usage != GV_USE_ROWS && !planner->changing) {
         GV_TRY(count_whole_tables(&shape, plan, &bound));
     }
     const gv_move *order;
-    GV_TRY(gv_find_order(&shape, bound, plan->rows, &order));
+    GV_TRY(gv_find_order(&shape, bound, plan->is_single ? 1 : plan->rows, &order));
     return gv_emit_order(&shape, plan, order);
 }
 
@@ -164,8 +162,7 @@ static gv_status list_new_slots(gv_planner *planner, const gv_pattern *pattern, 
         }
         GV_EACH (rel, path->rels) {
             GV_TRY(gv_push(planner->arena, &all, rel->is_new ? rel->slot : GV_NO_SLOT));
-            GV_TRY(gv_push(planner->arena, &all,
-                           rel->repetition && rel->repetition->weight ? rel->repetition->cost : GV_NO_SLOT));
+            GV_TRY(gv_push(planner->arena, &all, rel->repetition ? rel->repetition->cost : GV_NO_SLOT));
         }
     }
     GV_EACH (slot, all) {

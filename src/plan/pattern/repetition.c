@@ -28,21 +28,20 @@ gv_status gv_repetition_is_one_way(gv_planner *planner, const gv_repetition *rep
 }
 
 static bool is_call_on(const gv_expression *call, const char *name, gv_slot slot) {
-    return slot != GV_NO_SLOT && call->kind == GV_EXPRESSION_CALL &&
-           call->function == gv_function_find(name) &&
+    return slot != GV_NO_SLOT && gv_expression_calls(call, name) &&
            gv_expression_variable(call->arguments.items[0]) == slot;
 }
 
 /* The variable of a search that ranges over the same entities as `list`, or GV_NO_SLOT. */
 static gv_slot find_hop_variable(const gv_pattern *pattern, const gv_expression *list,
-                                 gv_repetition **found) {
+                                 const gv_path_pattern **holder, gv_repetition **found) {
     GV_EACH (path, *pattern) {
         GV_EACH (rel, path->rels) {
             gv_slot whole = path->rels.count == 1 ? path->slot : GV_NO_SLOT;
+            *holder = path;
             *found = rel->repetition;
             if (rel->repetition &&
-                (gv_expression_variable(list) == rel->slot || is_call_on(list, "relationships", whole) ||
-                 is_call_on(list, "rels", whole))) {
+                (gv_expression_variable(list) == rel->slot || is_call_on(list, "relationships", whole))) {
                 return rel->repetition->rel;
             }
             if (rel->repetition && is_call_on(list, "nodes", whole)) {
@@ -53,39 +52,53 @@ static gv_slot find_hop_variable(const gv_pattern *pattern, const gv_expression 
     return GV_NO_SLOT;
 }
 
-gv_status gv_shape_push_into_search(gv_shape *shape, const gv_pattern *pattern, gv_expression *test,
-                                    bool *still_needed) {
-    gv_planner *planner = shape->planner;
+/* What an all() or a none() asks of one item. */
+static gv_expression *ask_of(gv_planner *planner, const gv_expression *test, gv_slot item) {
+    gv_expression *variable = gv_make_variable(planner, item);
+    gv_expression *condition = gv_expression_replace(planner, test->arguments.items[1],
+                                                     gv_make_variable(planner, test->slot), variable);
+    return test->quantifier == GV_QUANTIFIER_NONE ? gv_make_unary(planner, GV_EXPRESSION_NOT, condition)
+                                                  : condition;
+}
+
+/* GV_STOP if the test cannot be made during a search. */
+static gv_status push_into_search(gv_planner *planner, const gv_pattern *pattern, const gv_expression *test,
+                                  gv_expressions *tests) {
     if (test->kind != GV_EXPRESSION_QUANTIFIER ||
         (test->quantifier != GV_QUANTIFIER_ALL && test->quantifier != GV_QUANTIFIER_NONE)) {
-        return GV_OK;
+        return GV_STOP;
     }
+    const gv_path_pattern *path;
     gv_repetition *repetition;
-    gv_slot variable = find_hop_variable(pattern, test->arguments.items[0], &repetition);
-    gv_expression *condition = test->arguments.items[1];
-    if (variable == GV_NO_SLOT || gv_expression_has_subquery(condition) ||
-        gv_expression_is_volatile(condition)) {
-        return GV_OK;
+    gv_slot variable = find_hop_variable(pattern, test->arguments.items[0], &path, &repetition);
+    const gv_expression *asked = test->arguments.items[1];
+    if (variable == GV_NO_SLOT || gv_expression_has_subquery(asked) || gv_expression_is_volatile(asked)) {
+        return GV_STOP;
     }
     gv_slots uses;
-    GV_TRY(gv_planner_uses(planner, condition, &uses));
+    GV_TRY(gv_planner_uses(planner, asked, &uses));
     GV_EACH (slot, uses) {
         if (*slot != test->slot && !gv_facts(planner, *slot)->bound) {
-            return GV_OK;
+            return GV_STOP;
         }
     }
-    condition = gv_expression_replace(planner, condition, gv_make_variable(planner, test->slot),
-                                      gv_make_variable(planner, variable));
-    if (test->quantifier == GV_QUANTIFIER_NONE) {
-        condition = gv_make_unary(planner, GV_EXPRESSION_NOT, condition);
-    }
+    gv_expression *condition = ask_of(planner, test, variable);
     repetition->condition = repetition->condition
                                 ? gv_make_binary(planner, GV_EXPRESSION_AND, repetition->condition, condition)
                                 : condition;
     GV_NEED(repetition->condition);
     /* A search does not test the nodes at its ends. */
-    *still_needed = variable == repetition->node;
+    for (uint32_t end = 0; end < 2 && variable == repetition->node; end++) {
+        GV_NEED(condition = ask_of(planner, test, path->nodes.items[end].slot));
+        GV_TRY(gv_expression_conjuncts(planner->arena, condition, tests));
+    }
     return GV_OK;
+}
+
+gv_status gv_shape_place_test(gv_shape *shape, const gv_pattern *pattern, gv_expression *test,
+                              gv_expressions *tests) {
+    gv_status status = push_into_search(shape->planner, pattern, test, tests);
+    return status == GV_STOP ? gv_push(shape->planner->arena, tests, test) : status;
 }
 
 static bool wants_ends_only(const gv_shape *shape, const gv_edge *edge) {
@@ -160,7 +173,8 @@ gv_status gv_emit_paths(gv_shape *shape, gv_plan *plan, gv_edge *edge, int side,
     }
     GV_TRY(gv_step_bind(planner, step, edge->slot,
                         gv_type_list_of(planner->arena, gv_type_plain(GV_TYPE_RELATIONSHIP))));
-    GV_TRY(gv_step_bind(planner, step, repetition->weight ? repetition->cost : GV_NO_SLOT,
-                        gv_type_plain(GV_TYPE_FLOAT64)));
+    gv_facts(planner, edge->slot)->item_tables = gv_facts(planner, repetition->rel)->tables;
+    GV_TRY(gv_step_bind(planner, step, repetition->cost,
+                        gv_type_plain(repetition->weight ? GV_TYPE_FLOAT64 : GV_TYPE_INT64)));
     return gv_step_bind(planner, step, to ? GV_NO_SLOT : last->slot, gv_type_plain(GV_TYPE_NODE));
 }

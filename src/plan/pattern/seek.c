@@ -27,9 +27,10 @@ static bool is_indexed(const gv_planner *planner, const gv_vertex *vertex, const
 }
 
 static bool is_identity(const gv_expression *expression, gv_slot slot) {
-    return expression->kind == GV_EXPRESSION_GRAPH_CALL &&
-           (expression->graph_function == GV_GRAPH_ID || expression->graph_function == GV_GRAPH_ELEMENT_ID) &&
-           gv_expression_variable(expression->arguments.items[0]) == slot;
+    bool is_id =
+        expression->kind == GV_EXPRESSION_GRAPH_CALL &&
+        (expression->graph_function == GV_GRAPH_ID || expression->graph_function == GV_GRAPH_ELEMENT_ID);
+    return gv_expression_variable(is_id ? expression->arguments.items[0] : expression) == slot;
 }
 
 static gv_status try_seek(const gv_shape *shape, const gv_vertex *vertex, gv_condition *condition, int side,
@@ -52,10 +53,17 @@ static gv_status try_seek(const gv_shape *shape, const gv_vertex *vertex, gv_con
         }
     }
     bool many = condition->expression->kind == GV_EXPRESSION_CALL;
+    /* A list's length is only a guess, so for many rows it is safer to follow edges and test the nodes found.
+     */
+    if (many && key->kind == GV_EXPRESSION_VARIABLE && value->kind != GV_EXPRESSION_LIST &&
+        shape->given != 0 && shape->input_rows != 1) {
+        return GV_OK;
+    }
     double keys = many ? gv_estimate_length(planner, value) : 1;
     double found = by_identity || planner->changing ? keys : GV_MAX(vertex->size * condition->selectivity, 1);
     if (!seek->condition || found < seek->found) {
         *seek = (gv_seek){condition, by_identity ? NULL : key->name, value, many, found};
+        seek->is_unique = !many && (by_identity || gv_key_table_of(planner, key) != GV_NO_TABLE);
     }
     return GV_OK;
 }
@@ -72,7 +80,7 @@ gv_status gv_find_seek(const gv_shape *shape, const gv_position *position, uint3
         if (test->kind == GV_EXPRESSION_COMPARE && test->comparison == GV_EQUAL) {
             GV_TRY(try_seek(shape, sought, condition, 0, seek));
             GV_TRY(try_seek(shape, sought, condition, 1, seek));
-        } else if (test->kind == GV_EXPRESSION_CALL && test->function == gv_function_find("IN")) {
+        } else if (gv_expression_calls(test, "IN")) {
             GV_TRY(try_seek(shape, sought, condition, 0, seek));
         }
     }

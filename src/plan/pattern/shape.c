@@ -71,7 +71,26 @@ static uint64_t *table_set(const gv_planner *planner, uint32_t tables) {
     return gv_arena_zeros(planner->arena, uint64_t, gv_divide_up(tables, 64));
 }
 
-static gv_status select_by_labels(gv_shape *shape, gv_vertex *vertex) {
+/* False if the labels that a test asks of the slot rule out all the nodes of a table. */
+static bool may_pass(const gv_expression *test, gv_slot slot, const gv_node_table *table) {
+    if (test->kind == GV_EXPRESSION_HAS_LABEL) {
+        return gv_expression_variable(test->arguments.items[0]) != slot ||
+               gv_node_table_label(table, test->name);
+    }
+    if (test->kind != GV_EXPRESSION_AND && test->kind != GV_EXPRESSION_OR) {
+        return true;
+    }
+    bool decisive = test->kind == GV_EXPRESSION_OR;
+    GV_EACH (part, test->arguments) {
+        if (may_pass(*part, slot, table) == decisive) {
+            return decisive;
+        }
+    }
+    return !decisive;
+}
+
+static gv_status select_by_labels(gv_shape *shape, gv_vertex *vertex, const gv_expressions *tests) {
+    const gv_expression all = {GV_EXPRESSION_AND, .arguments = *tests};
     gv_planner *planner = shape->planner;
     const gv_slot_facts *facts = gv_facts(planner, vertex->slot);
     const uint64_t *known = facts->type->id == GV_TYPE_NODE ? facts->tables : NULL;
@@ -79,7 +98,8 @@ static gv_status select_by_labels(gv_shape *shape, gv_vertex *vertex) {
     GV_NEED(vertex->tables);
     for (uint32_t id = 0; id < planner->catalog->nodes.count; id++) {
         if (gv_selector_allows(&vertex->selector, planner->catalog->nodes.items[id]) &&
-            (!known || gv_bit_test(known, id))) {
+            (!known || gv_bit_test(known, id)) &&
+            (!planner->optimize || may_pass(&all, vertex->slot, planner->catalog->nodes.items[id]))) {
             gv_bit_set(vertex->tables, id);
         }
     }
@@ -151,10 +171,10 @@ static gv_status record_edge(gv_shape *shape, gv_edge *edge) {
     return GV_OK;
 }
 
-gv_status gv_shape_resolve(gv_shape *shape) {
+gv_status gv_shape_resolve(gv_shape *shape, const gv_expressions *tests) {
     const gv_planner *planner = shape->planner;
     GV_EACH (vertex, shape->vertices) {
-        GV_TRY(select_by_labels(shape, vertex));
+        GV_TRY(select_by_labels(shape, vertex, tests));
     }
     for (bool narrowed = true; narrowed;) {
         narrowed = false;

@@ -104,7 +104,7 @@ uint32_t gv_shape_vertex(const gv_shape *shape, gv_slot slot);
 /* Adds a clause's vertices and edges. */
 gv_status gv_shape_add(gv_shape *shape, gv_pattern *pattern, uint32_t clause);
 /* Finds the tables that each vertex and edge may be in. */
-gv_status gv_shape_resolve(gv_shape *shape);
+gv_status gv_shape_resolve(gv_shape *shape, const gv_expressions *tests);
 
 /* conditions.c: labels, named paths, the tests given, and that no relationship is used twice in a clause. */
 gv_status gv_shape_add_conditions(gv_shape *shape, gv_clause *const *clauses, uint32_t count,
@@ -116,10 +116,10 @@ gv_status gv_shape_add_uniqueness(gv_shape *shape);
 
 /* repetition.c */
 
-/* Moves a test such as all(r IN relationships(p) WHERE ...) into the search, and says whether it is still
- * needed. */
-gv_status gv_shape_push_into_search(gv_shape *shape, const gv_pattern *pattern, gv_expression *test,
-                                    bool *still_needed);
+/* Appends a test to `tests` or, if it is one such as all(r IN relationships(p) WHERE ...), moves it into the
+ * search and appends what is left of it. */
+gv_status gv_shape_place_test(gv_shape *shape, const gv_pattern *pattern, gv_expression *test,
+                              gv_expressions *tests);
 /* The paths that a search from one node gives. */
 double gv_repetition_growth(const gv_shape *shape, const gv_edge *edge, int side);
 /* `to` is whether the far end is bound. */
@@ -181,10 +181,11 @@ bool gv_condition_is_local(const gv_shape *shape, const gv_condition *condition,
 /* A condition by which an index can find a vertex's nodes. */
 typedef struct gv_seek {
     gv_condition *condition; /* NULL if there is none. */
-    const char *key;         /* NULL for its id or its element id. */
+    const char *key;         /* NULL for the node itself, its id or its element id. */
     gv_expression *value;
     bool many;
-    double found; /* For each row. */
+    double found;   /* For each row. */
+    bool is_unique; /* It finds one node at most. */
 } gv_seek;
 
 gv_status gv_find_seek(const gv_shape *shape, const gv_position *position, uint32_t vertex, gv_seek *seek);
