@@ -68,14 +68,19 @@ const char *gv_error_kind_name(gv_error_kind kind) {
     return names[kind];
 }
 
-int64_t gv_clock_now(void) {
+static int64_t read_clock(clockid_t clock) {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return (int64_t)now.tv_sec * NANOSECONDS + now.tv_nsec;
 }
 
+int64_t gv_clock_now(void) {
+    return read_clock(CLOCK_MONOTONIC);
+}
+
 /* The first call only starts the interval, so that short statements are never polled. */
-static void poll_if_due(gv_control *control, int64_t now) {
+static void poll_if_due(gv_control *control) {
+    int64_t now = read_clock(CLOCK_MONOTONIC_COARSE);
     if (now < control->next_poll) {
         return;
     }
@@ -90,15 +95,13 @@ gv_status gv_check_interrupt(gv_context *context) {
     if (!control) {
         return GV_OK;
     }
-    bool polls = control->poll && !context->is_helper;
-    int64_t now = polls || control->deadline != 0 ? gv_clock_now() : 0;
-    if (polls) {
-        poll_if_due(control, now);
+    if (control->poll && !context->is_helper) {
+        poll_if_due(control);
     }
     if (atomic_load_explicit(&control->interrupted, memory_order_relaxed)) {
         return gv_fail(context, GV_INTERRUPTED, "Interrupted", "The statement was interrupted");
     }
-    if (control->deadline != 0 && now >= control->deadline) {
+    if (control->deadline != 0 && gv_clock_now() >= control->deadline) {
         return gv_fail(context, GV_INTERRUPTED, "Timeout", "The statement was stopped by its timeout");
     }
     return GV_OK;

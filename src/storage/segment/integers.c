@@ -3,6 +3,10 @@
 
 #include "base/cpu.h"
 
+enum {
+    LEAST_UNPACKED = 4 /* Fewer values are quicker to read one by one. */
+};
+
 /* Division that is known to leave no remainder, as a shift and a multiplication. */
 typedef struct exact_divisor {
     unsigned shift;
@@ -222,6 +226,12 @@ GV_VECTORIZED(void, apply_formula,
               (integers, first, count, numbers), apply_formula_loop)
 
 void gv_integers_read(const gv_integers *integers, uint32_t first, uint32_t count, int64_t *values) {
+    if (count < LEAST_UNPACKED) {
+        for (uint32_t i = 0; i < count; i++) {
+            values[i] = gv_integers_get(integers, first + i);
+        }
+        return;
+    }
     bool level = gv_integers_are_level(integers);
     gv_bits_unpack(gv_integers_residuals(integers), first, count, integers->width, level ? integers->base : 0,
                    level ? integers->divisor : 1, (uint64_t *)values);

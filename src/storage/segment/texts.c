@@ -159,6 +159,9 @@ static uint32_t open_run(const gv_texts *texts, const int64_t *offsets, uint32_t
 
 gv_status gv_texts_read(const gv_texts *texts, gv_arena *arena, uint32_t first, uint32_t count,
                         gv_string *strings) {
+    if (count == 1) {
+        return gv_texts_gather(texts, arena, &first, 1, strings);
+    }
     const gv_integers *packed = gv_texts_offsets(texts);
     const char *bytes = (const char *)texts + texts->bytes_at;
     char *room = NULL;
