@@ -19,8 +19,8 @@ from .test_random_queries import DEFAULTS
 ROUNDS = int(os.environ.get("GRAVEL_LONG_TESTS", "1"))
 QUERIES, UPDATES, GRAPHS = 40, 10, 10
 MODES = [{}, {}, {"optimizer": False}, {"batch_rows": 2}, {"distortion": 1}, {"distortion": 2}]
-# It takes the key in `map['']` for a property's name.
-NEO4J_FAULTS = ["'' is not a valid token name"]
+# It takes the key in `map['']` for a property's name, and cannot truncate a null.
+NEO4J_FAULTS = ["'' is not a valid token name", "Invalid call signature for Truncate"]
 COUNTERS = ["nodes_created", "nodes_deleted", "relationships_created", "relationships_deleted"]
 CONTENTS = "MATCH (a) OPTIONAL MATCH (a)-[r]->(b) RETURN a, r, b"
 CLEAR = "MATCH (n) DETACH DELETE n"
