@@ -21,6 +21,7 @@ typedef struct gv_dictionary {
     /* If not 0, the dictionaries of one lineage agree on all the codes that they share: each is the start of
      * a later one. */
     uint64_t lineage;
+    bool is_stored; /* Its strings last at least until the graph is next written to. */
 } gv_dictionary;
 
 static inline uint64_t gv_dictionary_lineage(const gv_dictionary *dictionary) {
@@ -45,8 +46,9 @@ typedef struct gv_vector {
      * code of a null row is 0. */
     const gv_dictionary *dictionary;
     const uint32_t *codes;
-    /* Another: if this is `data`, the rows are consecutive nodes within one group of a table. A pointer,
-     * unlike a flag, says nothing false of a copy that is given other data. */
+    /* Another: if this is `data`, the rows are consecutive nodes within one group of a table, or
+     * relationships that are consecutive within one segment. A pointer, unlike a flag, says nothing false of
+     * a copy that is given other data. */
     const void *run;
 } gv_vector;
 

@@ -6,6 +6,17 @@ gv_status gv_accumulator_reject(const gv_accumulator *self, gv_context *context,
                    gv_aggregate_name(self->kind), gv_kind_name(value->kind));
 }
 
+gv_status gv_accumulator_require_numbers(const gv_accumulator *self, const gv_contribution *rows) {
+    bool may_be_other = gv_type_kinds(rows->argument->type) & ~GV_NUMBER_KINDS;
+    for (uint32_t i = 0; may_be_other && i < rows->count; i++) {
+        gv_value value = gv_vector_get(rows->argument, i);
+        if (value.kind != GV_NULL && !gv_is_number(&value)) {
+            return gv_accumulator_reject(self, rows->context, &value);
+        }
+    }
+    return GV_OK;
+}
+
 static const gv_accumulator_class *class_for(gv_aggregate_kind kind, const gv_type *argument) {
     bool adds_quickly = argument && (gv_type_is_integer(argument) || argument->id == GV_TYPE_DECIMAL64 ||
                                      gv_type_layout(argument) == GV_LAYOUT_FLOAT);

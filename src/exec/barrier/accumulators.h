@@ -2,6 +2,7 @@
 #pragma once
 
 #include "plan/plan.h"
+#include "value/number.h"
 
 /* Some rows for one function. */
 typedef struct gv_contribution {
@@ -43,10 +44,14 @@ extern const gv_accumulator_class gv_tally_class, gv_typed_sum_class, gv_typed_a
     gv_value_total_class;
 /* extremes.c */
 extern const gv_accumulator_class gv_typed_extreme_class, gv_value_extreme_class;
-/* statistics.c: the functions that need more than a running total. */
-extern const gv_accumulator_class gv_collect_class, gv_percentile_class, gv_deviation_class;
+/* collections.c */
+extern const gv_accumulator_class gv_collect_class, gv_percentile_class;
+/* deviation.c */
+extern const gv_accumulator_class gv_deviation_class;
 
 gv_status gv_accumulator_reject(const gv_accumulator *self, gv_context *context, const gv_value *value);
+/* Rejects the first argument that is neither a number nor null. */
+gv_status gv_accumulator_require_numbers(const gv_accumulator *self, const gv_contribution *rows);
 
 enum {
     GV_FEW_GROUPS = 64
@@ -63,4 +68,12 @@ static inline uint32_t gv_group_of(const gv_contribution *rows, uint32_t row) {
 
 static inline int64_t gv_weight_of(const gv_contribution *rows, uint32_t row) {
     return rows->weights ? rows->weights[row] : 1;
+}
+
+static inline double gv_number_at(const gv_vector *numbers, uint32_t row) {
+    if (numbers->type->id == GV_TYPE_FLOAT64 || numbers->type->id == GV_TYPE_INT64) {
+        return numbers->type->id == GV_TYPE_FLOAT64 ? numbers->reals[row] : (double)numbers->integers[row];
+    }
+    gv_value value = gv_vector_get(numbers, row);
+    return gv_number_to_float(&value);
 }

@@ -172,6 +172,8 @@ static gv_status aggregate_write(gv_sink *sink, gv_context *context, size_t part
     bool must_stay = self->most_local > 0 &&
                      (step->group.in_order || step->group.key_count == 0 || !self->grouping.can_combine);
     bool is_limited = self->base.limit != UINT64_MAX;
+    own->groups.keys.keys.borrows_stored = own->backlog.recent.borrows_stored =
+        !self->base.run->blueprint->writes;
     if (!has_room && !must_stay) {
         return defer_batch(self, context, own, batch);
     }

@@ -137,7 +137,8 @@ static gv_status append_column(gv_pile *pile, uint32_t index, const gv_vector *f
     gv_vector into = gv_vector_from(&pile->rows.columns[index], pile->rows.count);
     place_column(&into, from, rows, count);
     gv_layout layout = gv_type_layout(into.type);
-    if (pile->borrows || (layout != GV_LAYOUT_STRING && layout != GV_LAYOUT_VALUE)) {
+    bool lasts = pile->borrows || (pile->borrows_stored && from->dictionary && from->dictionary->is_stored);
+    if (lasts || (layout != GV_LAYOUT_STRING && layout != GV_LAYOUT_VALUE)) {
         return GV_OK;
     }
     return layout == GV_LAYOUT_STRING ? gv_strings_keep(&pile->bytes, into.strings, count)

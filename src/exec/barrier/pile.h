@@ -9,7 +9,8 @@ typedef struct gv_pile {
     const gv_type *const *types;
     uint32_t capacity;
     gv_arena bytes;
-    bool borrows; /* While set, what appended rows point to outlasts the pile, and is not copied. */
+    bool borrows;        /* While set, what appended rows point to outlasts the pile, and is not copied. */
+    bool borrows_stored; /* The same for the strings of stored dictionaries, which then compare by address. */
 } gv_pile;
 
 static inline gv_pile gv_pile_make(gv_memory *memory, const gv_type *const *types, uint32_t column_count) {

@@ -58,7 +58,7 @@ static gv_status create_lexicon(gv_arena *arena, uint32_t first_count, gv_lexico
     *created = gv_arena_new(arena, gv_lexicon);
     GV_NEED(entries && slots && *created);
     uint64_t id = gv_dictionary_id();
-    **created = (gv_lexicon){{id, entries, 0, id}, entries, capacity, slot_count - 1, slots};
+    **created = (gv_lexicon){{id, entries, 0, id, true}, entries, capacity, slot_count - 1, slots};
     return GV_OK;
 }
 
