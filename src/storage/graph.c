@@ -285,6 +285,20 @@ gv_status gv_graph_read_rels(gv_graph *graph, gv_context *context, gv_arena *are
         ->read_rels(&forward, context, arena, column, rels, count, result);
 }
 
+gv_status gv_graph_read_rel_run(gv_graph *graph, gv_context *context, gv_arena *arena, uint32_t column,
+                                const gv_rel *rels, uint32_t count, gv_vector *result) {
+    if (rel_table(graph, rels->table)->origin.location) {
+        return gv_graph_read_rels(graph, context, arena, rels->table, column, rels, count, result);
+    }
+    const gv_table *table = gv_graph_rels(graph, rels->table);
+    gv_adjacency forward;
+    gv_place first;
+    GV_TRY(gv_graph_adjacency(graph, context, rels->table, GV_FORWARD, &forward));
+    GV_TRY(gv_edges_locate(&forward, context, rels, 1, &first));
+    return gv_column_read_run(&table->columns.items[column].strip, context, arena,
+                              table->rel.columns.items[column].type, first, count, result);
+}
+
 gv_status gv_graph_test_label(gv_graph *graph, gv_context *context, uint32_t table, const char *label,
                               const gv_node *nodes, uint32_t count, uint8_t *has) {
     const gv_node_table *tested = node_table(graph, table);

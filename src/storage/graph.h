@@ -77,6 +77,11 @@ gv_status gv_graph_sieve_run(gv_graph *graph, gv_context *context, uint32_t colu
 gv_status gv_graph_read_rels(gv_graph *graph, gv_context *context, gv_arena *arena, uint32_t table,
                              uint32_t column, const gv_rel *rels, uint32_t count, gv_vector *result);
 
+/* The same for those that are consecutive in a clean group's forward adjacency, and do not cross a multiple
+ * of GV_GROUP_ROWS there. */
+gv_status gv_graph_read_rel_run(gv_graph *graph, gv_context *context, gv_arena *arena, uint32_t column,
+                                const gv_rel *rels, uint32_t count, gv_vector *result);
+
 /* has[i] says whether nodes[i], of this table, has the label. */
 gv_status gv_graph_test_label(gv_graph *graph, gv_context *context, uint32_t table, const char *label,
                               const gv_node *nodes, uint32_t count, uint8_t *has);

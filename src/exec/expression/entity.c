@@ -24,9 +24,11 @@ static bool is_of_one_table(const gv_vector *vector, uint32_t count) {
     if (vector->nulls || (vector->type->id != GV_TYPE_NODE && vector->type->id != GV_TYPE_RELATIONSHIP)) {
         return false;
     }
+    if (gv_is_run(vector)) {
+        return true;
+    }
     if (vector->type->id == GV_TYPE_NODE) {
-        return gv_is_node_run(vector) ||
-               gv_node_table_id((gv_node)differing_bits(vector->integers, count)) == 0;
+        return gv_node_table_id((gv_node)differing_bits(vector->integers, count)) == 0;
     }
     uint32_t bits = 0;
     for (uint32_t i = 0; i < count; i++) {
@@ -69,11 +71,12 @@ static gv_status drop_deleted(gv_graph *graph, const gv_view *view, const gv_vec
 static gv_status add_group(gv_graph *graph, const gv_view *view, const gv_vector *entities,
                            const uint32_t *rows, uint32_t count, gv_entity_groups *groups) {
     const gv_catalog *catalog = gv_graph_catalog(graph);
-    gv_entity_group group = {.rows = count < view->count ? rows : NULL, .count = count};
+    gv_entity_group group = {
+        .rows = count < view->count ? rows : NULL, .count = count, .is_run = gv_is_run(entities)};
     if (entities->type->id == GV_TYPE_NODE) {
         group.node_table = catalog->nodes.items[gv_node_table_id(entities->integers[0])];
         group.nodes = entities->integers;
-        group.is_run = gv_is_node_run(entities);
+
     } else {
         group.rel_table = catalog->rels.items[entities->rels[0].table];
         group.rels = entities->rels;
@@ -122,6 +125,10 @@ gv_status gv_entities_group(gv_graph *graph, const gv_view *view, const gv_vecto
 
 gv_status gv_entity_group_read(gv_graph *graph, const gv_view *view, const gv_entity_group *group,
                                uint32_t column, gv_vector *result) {
+    if (group->is_run && group->rel_table) {
+        return gv_graph_read_rel_run(graph, view->context, view->arena, column, group->rels, group->count,
+                                     result);
+    }
     if (group->is_run) {
         return gv_graph_read_run(graph, view->context, view->arena, column,
                                  (gv_node_run){group->nodes, group->count}, result);

@@ -12,11 +12,15 @@ typedef struct gv_entity_group {
     const gv_rel *rels;
     const uint32_t *rows; /* NULL if it has them all. */
     uint32_t count;
-    bool is_run; /* Its nodes make a gv_node_run. */
+    bool is_run; /* Its entities are consecutive, as gv_vector's `run` says. */
 } gv_entity_group;
 
+static inline bool gv_is_run(const gv_vector *vector) {
+    return vector->run && vector->run == vector->data && !vector->nulls;
+}
+
 static inline bool gv_is_node_run(const gv_vector *vector) {
-    return vector->run && vector->run == vector->data && vector->type->id == GV_TYPE_NODE && !vector->nulls;
+    return gv_is_run(vector) && vector->type->id == GV_TYPE_NODE;
 }
 
 typedef GV_ARRAY(gv_entity_group) gv_entity_groups;

@@ -1,5 +1,6 @@
 /* Follows one relationship to whatever nodes are at its far end. */
 #include "base/cpu.h"
+#include "exec/expression/entity.h"
 #include "exec/match/router.h"
 
 /* Lists are copied this many entries at a time, whatever their length, so that short ones take no branch. */
@@ -108,6 +109,105 @@ static gv_status expand_lists(expand *self, const gv_batch *batch, const gv_node
     return gv_operator_emit(&self->base, batch, out->parents, out->count);
 }
 
+/* A stretch of one group's edges, whose nodes are the input's rows in turn. */
+typedef struct stretch {
+    const gv_route *route;
+    const gv_edge_group *group;
+    const uint32_t *offsets; /* Of the input's rows. */
+    uint32_t first_node;     /* Its row in the table. */
+    uint32_t row_count;
+    uint32_t next_row; /* The first whose edges begin at `start` or later. */
+    uint32_t start;
+} stretch;
+
+/* Each row is noted where its edges begin, over those that have none, and is then carried forward. */
+static void find_parents(stretch *edges, uint32_t count, uint32_t *restrict parents) {
+    uint32_t row = edges->next_row;
+    uint32_t start = edges->start;
+    const uint32_t *offsets = edges->offsets;
+    memset(parents, 0, count * sizeof *parents);
+    parents[0] = row - (row > 0);
+    for (uint32_t end = edges->row_count; row < end && offsets[row] < start + count; row++) {
+        parents[offsets[row] - start] = row;
+    }
+    edges->next_row = row;
+    for (uint32_t i = 0, parent = 0; i < count; i++) {
+        parents[i] = parent = GV_MAX(parent, parents[i]);
+    }
+}
+
+GV_INLINE void copy_stretch_loop(const stretch *edges, const expansion *out, size_t count) {
+    const uint32_t *restrict neighbours = edges->group->neighbours + edges->start;
+    const uint32_t *restrict parents = out->parents;
+    gv_node *restrict nodes = out->nodes;
+    gv_rel *restrict rels = out->rels;
+    const gv_route route = *edges->route;
+    for (size_t i = 0; i < count; i++) {
+        nodes[i] = gv_node_make(route.to, neighbours[i]);
+    }
+    const uint32_t *restrict ordinals =
+        edges->group->ordinals ? edges->group->ordinals + edges->start : neighbours;
+    uint32_t has_ordinals = edges->group->ordinals ? UINT32_MAX : 0;
+    uint32_t is_backward = route.direction == GV_BACKWARD ? UINT32_MAX : 0;
+    uint32_t first_node = edges->first_node;
+    for (size_t i = 0; rels && i < count; i++) {
+        uint32_t near = first_node + parents[i];
+        uint32_t swap = (near ^ neighbours[i]) & is_backward;
+        rels[i] = (gv_rel){route.table, near ^ swap, neighbours[i] ^ swap, ordinals[i] & has_ordinals};
+    }
+}
+GV_VECTORIZED(void, copy_stretch, (const stretch *edges, const expansion *out, size_t count),
+              (edges, out, count), copy_stretch_loop)
+
+/* The lists of consecutive nodes lie end to end. A batch ends where a segment of properties does. */
+static gv_status expand_run(expand *self, const gv_batch *batch, const gv_edge_group *group,
+                            uint32_t first_node, expansion *out) {
+    gv_worker *worker = self->base.worker;
+    const uint32_t *offsets = group->offsets + first_node % GV_GROUP_ROWS;
+    stretch edges = {&self->router.ways[0].route, group, offsets, first_node, batch->count,
+                     .start = offsets[0]};
+    gv_vector rels = gv_rel_vector(out->rels);
+    rels.run = edges.route->direction == GV_FORWARD ? rels.data : NULL;
+    gv_operator_bind(&self->base, 0, rels);
+    bool is_single = gv_router_is_single(&self->router, worker);
+    for (uint32_t count, end = offsets[batch->count]; edges.start < end; edges.start += count) {
+        count = GV_MIN(GV_MIN(end - edges.start, out->room), GV_GROUP_ROWS - edges.start % GV_GROUP_ROWS);
+        find_parents(&edges, count, out->parents);
+        copy_stretch(&edges, out, count);
+        GV_TRY(gv_operator_emit(&self->base, batch, is_single && count == batch->count ? NULL : out->parents,
+                                count));
+    }
+    return GV_OK;
+}
+
+/* False if some row has no neighbour. */
+GV_INLINE bool copy_column_loop(const uint32_t *neighbours, uint32_t table, size_t count,
+                                gv_node *restrict nodes) {
+    uint32_t greatest = 0;
+    for (size_t i = 0; i < count; i++) {
+        nodes[i] = gv_node_make(table, neighbours[i]);
+        greatest = GV_MAX(greatest, neighbours[i]);
+    }
+    return greatest != GV_NO_ROW;
+}
+GV_VECTORIZED(bool, copy_column, (const uint32_t *neighbours, uint32_t table, size_t count, gv_node *nodes),
+              (neighbours, table, count, nodes), copy_column_loop)
+
+/* The clean group that has the edges of all the rows, if they are a run of nodes; else NULL. */
+static gv_status find_run_group(expand *self, const gv_batch *batch, const gv_edge_group **group) {
+    const gv_router *router = &self->router;
+    const gv_vector *from = &batch->columns[router->leg->from];
+    *group = NULL;
+    if (gv_is_node_run(from) && router->way_count == 1 && router->most_lists == 1 &&
+        router->ways->route.from == gv_node_table_id(from->integers[0]) &&
+        !self->base.worker->run->blueprint->writes) {
+        GV_TRY(gv_adjacency_group(&router->ways->adjacency, self->base.worker->context,
+                                  gv_node_row(from->integers[0]), group));
+        *group = (*group)->patched ? NULL : *group;
+    }
+    return GV_OK;
+}
+
 /* Where no node has two neighbours, as with a foreign key, the rows often stay as they are. */
 static gv_status expand_single(expand *self, const gv_batch *batch, const gv_node *from, expansion *out) {
     gv_node *nodes = out->nodes;
@@ -135,9 +235,19 @@ static gv_status expand_push(gv_operator *base, gv_batch *batch) {
     GV_TRY(gv_worker_nodes(base->worker, batch, self->router.leg->from, &from));
     GV_TRY(gv_router_refresh(&self->router, base->worker));
     GV_TRY(expansion_create(base, &out));
-    bool is_single =
-        !out.rels && batch->count <= out.room && gv_router_is_single(&self->router, base->worker);
-    return is_single ? expand_single(self, batch, from, &out) : expand_lists(self, batch, from, &out);
+    const gv_edge_group *group;
+    GV_TRY(find_run_group(self, batch, &group));
+    uint32_t first_node = gv_node_row(from[0]);
+    if (group && group->offsets) {
+        return expand_run(self, batch, group, first_node, &out);
+    }
+    if (out.rels || batch->count > out.room || !gv_router_is_single(&self->router, base->worker)) {
+        return expand_lists(self, batch, from, &out);
+    }
+    bool is_whole = group && copy_column(group->neighbours + first_node % GV_GROUP_ROWS,
+                                         self->router.ways->route.to, batch->count, out.nodes);
+    return is_whole ? gv_operator_emit(base, batch, NULL, batch->count)
+                    : expand_single(self, batch, from, &out);
 }
 
 const gv_operator_class gv_expand_class = {sizeof(expand), expand_push, expand_open};

@@ -94,6 +94,13 @@ static double search_work(const gv_edge *edge, double degree) {
     return 2 + (edge->count < CACHED_EDGES ? 1.5 : 4) * log2(1 + degree);
 }
 
+/* Of searching for a relationship in the list of its source, which is at `side`, and reading from there. */
+static double locating_work(const gv_shape *shape, const gv_position *position, const gv_edge *edge,
+                            int side) {
+    double degree = edge->count / shape->vertices.items[edge->ends[side]].size * bias(shape, edge, side);
+    return lookup_work(shape, position, edge->ends[side]) + search_work(edge, degree);
+}
+
 gv_estimate gv_estimate_edge(const gv_shape *shape, const gv_position *position, const gv_edge *edge,
                              int side, bool closing) {
     double far_size = shape->vertices.items[edge->ends[!side]].size;
@@ -116,7 +123,7 @@ gv_estimate gv_estimate_edge(const gv_shape *shape, const gv_position *position,
     bool is_forward = edge->legs[side].arrow == GV_ARROW_RIGHT;
     double rel_work = !edge->has_reads ? edge->used
                       : is_forward     ? 3
-                                       : 6 + 2 * gv_scatter_work(shape, position, edge->ends[!side]);
+                                       : locating_work(shape, position, edge, !side);
     return (gv_estimate){degree, lookup + degree * (1.5 + rel_work)};
 }
 

@@ -106,7 +106,9 @@ static void test_conditions(const gv_shape *shape, gv_move *move, const gv_condi
             double work = 0.5 + condition->work / 2;
             for (gv_vertices rest = condition->kind == GV_CONDITION_TEST ? condition->vertices : 0; rest != 0;
                  rest &= rest - 1) {
-                work += gv_scatter_work(shape, &move->position, (uint32_t)__builtin_ctzll(rest));
+                uint32_t vertex = (uint32_t)__builtin_ctzll(rest);
+                bool is_read = gv_slots_contain(&condition->uses, shape->vertices.items[vertex].slot);
+                work += is_read ? gv_scatter_work(shape, &move->position, vertex) : 0;
             }
             if (remembers && gv_condition_is_local(shape, condition, move->vertex)) {
                 work = 1.5 + work * shape->vertices.items[move->vertex].size / move->rows;
