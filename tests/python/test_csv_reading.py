@@ -254,3 +254,12 @@ def test_blank_lines_among_keys_are_no_rows(tmp_path):
     (tmp_path / "keys.csv").write_text("id\n1\n\n  \n2\n\n\n")
     with gravel.Database(None) as database:
         assert list(database.connect().execute(f"COPY T FROM '{tmp_path}/keys.csv'")) == [[2, 0, 0]]
+
+
+def test_names_stand_in_for_a_header(read):
+    result = read("Ada,007,a;b\nBo,008,c\n", "(names=['name', ':ID(Person)', 'tags:string[]'])")
+    assert result.column_names() == ["id", "name", "tags"]
+    assert list(result) == [["007", "Ada", ["a", "b"]], ["008", "Bo", ["c"]]]
+    assert list(read("x,y\n1,2\n", "(names=['a', 'b'], header=true)", "RETURN b")) == [[2]]
+    with pytest.raises(gravel.Error, match="names lists 1 columns, but the first row has 2"):
+        read("1,2\n", "(names=['a'])")

@@ -54,6 +54,7 @@ typedef struct gv_csv_settings {
     char array_delimiter;
     uint64_t skipped_lines;
     const gv_option *inferred_columns; /* If set, the others stay text. Valid only while opening. */
+    const gv_option *names;            /* If set, stands in for the header. The same. */
     uint64_t preview_rows;             /* If not 0, no more rows than this are needed. */
 } gv_csv_settings;
 

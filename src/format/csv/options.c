@@ -127,6 +127,11 @@ gv_status gv_csv_take_reading_options(gv_context *context, gv_arena *arena, gv_o
     settings->unknown.skip = !gv_options_take(options, "skip");
     GV_TRY(gv_options_count(context, options, "skip", &settings->skipped_lines));
     settings->inferred_columns = gv_options_take(options, "infer_columns");
+    settings->names = gv_options_take(options, "names");
+    if (settings->names && settings->unknown.header) {
+        settings->unknown.header = false;
+        settings->has_header = false;
+    }
     GV_TRY(gv_options_count(context, options, "preview", &settings->preview_rows));
     GV_TRY(take_character(context, options, "comment", &dialect->comment, &settings->unknown.comment));
     static const char *const points[] = {".", ",", NULL};

@@ -214,6 +214,19 @@ static gv_status check_first_row(gv_csv_sample *self, uint32_t line) {
     return GV_OK;
 }
 
+static gv_status take_names(gv_csv_sample *self, gv_csv_cell *cells) {
+    const gv_option *names = self->settings->names;
+    if (names->value_count != self->dialect->width) {
+        return gv_fail(self->context, GV_DATA_ERROR, "WrongFieldCount",
+                       "The option names lists %u columns, but the first row has %u", names->value_count,
+                       self->dialect->width);
+    }
+    for (uint32_t i = 0; i < names->value_count; i++) {
+        cells[i] = (gv_csv_cell){names->values[i], strlen(names->values[i])};
+    }
+    return GV_OK;
+}
+
 /* Moves the window to the table's first row. */
 static gv_status pass_titles(gv_csv_sample *self, gv_csv_source *source) {
     gv_csv_fit shape;
@@ -265,7 +278,9 @@ gv_status gv_csv_find_table(gv_csv_sample *self, gv_csv_source *source, const gv
     }
     GV_TRY(check_first_row(self, line));
     GV_TRY(self->dialect->quotes_all ? weigh_quotes(self, source) : GV_OK);
-    GV_TRY(gv_csv_define_columns(source, self->context, self->settings->has_header ? cells : NULL, expected));
+    GV_TRY(self->settings->names ? take_names(self, cells) : GV_OK);
+    bool has_names = self->settings->has_header || self->settings->names;
+    GV_TRY(gv_csv_define_columns(source, self->context, has_names ? cells : NULL, expected));
     size_t start =
         self->settings->has_header ? GV_MIN(gv_csv_line_start(&self->index, line + 1), self->window.size) : 0;
     source->rows.start = self->window.offset + start;

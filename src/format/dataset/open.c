@@ -197,10 +197,10 @@ static gv_status check_headers_agree(const gv_dataset *self, gv_context *context
     GV_EACH (file, self->files) {
         const gv_source *source = file->member.source;
         if (self->source.has_names && !source->has_names && source->schema.count > 0) {
-            return gv_fail(
-                context, GV_DATA_ERROR, "MissingHeader",
-                "%s seems to have no header, unlike other files. Set the option header, or read it apart",
-                file->member.file.name);
+            return gv_fail(context, GV_DATA_ERROR, "MissingHeader",
+                           "%s seems to have no header, unlike other files. Set the option header or names, "
+                           "or read it apart",
+                           file->member.file.name);
         }
     }
     return GV_OK;
