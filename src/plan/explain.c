@@ -75,6 +75,7 @@ static void write_details(gv_buffer *text, const gv_plan *plan, const gv_step *s
         if (step->expressions.count > 0) {
             gv_buffer_printf(text, " by index on %s %s", step->scan.key ? step->scan.key : "id()",
                              step->scan.many_keys ? "IN" : "=");
+            gv_buffer_append_text(text, step->scan.by_rel ? " of a relationship" : "");
         }
         break;
     case GV_STEP_INTERSECT:

@@ -105,6 +105,7 @@ typedef struct gv_step {
             gv_hints hints;
             const char *key;
             bool many_keys;
+            const gv_leg *by_rel; /* The key is that of a relationship which leaves the node this way. */
             gv_source *source;
             gv_share share;
         } scan;

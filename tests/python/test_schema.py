@@ -224,6 +224,7 @@ def test_an_index_of_relationships_follows_every_write(run, count):
     load = "COPY R FROM (UNWIND range(1, $n) AS i RETURN i / 2, i, i + $add AS k)"
     run(f"{load} (from='N', to='N')", n=count, add=0)
     run("CREATE INDEX by_k FOR ()-[r:R]-() ON (r.k)")
+    assert "of a relationship" in str(run("EXPLAIN MATCH ()-[r:R {k: 3}]->() RETURN r"))
     assert found(3) == found(3.0) == [[1, 3]]
     run(load, n=count, add=1)
     assert found(3) == [[1, 2], [1, 3]]

@@ -355,34 +355,81 @@ gv_status gv_mounts_attach(gv_graph *graph, gv_context *context, const char *loc
     return status;
 }
 
-/* A claim that the edges break is left as it is, for the read to report. */
-static bool knows_better(const gv_mount *mount, gv_context *context, const gv_rel_table *told,
-                         gv_rel_table *found) {
-    *found = *told;
-    return mount && told->origin.index < mount->archive.rels.count &&
-           gv_mounted_rels_refine(&mount->rels[told->origin.index], found) &&
-           gv_mount_confirm(mount, context, told, found) == GV_OK;
+/* A mounted table as the catalog has it, and what reading the archive has shown beyond that. */
+typedef struct lesson {
+    gv_table_id id;
+    const gv_origin *origin;
+    const gv_columns *columns;
+    const gv_rel_table *rels;            /* NULL for nodes. */
+    const gv_lazy_columns *read_columns; /* NULL unless one of them has estimates that the catalog lacks. */
+    gv_rel_table read_rels;
+    bool has_closer_rels;
+} lesson;
+
+/* False if there is nothing to tell. A claim that the edges break is left as it is, for the read to report.
+ */
+static bool learn(const gv_mount *mount, gv_context *context, lesson *table) {
+    uint32_t index = table->origin->index;
+    if (!mount || index >= (table->rels ? mount->archive.rels.count : mount->archive.nodes.count)) {
+        return false;
+    }
+    const gv_lazy_columns *read =
+        table->rels ? gv_mounted_rels_columns(&mount->rels[index]) : &mount->nodes[index].properties;
+    table->read_columns = NULL;
+    for (uint32_t i = 0; i < GV_MIN(read->count, table->columns->count); i++) {
+        const gv_column *estimates = read->estimates[i];
+        if (estimates && estimates->distinct > 0 && table->columns->items[i].distinct == 0) {
+            table->read_columns = read;
+        }
+    }
+    if (table->rels) {
+        table->read_rels = *table->rels;
+        table->has_closer_rels = gv_mounted_rels_refine(&mount->rels[index], &table->read_rels) &&
+                                 gv_mount_confirm(mount, context, table->rels, &table->read_rels) == GV_OK;
+    }
+    return table->read_columns || table->has_closer_rels;
 }
 
 /* What is known holds for one version of the files, so the transaction is tied to that first. An archive
  * that cannot be reached is closed, lest it hold up more transactions that may not even need it. Needs the
  * lock. */
-static gv_status refine_rels(gv_graph *graph, gv_context *context, entry *known, const gv_rel_table *told) {
-    gv_rel_table found;
-    if (!attached(graph, told->origin.location)) {
-        if (!knows_better(known->mount, context, told, &found)) {
+static gv_status refine_table(gv_mounts *mounts, gv_graph *graph, gv_context *context, lesson *table) {
+    const char *location = table->origin->location;
+    if (location && !attached(graph, location)) {
+        entry *known = *link_to(mounts, location);
+        if (!known || !learn(known->mount, context, table)) {
             return GV_OK;
         }
-        gv_status status = add_attachment(graph, context, told->origin.location);
+        gv_status status = add_attachment(graph, context, location);
         if (status == GV_FAILED && context->error.kind != GV_INTERRUPTED) {
             close_archive(known);
             return GV_OK;
         }
         GV_TRY(status);
     }
-    return knows_better(attached(graph, told->origin.location), context, told, &found)
-               ? gv_graph_refine_rels(graph, &found)
-               : GV_OK;
+    if (!location || !learn(attached(graph, location), context, table)) {
+        return GV_OK;
+    }
+    GV_TRY(table->has_closer_rels ? gv_graph_refine_rels(graph, &table->read_rels) : GV_OK);
+    return table->read_columns ? gv_graph_refine_columns(graph, table->id, table->read_columns->estimates)
+                               : GV_OK;
+}
+
+static gv_status refine_tables(gv_mounts *mounts, gv_graph *graph, gv_context *context) {
+    const gv_catalog told = *gv_graph_catalog(graph);
+    for (uint32_t id = 0; id < told.nodes.count; id++) {
+        const gv_node_table *nodes = told.nodes.items[id];
+        GV_TRY(nodes ? refine_table(mounts, graph, context,
+                                    &(lesson){{id, false}, &nodes->origin, &nodes->columns})
+                     : GV_OK);
+    }
+    for (uint32_t id = 0; id < told.rels.count; id++) {
+        const gv_rel_table *rels = told.rels.items[id];
+        GV_TRY(rels ? refine_table(mounts, graph, context,
+                                   &(lesson){{id, true}, &rels->origin, &rels->columns, rels})
+                    : GV_OK);
+    }
+    return GV_OK;
 }
 
 gv_status gv_mounts_refine(gv_mounts *mounts, gv_graph *graph, gv_context *context) {
@@ -390,17 +437,7 @@ gv_status gv_mounts_refine(gv_mounts *mounts, gv_graph *graph, gv_context *conte
     if (!mounts->is_used || pthread_mutex_trylock(&mounts->lock) != 0) {
         return GV_OK;
     }
-    gv_status status = GV_OK;
-    const char *location = NULL;
-    entry *known = NULL;
-    for (uint32_t id = 0; status == GV_OK && id < gv_graph_catalog(graph)->rels.count; id++) {
-        const gv_rel_table *table = gv_graph_catalog(graph)->rels.items[id];
-        if (table && table->origin.location) {
-            known = table->origin.location == location ? known : *link_to(mounts, table->origin.location);
-            location = table->origin.location;
-            status = known ? refine_rels(graph, context, known, table) : GV_OK;
-        }
-    }
+    gv_status status = refine_tables(mounts, graph, context);
     pthread_mutex_unlock(&mounts->lock);
     return status;
 }

@@ -34,7 +34,7 @@ void gv_mounts_settle(gv_mounts *mounts, const void *remover, bool committed);
 /* The archive of a mounted table, as the transaction first found it. It lasts until the transaction ends. */
 gv_status gv_mounts_attach(gv_graph *graph, gv_context *context, const char *location, gv_mount **mount);
 
-/* Tells a reading transaction that has just begun what earlier ones have found out about mounted edges. */
+/* Tells a reading transaction that has just begun what earlier ones have found out about mounted tables. */
 gv_status gv_mounts_refine(gv_mounts *mounts, gv_graph *graph, gv_context *context);
 
 /* Checks every archive of the transaction, from its files and not from any cache. */

@@ -7,6 +7,7 @@
 typedef struct scan {
     gv_operator base;
     gv_value *hint_values; /* Evaluated when first needed. */
+    gv_routes routes;      /* Of `by_rel`, for the batch in hand. */
 } scan;
 
 /* Nodes on their way out, with the input rows that they belong to. */
@@ -168,6 +169,33 @@ static gv_status find_by_ids(scan *self, const gv_vector *ids, uint32_t count, u
     return GV_OK;
 }
 
+static uint32_t key_column_of(const scan *self, const gv_route *route, bool *indexed) {
+    const gv_columns *columns = &catalog_of(self->base.worker)->rels.items[route->table]->columns;
+    uint32_t column = gv_columns_find(columns, self->base.step->scan.key);
+    *indexed = column != GV_NO_COLUMN && columns->items[column].indexed;
+    return column;
+}
+
+static gv_status find_by_rels(scan *self, const gv_vector *keys, uint32_t count, uint32_t row, matches *all) {
+    gv_worker *worker = self->base.worker;
+    GV_EACH (route, self->routes) {
+        bool indexed;
+        uint32_t column = key_column_of(self, route, &indexed);
+        gv_rel_matches found = {0};
+        if (indexed && gv_selector_allows(&self->base.step->scan.selector,
+                                          catalog_of(worker)->nodes.items[route->from])) {
+            GV_TRY(gv_graph_search_rels(worker->run->graph, worker->context, worker->scratch, route->table,
+                                        column, keys, count, &found));
+        }
+        GV_EACH (each, found) {
+            uint32_t end = route->direction == GV_FORWARD ? each->rel.source : each->rel.target;
+            GV_TRY(gv_push(worker->scratch, all,
+                           (match){row == GV_NO_ROW ? each->key : row, gv_node_make(route->from, end)}));
+        }
+    }
+    return GV_OK;
+}
+
 /* Looks keys up in each table. They belong to the input rows in turn, or all to `row` if that is not
  * GV_NO_ROW. */
 static gv_status find_in_tables(scan *self, const gv_vector *keys, uint32_t count, uint32_t row,
@@ -176,6 +204,9 @@ static gv_status find_in_tables(scan *self, const gv_vector *keys, uint32_t coun
     const gv_step *step = self->base.step;
     if (!step->scan.key) {
         return find_by_ids(self, keys, count, row, all);
+    }
+    if (step->scan.by_rel) {
+        return find_by_rels(self, keys, count, row, all);
     }
     GV_EACH (table, catalog_of(worker)->nodes) {
         uint32_t column = gv_selector_allows(&step->scan.selector, *table)
@@ -234,6 +265,20 @@ static gv_status seek_and_sort(scan *self, const gv_batch *batch, const gv_vecto
     return emit_found(&self->base, batch, &found);
 }
 
+static gv_status seek_by_rels(scan *self, const gv_batch *batch) {
+    gv_worker *worker = self->base.worker;
+    GV_TRY(gv_leg_resolve(worker->scratch, catalog_of(worker), self->base.step->scan.by_rel, &self->routes));
+    GV_EACH (route, self->routes) {
+        bool indexed;
+        if (key_column_of(self, route, &indexed) != GV_NO_COLUMN && !indexed) {
+            return scan_for_rows(self, batch);
+        }
+    }
+    gv_vector keys;
+    GV_TRY(gv_operator_evaluate(&self->base, 0, batch, &keys));
+    return seek_and_sort(self, batch, &keys);
+}
+
 static gv_status seek(scan *self, const gv_batch *batch) {
     gv_worker *worker = self->base.worker;
     const gv_step *step = self->base.step;
@@ -266,6 +311,9 @@ static gv_status seek(scan *self, const gv_batch *batch) {
 }
 
 static gv_status scan_push(gv_operator *base, gv_batch *batch) {
+    if (base->step->scan.by_rel) {
+        return seek_by_rels((scan *)base, batch);
+    }
     return gv_step_is_scan(base->step) ? scan_for_rows((scan *)base, batch) : seek((scan *)base, batch);
 }
 

@@ -138,6 +138,8 @@ static gv_status emit_start(gv_shape *shape, gv_plan *plan, const gv_position *b
     if (seek.condition) {
         step->scan.key = seek.key;
         step->scan.many_keys = seek.many;
+        GV_NEED(!seek.by_rel ||
+                (step->scan.by_rel = gv_arena_copy(planner->arena, seek.by_rel, sizeof(gv_leg))));
         GV_TRY(gv_step_evaluate(planner, step, rows, seek.value, NULL));
     }
     GV_EACH (condition, shape->conditions) {
@@ -146,7 +148,7 @@ static gv_status emit_start(gv_shape *shape, gv_plan *plan, const gv_position *b
         }
     }
     GV_TRY(gv_step_bind(planner, step, vertex->slot, gv_type_plain(GV_TYPE_NODE)));
-    return seek.condition ? confirm_seek(planner, plan, &seek) : GV_OK;
+    return seek.condition && !seek.by_rel ? confirm_seek(planner, plan, &seek) : GV_OK;
 }
 
 /* Has an intersection or a count make a test by itself. */

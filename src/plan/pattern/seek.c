@@ -1,11 +1,14 @@
 /* Finds the condition by which a vertex's nodes can be looked up rather than scanned for. */
 #include "plan/pattern/shape.h"
 
+/* A look-up of a relationship costs as much as scanning this many. */
+#define REL_SEEK_WORK 20.0
+
 /* Whether the tables that the statement goes on to make will index the property. */
 static bool will_be_indexed(const gv_planner *planner, const gv_vertex *vertex, const char *name) {
     for (uint32_t i = 0; i < planner->index_rule_count && planner->changing; i++) {
         const gv_index_rule *rule = &planner->index_rules[i];
-        if (gv_names_contain(&vertex->selector.labels, rule->label) &&
+        if (!rule->on_relationships && gv_names_contain(&vertex->selector.labels, rule->label) &&
             strcmp(rule->properties[0], name) == 0) {
             return true;
         }
@@ -13,10 +16,9 @@ static bool will_be_indexed(const gv_planner *planner, const gv_vertex *vertex, 
     return false;
 }
 
-/* Whether some of the vertex's tables have the property, and all of those index it. */
-static bool is_indexed(const gv_planner *planner, const gv_vertex *vertex, const char *name) {
-    gv_column_walk walk = {planner, vertex->slot, name};
-    bool found = will_be_indexed(planner, vertex, name);
+/* Whether all of the slot's tables that have the property index it, and some do or it is `found` already. */
+static bool is_indexed(const gv_planner *planner, gv_slot slot, const char *name, bool found) {
+    gv_column_walk walk = {planner, slot, name};
     while (gv_column_walk_next(&walk)) {
         if (walk.column && !walk.column->indexed) {
             return false;
@@ -40,7 +42,8 @@ static gv_status try_seek(const gv_shape *shape, const gv_vertex *vertex, gv_con
     gv_expression *value = condition->expression->arguments.items[!side];
     bool by_identity = is_identity(key, vertex->slot);
     if (!(by_identity ||
-          (gv_expression_property_of(key) == vertex->slot && is_indexed(planner, vertex, key->name))) ||
+          (gv_expression_property_of(key) == vertex->slot &&
+           is_indexed(planner, vertex->slot, key->name, will_be_indexed(planner, vertex, key->name)))) ||
         gv_expression_is_volatile(value)) {
         return GV_OK;
     }
@@ -68,20 +71,63 @@ static gv_status try_seek(const gv_shape *shape, const gv_vertex *vertex, gv_con
     return GV_OK;
 }
 
-gv_status gv_find_seek(const gv_shape *shape, const gv_position *position, uint32_t vertex, gv_seek *seek) {
-    const gv_vertex *sought = &shape->vertices.items[vertex];
-    *seek = (gv_seek){0};
-    GV_EACH (condition, shape->conditions) {
-        const gv_expression *test = condition->expression;
-        if (!shape->planner->optimize || condition->kind != GV_CONDITION_TEST ||
-            !gv_condition_is_due(condition, position, gv_vertex_bit(vertex))) {
-            continue;
+/* The vertex may be at an end of a relationship that is looked up by a value from outside the pattern. */
+static gv_status try_rel_seek(const gv_shape *shape, uint32_t vertex, gv_condition *condition, int side,
+                              gv_seek *seek) {
+    gv_planner *planner = shape->planner;
+    const gv_expression *key = condition->expression->arguments.items[side];
+    gv_expression *value = condition->expression->arguments.items[!side];
+    const gv_edge *sought = NULL;
+    GV_EACH (edge, shape->edges) {
+        bool fits = edge->slot != GV_NO_SLOT && edge->slot == gv_expression_property_of(key) &&
+                    !edge->repetition && (gv_edge_ends(edge) & gv_vertex_bit(vertex));
+        sought = fits ? edge : sought;
+    }
+    if (!sought || !is_indexed(planner, sought->slot, key->name, false) || gv_expression_is_volatile(value)) {
+        return GV_OK;
+    }
+    gv_slots uses;
+    GV_TRY(gv_planner_uses(planner, value, &uses));
+    GV_EACH (used, condition->uses) {
+        if (gv_slots_contain(&uses, *used)) {
+            return GV_OK;
         }
-        if (test->kind == GV_EXPRESSION_COMPARE && test->comparison == GV_EQUAL) {
-            GV_TRY(try_seek(shape, sought, condition, 0, seek));
-            GV_TRY(try_seek(shape, sought, condition, 1, seek));
-        } else if (gv_expression_calls(test, "IN")) {
-            GV_TRY(try_seek(shape, sought, condition, 0, seek));
+    }
+    bool many = condition->expression->kind == GV_EXPRESSION_CALL;
+    double keys = many ? gv_estimate_length(planner, value) : 1;
+    double found = planner->changing ? keys : GV_MAX(sought->count * condition->selectivity, 1);
+    bool pays = found <= keys || found * REL_SEEK_WORK < sought->count;
+    if (pays && (!seek->condition || found < seek->found)) {
+        *seek = (gv_seek){condition, key->name, value,
+                          many,      found,     .by_rel = &sought->legs[sought->ends[0] != vertex]};
+    }
+    return GV_OK;
+}
+
+/* On how many of its sides a test may have a key. */
+static int count_key_sides(const gv_condition *condition) {
+    const gv_expression *test = condition->expression;
+    if (condition->kind != GV_CONDITION_TEST) {
+        return 0;
+    }
+    return test->kind == GV_EXPRESSION_COMPARE && test->comparison == GV_EQUAL
+               ? 2
+               : gv_expression_calls(test, "IN");
+}
+
+gv_status gv_find_seek(const gv_shape *shape, const gv_position *position, uint32_t vertex, gv_seek *seek) {
+    *seek = (gv_seek){0};
+    if (!shape->planner->optimize) {
+        return GV_OK;
+    }
+    GV_EACH (condition, shape->conditions) {
+        for (int side = 0; side < count_key_sides(condition); side++) {
+            if (gv_condition_is_due(condition, position, gv_vertex_bit(vertex))) {
+                GV_TRY(try_seek(shape, &shape->vertices.items[vertex], condition, side, seek));
+            }
+            if (!(position->isolated && condition->uses_outer)) {
+                GV_TRY(try_rel_seek(shape, vertex, condition, side, seek));
+            }
         }
     }
     return GV_OK;

@@ -186,6 +186,8 @@ typedef struct gv_seek {
     bool many;
     double found;   /* For each row. */
     bool is_unique; /* It finds one node at most. */
+    /* The key is this edge's, seen from the vertex; or NULL. The condition is then still to be tested. */
+    const gv_leg *by_rel;
 } gv_seek;
 
 gv_status gv_find_seek(const gv_shape *shape, const gv_position *position, uint32_t vertex, gv_seek *seek);
