@@ -101,10 +101,13 @@ gv_status gv_column_shelf(const gv_strip *strip, gv_context *context, uint32_t g
 }
 
 /* NULL where the place is in none. */
-static inline const gv_segment *segment_at(const gv_strip *strip, const gv_listing *listing, gv_place place) {
-    gv_shelf shelf = shelf_in(strip, listing, group_of(place));
+static inline const gv_segment *segment_on(gv_shelf shelf, gv_place place) {
     uint32_t index = position_of(place) >> GV_GROUP_SHIFT;
     return index < shelf.count ? &shelf.segments[index] : NULL;
+}
+
+static inline const gv_segment *segment_at(const gv_strip *strip, const gv_listing *listing, gv_place place) {
+    return segment_on(shelf_in(strip, listing, group_of(place)), place);
 }
 
 static inline const page *page_at(const gv_strip *strip, gv_place place) {
@@ -204,8 +207,11 @@ static gv_status gather_stored(const gv_strip *strip, gv_context *context, gv_ar
     }
     const gv_segment **segments = gv_arena_array(arena, const gv_segment *, count);
     GV_NEED(segments);
+    bool is_clean = listing && gv_tree_is_empty(&strip->patches);
+    const gv_listing stored = is_clean ? *listing : (gv_listing){0};
     for (uint32_t i = 0; i < count; i++) {
-        segments[i] = segment_at(strip, listing, places[i]);
+        segments[i] = is_clean ? segment_on(gv_listing_shelf(&stored, group_of(places[i])), places[i])
+                               : segment_at(strip, listing, places[i]);
     }
     return gv_segments_gather(segments, context, arena, type, rows, count, result);
 }

@@ -16,9 +16,9 @@ typedef struct gv_decoded_dictionary {
     struct gv_decoded_dictionary *next;
 } gv_decoded_dictionary;
 
-/* By the segment's own code. */
-static inline const gv_string *gv_decoded_entry(const gv_decoded_dictionary *decoded, uint32_t code) {
-    return &decoded->dictionary.entries[decoded->translation ? decoded->translation[code] : code];
+/* From the segment's own code. */
+static inline uint32_t gv_decoded_code(const gv_decoded_dictionary *decoded, uint32_t code) {
+    return decoded->translation ? decoded->translation[code] : code;
 }
 
 /* Finds or decodes the dictionary whose entries are `texts`. NULL if memory is short. */

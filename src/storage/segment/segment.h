@@ -49,7 +49,7 @@ bool gv_segment_is_example(const gv_segment *segment);
 gv_status gv_segment_read(const gv_segment *segment, gv_context *context, gv_arena *arena,
                           const gv_type *type, uint32_t first, uint32_t count, gv_vector *result);
 
-/* result[i] is row rows[i]. Faster than gv_segments_gather, and keeps dictionaries. */
+/* result[i] is row rows[i]. Faster than gv_segments_gather. */
 gv_status gv_segment_gather(const gv_segment *segment, gv_context *context, gv_arena *arena,
                             const gv_type *type, const uint32_t *rows, uint32_t count, gv_vector *result);
 

@@ -120,16 +120,6 @@ static gv_status select_strings(const gv_segment *segment, gv_context *context, 
     return GV_OK;
 }
 
-/* The strings stay in the arena, since values may borrow from the inline ones. */
-static gv_status parse_values(gv_context *context, gv_arena *arena, const gv_string *strings, uint32_t count,
-                              gv_value *values) {
-    for (uint32_t i = 0; i < count; i++) {
-        const uint8_t *bytes = (const uint8_t *)gv_string_data(&strings[i]);
-        GV_TRY(gv_value_read(context, arena, &(gv_cursor){bytes, bytes + strings[i].length}, &values[i]));
-    }
-    return GV_OK;
-}
-
 static gv_status select_values(const gv_segment *segment, gv_context *context, gv_arena *arena,
                                const uint8_t *extent, const gv_selection *wanted, uint32_t capacity,
                                gv_vector *result) {
@@ -152,27 +142,8 @@ static gv_status select_values(const gv_segment *segment, gv_context *context, g
         gv_vector serial;
         GV_TRY(gv_vector_allocate(arena, gv_type_plain(GV_TYPE_BYTES), wanted->count, &serial));
         GV_TRY(select_strings(segment, context, arena, extent, wanted, wanted->count, &serial));
-        return parse_values(context, arena, serial.strings, wanted->count, result->values);
+        return gv_stored_values_parse(context, arena, serial.strings, wanted->count, result->values);
     }
-    }
-}
-
-/* Moves the first `values` items of a vector of `count` rows to the rows that are not null. */
-static void spread(gv_vector *vector, uint8_t *nulls, uint32_t values, uint32_t count) {
-    if (values == count) {
-        return;
-    }
-    vector->nulls = nulls;
-    size_t width = gv_layout_width(gv_type_layout(vector->type));
-    if (width == sizeof(int64_t)) {
-        gv_spread_items(vector->data, sizeof(int64_t), nulls, values, count);
-    } else if (width == sizeof(gv_string)) {
-        gv_spread_items(vector->data, sizeof(gv_string), nulls, values, count);
-    } else {
-        gv_spread_items(vector->data, width, nulls, values, count);
-    }
-    if (vector->codes) {
-        gv_spread_items((void *)vector->codes, sizeof(uint32_t), nulls, values, count);
     }
 }
 
@@ -185,7 +156,7 @@ static gv_status read_selection(const gv_segment *segment, gv_context *context, 
     if (wanted->count > 0) {
         GV_TRY(select_values(segment, context, arena, extent, wanted, count, result));
     }
-    spread(result, nulls, wanted->count, count);
+    gv_spread_rows(result, nulls, wanted->count, count);
     if (stored == type || type->id == GV_TYPE_ANY) {
         return GV_OK;
     }
@@ -250,163 +221,29 @@ gv_status gv_segment_gather(const gv_segment *segment, gv_context *context, gv_a
     return read_selection(segment, context, arena, type, extent, &wanted, nulls, count, result);
 }
 
-/* One value of one segment, on its way to being read. */
-typedef struct pick {
-    const gv_segment *segment;
-    const void *values; /* The segment's gv_integers, or its gv_texts. */
-    uint32_t index;
-} pick;
-
-/* Finds the rows that have a value and starts fetching them. Gives GV_STOP if one is not in the layout of
- * `type`. */
-static gv_status find_picks(const gv_segment *const *segments, gv_context *context, const gv_type *type,
-                            const uint32_t *rows, uint32_t count, uint8_t *nulls, pick *picks,
-                            uint32_t *pick_count) {
-    uint32_t found = 0;
-    const gv_segment_summary *checked = NULL;
+gv_status gv_stored_values_parse(gv_context *context, gv_arena *arena, const gv_string *strings,
+                                 uint32_t count, gv_value *values) {
     for (uint32_t i = 0; i < count; i++) {
-        const gv_segment *segment = segments[i];
-        nulls[i] = 1;
-        if (gv_segment_is_empty(segment)) {
-            continue;
-        }
-        const gv_segment_summary *summary = &segment->summary;
-        if (!checked || summary->type_id != checked->type_id || summary->scale != checked->scale) {
-            GV_TRY(gv_segment_reads_as(summary, type) ? GV_OK : GV_STOP);
-            checked = summary;
-        }
-        const uint8_t *extent;
-        GV_TRY(gv_extent_read(&segment->extent, context, &extent));
-        if (gv_row_has_value(summary, extent, rows[i])) {
-            pick next = {segment, extent + gv_presence_size(summary), gv_row_rank(summary, extent, rows[i])};
-            gv_integers_prefetch(summary->encoding == GV_ENCODING_TEXTS ? gv_texts_offsets(next.values)
-                                                                        : next.values,
-                                 next.index);
-            picks[found++] = next;
-            nulls[i] = 0;
-        }
-    }
-    *pick_count = found;
-    return GV_OK;
-}
-
-static gv_status pick_strings(gv_context *context, gv_arena *arena, pick *picks, uint32_t count,
-                              gv_string *strings) {
-    gv_stored_text stored[CHUNK];
-    size_t needed = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        pick *next = &picks[i];
-        if (next->segment->summary.encoding == GV_ENCODING_DICTIONARY) {
-            next->index = (uint32_t)gv_integers_get(next->values, next->index);
-            next->values = gv_integers_end(next->values);
-            const gv_decoded_dictionary *decoded =
-                gv_segment_dictionary(next->segment, context, next->values, 1);
-            if (decoded) {
-                strings[i] = *gv_decoded_entry(decoded, next->index);
-                next->values = NULL;
-                continue;
-            }
-        }
-        stored[i] = gv_texts_find(next->values, next->index);
-        __builtin_prefetch(stored[i].bytes);
-        needed += gv_texts_room(next->values, stored[i]);
-    }
-    char *room = gv_arena_allocate(arena, needed);
-    GV_NEED(room);
-    for (uint32_t i = 0; i < count; i++) {
-        if (picks[i].values) {
-            strings[i] = gv_texts_open(picks[i].values, stored[i], &room);
-        }
+        const uint8_t *bytes = (const uint8_t *)gv_string_data(&strings[i]);
+        GV_TRY(gv_value_read(context, arena, &(gv_cursor){bytes, bytes + strings[i].length}, &values[i]));
     }
     return GV_OK;
 }
 
-static gv_status pick_values(gv_context *context, gv_arena *arena, pick *picks, uint32_t count,
-                             const gv_vector *into) {
-    switch (gv_type_layout(into->type)) {
-    case GV_LAYOUT_BYTE:
-        for (uint32_t i = 0; i < count; i++) {
-            into->bytes[i] = (uint8_t)gv_integers_get(picks[i].values, picks[i].index);
-        }
-        return GV_OK;
-    case GV_LAYOUT_INTEGER:
-    case GV_LAYOUT_FLOAT:
-        for (uint32_t i = 0; i < count; i++) {
-            const gv_segment_summary *summary = &picks[i].segment->summary;
-            int64_t value = gv_integers_get(picks[i].values, picks[i].index);
-            into->integers[i] =
-                summary->encoding == GV_ENCODING_DECIMALS
-                    ? gv_float_bits(gv_decimal_to_float(value, gv_decimal_factors[summary->scale]))
-                    : value;
-        }
-        return GV_OK;
-    case GV_LAYOUT_STRING:
-        return pick_strings(context, arena, picks, count, into->strings);
-    default: {
-        gv_string *strings = gv_arena_array(arena, gv_string, count);
-        GV_NEED(strings);
-        GV_TRY(pick_strings(context, arena, picks, count, strings));
-        return parse_values(context, arena, strings, count, into->values);
+void gv_spread_rows(gv_vector *vector, uint8_t *nulls, uint32_t values, uint32_t count) {
+    if (values == count) {
+        return;
     }
+    vector->nulls = nulls;
+    size_t width = gv_layout_width(gv_type_layout(vector->type));
+    if (width == sizeof(int64_t)) {
+        gv_spread_items(vector->data, sizeof(int64_t), nulls, values, count);
+    } else if (width == sizeof(gv_string)) {
+        gv_spread_items(vector->data, sizeof(gv_string), nulls, values, count);
+    } else {
+        gv_spread_items(vector->data, width, nulls, values, count);
     }
-}
-
-static gv_status gather_alike(const gv_segment *const *segments, gv_context *context, gv_arena *arena,
-                              const gv_type *type, const uint32_t *rows, uint32_t count, gv_vector *result) {
-    uint8_t *nulls = gv_arena_array(arena, uint8_t, count);
-    GV_NEED(nulls);
-    GV_TRY(gv_vector_allocate(arena, type, count, result));
-    uint32_t values = 0;
-    for (uint32_t done = 0; done < count; done += CHUNK) {
-        pick picks[CHUNK];
-        uint32_t found = 0;
-        GV_TRY(find_picks(segments + done, context, type, rows + done, GV_MIN(count - done, CHUNK),
-                          nulls + done, picks, &found));
-        gv_vector into = gv_vector_from(result, values);
-        GV_TRY(pick_values(context, arena, picks, found, &into));
-        values += found;
+    if (vector->codes) {
+        gv_spread_items((void *)vector->codes, sizeof(uint32_t), nulls, values, count);
     }
-    spread(result, nulls, values, count);
-    return GV_OK;
-}
-
-/* For segments of different types: each run of rows in one segment is read and widened by itself. */
-static gv_status gather_runs(const gv_segment *const *segments, gv_context *context, gv_arena *arena,
-                             const gv_type *type, const uint32_t *rows, uint32_t count, gv_vector *result) {
-    GV_TRY(gv_vector_of_nulls(arena, type, count, result));
-    size_t width = gv_layout_width(gv_type_layout(type));
-    for (uint32_t first = 0, end; first < count; first = end) {
-        for (end = first + 1; end < count && segments[end] == segments[first];) {
-            end++;
-        }
-        gv_vector run;
-        GV_TRY(gv_segment_gather(segments[first], context, arena, type, rows + first, end - first, &run));
-        GV_TRY(gv_vector_widen(context, arena, &run, end - first, type, &run));
-        memcpy(result->bytes + first * width, run.data, (end - first) * width);
-        for (uint32_t i = first; i < end; i++) {
-            result->nulls[i] = gv_vector_is_null(&run, i - first);
-        }
-    }
-    if (!memchr(result->nulls, 1, count)) {
-        result->nulls = NULL;
-    }
-    return GV_OK;
-}
-
-gv_status gv_segments_gather(const gv_segment *const *segments, gv_context *context, gv_arena *arena,
-                             const gv_type *type, const uint32_t *rows, uint32_t count, gv_vector *result) {
-    uint32_t same = 1;
-    while (same < count && segments[same] == segments[0]) {
-        same++;
-    }
-    if (same == count) {
-        return gv_segment_gather(segments[0], context, arena, type, rows, count, result);
-    }
-    const gv_type *closer = type;
-    if (type->id == GV_TYPE_ANY && count > 0 && !gv_segment_is_empty(segments[0])) {
-        const gv_type *plain = gv_type_plain((gv_type_id)segments[0]->summary.type_id);
-        closer = plain->id == GV_TYPE_INT64 || plain->id == GV_TYPE_FLOAT64 ? plain : type;
-    }
-    gv_status status = gather_alike(segments, context, arena, closer, rows, count, result);
-    return status == GV_STOP ? gather_runs(segments, context, arena, type, rows, count, result) : status;
 }

@@ -26,7 +26,7 @@ static gv_status find_entry(const gv_segment *segment, gv_context *context, cons
     }
     *found = (position){0};
     for (uint32_t code = 0; code < texts->count; code++) {
-        int order = gv_string_compare(gv_decoded_entry(decoded, code), string);
+        int order = gv_string_compare(&decoded->dictionary.entries[gv_decoded_code(decoded, code)], string);
         found->word += order < 0;
         found->equal |= order == 0;
     }

@@ -81,3 +81,10 @@ gv_segment_dictionary(const gv_segment *segment, gv_context *context, const gv_t
     }
     return decoded && decoded->dictionary.entries ? decoded : NULL;
 }
+
+/* The same for a vector of `count` rows, which gets the nulls if there are any. */
+void gv_spread_rows(gv_vector *vector, uint8_t *nulls, uint32_t values, uint32_t count);
+
+/* The strings stay in the arena, since values may borrow from the inline ones. */
+gv_status gv_stored_values_parse(gv_context *context, gv_arena *arena, const gv_string *strings,
+                                 uint32_t count, gv_value *values);
