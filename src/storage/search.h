@@ -1,9 +1,60 @@
-/* Binary searches in many lists of neighbours at once. They take their steps in turn, so that none waits for
- * memory or a branch while another could go on. */
+/* Searching the sorted lists of a node's neighbours. */
 #pragma once
 
 #include "storage/graph.h"
 
+/* The index of the first neighbour that is not below `row`. */
+static inline uint32_t gv_lower_bound(const uint32_t *neighbours, uint32_t count, uint32_t row) {
+    uint32_t first = 0;
+    for (; count > 1; count -= count / 2) {
+        first += -(uint32_t)(neighbours[first + count / 2 - 1] < row) & count / 2;
+    }
+    return first + (count == 1 && neighbours[first] < row);
+}
+
+static inline gv_edges gv_edges_slice(const gv_edges *edges, uint32_t first, uint32_t end) {
+    return (gv_edges){edges->neighbours + first, edges->ordinals ? edges->ordinals + first : NULL,
+                      end - first};
+}
+
+/* Those from `first` on that lead to `row`. */
+static inline gv_edges gv_edges_run(const gv_edges *edges, uint32_t first, uint32_t row) {
+    uint32_t end = first;
+    while (end < edges->count && edges->neighbours[end] == row) {
+        end++;
+    }
+    return gv_edges_slice(edges, first, end);
+}
+
+/* All that lead to `row`. Where there are ordinals they may be very many. */
+static inline gv_edges gv_edges_to(const gv_edges *edges, uint32_t row) {
+    uint32_t first = gv_lower_bound(edges->neighbours, edges->count, row);
+    return edges->ordinals
+               ? gv_edges_slice(edges, first, gv_lower_bound(edges->neighbours, edges->count, row + 1))
+               : gv_edges_run(edges, first, row);
+}
+
+/* The index of the first edge that is not before the given one. */
+static inline uint32_t gv_edges_search(const gv_edges *edges, uint32_t neighbour, uint32_t ordinal) {
+    uint32_t low = gv_lower_bound(edges->neighbours, edges->count, neighbour);
+    /* Ordinals are distinct, so no more parallels than this come before it. */
+    for (uint32_t span = GV_MIN(edges->count - low, ordinal); span > 0; span /= 2) {
+        uint32_t middle = low + span / 2;
+        bool before =
+            edges->neighbours[middle] == neighbour && (!edges->ordinals || edges->ordinals[middle] < ordinal);
+        low += before ? span - span / 2 : 0;
+    }
+    return low;
+}
+
+static inline bool gv_edges_have_at(const gv_edges *edges, uint32_t index, uint32_t neighbour,
+                                    uint32_t ordinal) {
+    return index < edges->count && edges->neighbours[index] == neighbour &&
+           (edges->ordinals ? edges->ordinals[index] : 0) == ordinal;
+}
+
+/* Searches in many lists at once. They take their steps in turn, so that none waits for memory or a branch
+ * while another could go on. */
 enum {
     GV_SEARCHES_AT_ONCE = 128
 };

@@ -4,6 +4,7 @@
 
 #include "exec/barrier/pile.h"
 #include "exec/match/node_map.h"
+#include "value/key.h"
 
 enum {
     GV_PREFETCH_AHEAD = 16
@@ -41,27 +42,6 @@ gv_status gv_keys_deal(gv_arena *arena, const gv_vector *keys, uint32_t key_coun
 
 /* The same for rows whose hashes are known. */
 gv_status gv_words_deal(gv_arena *arena, const uint64_t *words, uint32_t count, gv_deal *deal);
-
-static inline bool gv_key_equal(const gv_vector *a, uint32_t a_row, const gv_vector *b, uint32_t b_row) {
-    if (gv_vector_is_null(a, a_row) != gv_vector_is_null(b, b_row)) {
-        return false;
-    }
-    switch (gv_type_layout(a->type)) {
-    case GV_LAYOUT_BYTE:
-        return a->bytes[a_row] == b->bytes[b_row];
-    case GV_LAYOUT_INTEGER:
-        return a->integers[a_row] == b->integers[b_row];
-    case GV_LAYOUT_FLOAT:
-        return a->reals[a_row] == b->reals[b_row] ||
-               (__builtin_isnan(a->reals[a_row]) && __builtin_isnan(b->reals[b_row]));
-    case GV_LAYOUT_STRING:
-        return gv_string_equal(&a->strings[a_row], &b->strings[b_row]);
-    case GV_LAYOUT_REL:
-        return gv_rel_equal(&a->rels[a_row], &b->rels[b_row]);
-    default:
-        return gv_value_equivalent(&a->values[a_row], &b->values[b_row]);
-    }
-}
 
 static inline bool gv_keys_equal(const gv_vector *a, uint32_t a_row, const gv_vector *b, uint32_t b_row,
                                  uint32_t key_count) {

@@ -1,6 +1,7 @@
 /* The functions that need the graph: id(), labels(), type(), properties() and the like. */
 #include "cypher/lookup.h"
 #include "exec/expression/entity.h"
+#include "storage/segment/bits.h"
 
 enum {
     WIDTH_BITS = 4,
@@ -8,19 +9,15 @@ enum {
     PART_BITS = 32
 };
 
-static unsigned bit_width(uint32_t number) {
-    return number ? PART_BITS - (unsigned)__builtin_clz(number) : 0;
-}
-
 /* A relationship's identity has 128 bits, most of them zeros. The widths of its table and its ordinal go
  * first, then those two, and the endpoints share the rest. What does not fit so becomes a decimal, above
  * every integer. */
 static gv_value rel_id(const gv_rel *rel) {
-    unsigned table_bits = bit_width(rel->table);
-    unsigned ordinal_bits = bit_width(rel->ordinal);
+    unsigned table_bits = gv_bits_width(rel->table);
+    unsigned ordinal_bits = gv_bits_width(rel->ordinal);
     if ((table_bits | ordinal_bits) >> WIDTH_BITS == 0) {
         unsigned end_bits = (PACKED_BITS - table_bits - ordinal_bits) / 2;
-        if (bit_width(rel->source | rel->target) <= end_bits) {
+        if (gv_bits_width(rel->source | rel->target) <= end_bits) {
             uint64_t parts = (((uint64_t)rel->table << end_bits | rel->source) << end_bits | rel->target)
                                  << ordinal_bits |
                              rel->ordinal;

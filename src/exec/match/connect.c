@@ -1,6 +1,5 @@
 /* Finds the relationships between two nodes that are both bound. */
 #include "exec/match/lane.h"
-#include "storage/search.h"
 
 /* The search starts from the other end if that stays the same for this many times longer. */
 enum {

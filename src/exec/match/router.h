@@ -3,6 +3,7 @@
 #pragma once
 
 #include "exec/operator/operator.h"
+#include "storage/search.h"
 #include "value/number.h"
 
 #define GV_NO_NODE ((gv_node)-1)
@@ -33,34 +34,6 @@ typedef struct gv_neighbours {
     gv_edges edges;
     const gv_way *way;
 } gv_neighbours;
-
-/* The index of the first neighbour that is not below `row`. */
-static inline uint32_t gv_lower_bound(const uint32_t *neighbours, uint32_t count, uint32_t row) {
-    uint32_t first = 0;
-    for (; count > 1; count -= count / 2) {
-        first += -(uint32_t)(neighbours[first + count / 2 - 1] < row) & count / 2;
-    }
-    return first + (count == 1 && neighbours[first] < row);
-}
-
-static inline gv_edges gv_edges_slice(const gv_edges *edges, uint32_t first, uint32_t end) {
-    return (gv_edges){edges->neighbours + first, edges->ordinals ? edges->ordinals + first : NULL,
-                      end - first};
-}
-
-/* Those from `first` on that lead to `row`. */
-static inline gv_edges gv_edges_run(const gv_edges *edges, uint32_t first, uint32_t row) {
-    uint32_t end = first;
-    while (end < edges->count && edges->neighbours[end] == row) {
-        end++;
-    }
-    return gv_edges_slice(edges, first, end);
-}
-
-/* All that lead to `row`. */
-static inline gv_edges gv_edges_to(const gv_edges *edges, uint32_t row) {
-    return gv_edges_run(edges, gv_lower_bound(edges->neighbours, edges->count, row), row);
-}
 
 /* How many nodes' lists are found at once. */
 enum {

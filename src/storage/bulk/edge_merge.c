@@ -86,10 +86,11 @@ static void place_new(const gv_edge_group *old, const gv_edge_group *added, uint
     }
     memset(existed, true, offsets[GV_GROUP_ROWS]);
     for (uint32_t row = 0; row < GV_GROUP_ROWS; row++) {
-        gv_edges list = {old->neighbours + old->offsets[row], NULL,
-                         old->offsets[row + 1] - old->offsets[row]};
+        uint32_t start = old->offsets[row];
+        uint32_t count = old->offsets[row + 1] - start;
         for (uint32_t i = added->offsets[row]; i < added->offsets[row + 1]; i++) {
-            existed[old->offsets[row] + gv_edges_search(&list, added->neighbours[i] + 1, 0) + i] = false;
+            existed[start + gv_lower_bound(old->neighbours + start, count, added->neighbours[i] + 1) + i] =
+                false;
         }
     }
 }

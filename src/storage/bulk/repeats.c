@@ -5,28 +5,12 @@
 #include "storage/bulk/shuffle.h"
 #include "storage/bulk/sort.h"
 #include "storage/segment/bits.h"
+#include "value/key.h"
 
 enum {
     WINDOW_ROWS = 1 << 15,
     MOST_PARTITION_BITS = 8,
 };
-
-static bool keys_agree(const gv_vector *keys, uint32_t a, uint32_t b) {
-    if (gv_vector_is_null(keys, a) != gv_vector_is_null(keys, b)) {
-        return false;
-    }
-    switch (gv_type_layout(keys->type)) {
-    case GV_LAYOUT_INTEGER:
-        return keys->integers[a] == keys->integers[b];
-    case GV_LAYOUT_STRING:
-        return gv_string_equal(&keys->strings[a], &keys->strings[b]);
-    default: {
-        gv_value first = gv_vector_get(keys, a);
-        gv_value second = gv_vector_get(keys, b);
-        return gv_value_equivalent(&first, &second);
-    }
-    }
-}
 
 /* Uses bits of the hashes below those that choose a partition. */
 static gv_status lead_by_hash(gv_arena *arena, const gv_vector *keys, const uint64_t *hashes, uint32_t count,
@@ -37,7 +21,7 @@ static gv_status lead_by_hash(gv_arena *arena, const gv_vector *keys, const uint
     for (uint32_t i = 0; i < count; i++) {
         size_t slot = gv_pair_high(hashes[i]) & mask;
         while (slots[slot] != 0 && (gv_pair_high(hashes[slots[slot] - 1]) != gv_pair_high(hashes[i]) ||
-                                    !keys_agree(keys, slots[slot] - 1, i))) {
+                                    !gv_key_equal(keys, slots[slot] - 1, keys, i))) {
             slot = (slot + 1) & mask;
         }
         slots[slot] = slots[slot] != 0 ? slots[slot] : i + 1;

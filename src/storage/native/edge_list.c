@@ -133,15 +133,6 @@ uint32_t gv_edge_list_find(const gv_edge_list *list, uint32_t neighbour, uint32_
     return slot;
 }
 
-gv_edges gv_edges_to(const gv_edges *edges, uint32_t neighbour) {
-    uint32_t first = gv_edges_search(edges, neighbour, 0);
-    if (!edges->ordinals) {
-        return (gv_edges){edges->neighbours + first, NULL, gv_edges_have_at(edges, first, neighbour, 0)};
-    }
-    uint32_t end = gv_edges_search(edges, neighbour + 1, 0);
-    return (gv_edges){edges->neighbours + first, edges->ordinals + first, end - first};
-}
-
 /* Copies, because another worker may merge the list while the caller reads. */
 static gv_status copy_with_waiting(const gv_edge_list *list, gv_arena *arena, uint32_t neighbour,
                                    gv_edges *edges) {

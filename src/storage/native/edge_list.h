@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "storage/search.h"
 #include "storage/version/transaction.h"
 
 #define GV_NO_SLOT UINT32_MAX
@@ -24,31 +25,6 @@ typedef struct gv_edge_list {
     gv_edge *waiting; /* One with GV_NO_SLOT is a removal. */
     uint32_t lanes[]; /* The neighbours; then, if it has them, the ordinals and the slots. */
 } gv_edge_list;
-
-/* The index of the first edge that is not before the given one. */
-static inline uint32_t gv_edges_search(const gv_edges *edges, uint32_t neighbour, uint32_t ordinal) {
-    uint32_t low = 0;
-    for (uint32_t span = edges->count; span > 0; span /= 2) {
-        low += (span - span / 2) & -(uint32_t)(edges->neighbours[low + span / 2] < neighbour);
-    }
-    /* Ordinals are distinct, so no more parallels than this come before it. */
-    for (uint32_t span = GV_MIN(edges->count - low, ordinal); span > 0; span /= 2) {
-        uint32_t middle = low + span / 2;
-        bool before =
-            edges->neighbours[middle] == neighbour && (!edges->ordinals || edges->ordinals[middle] < ordinal);
-        low += before ? span - span / 2 : 0;
-    }
-    return low;
-}
-
-static inline bool gv_edges_have_at(const gv_edges *edges, uint32_t index, uint32_t neighbour,
-                                    uint32_t ordinal) {
-    return index < edges->count && edges->neighbours[index] == neighbour &&
-           (edges->ordinals ? edges->ordinals[index] : 0) == ordinal;
-}
-
-/* Those that lead to one neighbour. */
-gv_edges gv_edges_to(const gv_edges *edges, uint32_t neighbour);
 
 /* Any worker may call these. */
 

@@ -4,7 +4,6 @@
 #include "storage/native/edges.h"
 
 #include "storage/provider.h"
-#include "storage/search.h"
 
 /* Shared by every group that has no stored edges. Never written. */
 static uint32_t zeros[GV_GROUP_ROWS + 1];
