@@ -222,9 +222,28 @@ static gv_status number_nodes(gv_key_table *table, const gv_vector *key, uint32_
     return GV_OK;
 }
 
+/* Whether the one key is the very same list in every row, as the labels of a table's nodes are. */
+static bool is_one_list(const gv_key_table *table, const gv_vector *key, uint32_t count) {
+    bool is_same =
+        count > 1 && table->keys.rows.column_count == 1 && gv_type_layout(key->type) == GV_LAYOUT_VALUE;
+    for (uint32_t i = 0; is_same && i < count; i++) {
+        const gv_value *value = &key->values[i];
+        is_same = value->kind == GV_LIST && value->list.items == key->values->list.items &&
+                  value->list.count == key->values->list.count;
+    }
+    return is_same;
+}
+
 gv_status gv_key_table_number_hashed(gv_key_table *table, gv_context *context, gv_arena *scratch,
                                      const gv_vector *keys, const uint64_t *hashes, uint32_t count,
                                      uint32_t *numbers) {
+    if (is_one_list(table, keys, count)) {
+        GV_TRY(gv_key_table_number_hashed(table, context, scratch, keys, hashes, 1, numbers));
+        for (uint32_t i = 1; i < count; i++) {
+            numbers[i] = numbers[0];
+        }
+        return GV_OK;
+    }
     uint32_t *fresh = gv_arena_array(scratch, uint32_t, count);
     GV_NEED(fresh);
     GV_TRY(gv_pile_reserve(&table->keys, context, 0));

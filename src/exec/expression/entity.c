@@ -166,10 +166,15 @@ gv_status gv_entity_group_labels(gv_graph *graph, const gv_view *view, const gv_
                                  gv_value *values) {
     const gv_node_table *table = group->node_table;
     uint32_t width = table->labels.count;
-    gv_value *names = gv_arena_array(view->arena, gv_value, (size_t)width * group->count);
+    bool are_alike = true;
+    GV_EACH (label, table->labels) {
+        are_alike &= label->on_all_rows;
+    }
+    uint32_t listed = are_alike ? 1 : group->count;
+    gv_value *names = gv_arena_array(view->arena, gv_value, (size_t)width * listed);
     uint8_t *has = gv_arena_allocate(view->arena, group->count);
     GV_NEED(names && has);
-    for (uint32_t i = 0; i < group->count; i++) {
+    for (uint32_t i = 0; i < listed; i++) {
         values[gv_entity_group_row(group, i)] = gv_list_value(names + (size_t)i * width, 0);
     }
     GV_EACH (label, table->labels) {
@@ -178,11 +183,14 @@ gv_status gv_entity_group_labels(gv_graph *graph, const gv_view *view, const gv_
             GV_TRY(gv_graph_test_label(graph, view->context, table->id, label->name, group->nodes,
                                        group->count, has));
         }
-        for (uint32_t i = 0; i < group->count; i++) {
+        for (uint32_t i = 0; i < listed; i++) {
             if (label->on_all_rows || has[i]) {
                 names[(size_t)i * width + values[gv_entity_group_row(group, i)].list.count++] = name;
             }
         }
+    }
+    for (uint32_t i = listed; i < group->count; i++) {
+        values[gv_entity_group_row(group, i)] = values[gv_entity_group_row(group, 0)];
     }
     return GV_OK;
 }

@@ -3,7 +3,8 @@
  * not get back from. */
 #include "exec/paths/paths.h"
 
-/* Up to this length, looking through the path is quicker than keeping a map of its nodes. */
+/* Looking through so many of a path's first nodes is quicker than keeping them in a map, as the others are.
+ */
 enum {
     SHORT_PATH = 16,
     WORK_BEFORE_LOOKING_BACK = 16
@@ -17,10 +18,6 @@ typedef struct gv_trail_frame {
     size_t hop;
     gv_arena_mark mark;
 } gv_trail_frame;
-
-static bool keeps_map(const gv_paths *self) {
-    return self->base.step->paths.repetition->most > SHORT_PATH;
-}
 
 /* Conditions are ignored, which can only make a distance shorter. */
 static gv_status widen_horizon(gv_paths *self) {
@@ -61,7 +58,8 @@ static gv_status enter(gv_paths *self, gv_node node) {
     gv_worker *worker = self->base.worker;
     gv_trail_frame frame = {node, .mark = gv_arena_position(worker->scratch)};
     GV_TRY(gv_paths_hops(self, &self->trees[0], node, &frame.hops));
-    uint32_t *times = keeps_map(self) ? gv_node_map_entry(&self->trees[0].seen[0], node) : &(uint32_t){0};
+    uint32_t *times =
+        self->frames.count >= SHORT_PATH ? gv_node_map_entry(&self->trees[0].seen[0], node) : &(uint32_t){0};
     GV_NEED(times);
     GV_TRY(gv_push(&worker->state, &self->frames, frame));
     ++*times;
@@ -70,7 +68,7 @@ static gv_status enter(gv_paths *self, gv_node node) {
 
 static void leave(gv_paths *self) {
     const gv_trail_frame *frame = &self->frames.items[--self->frames.count];
-    if (keeps_map(self)) {
+    if (self->frames.count >= SHORT_PATH) {
         --*gv_node_map_find(&self->trees[0].seen[0], frame->node);
     }
     gv_arena_rewind(self->base.worker->scratch, frame->mark);
@@ -79,11 +77,11 @@ static void leave(gv_paths *self) {
 
 /* A relationship can repeat only where a node does. */
 static bool repeats(const gv_paths *self, gv_node node, const gv_rel *rel) {
-    if (keeps_map(self) && gv_node_map_get(&self->trees[0].seen[0], node) == 0) {
-        return false;
-    }
+    bool is_far_along =
+        self->frames.count > SHORT_PATH && gv_node_map_get(&self->trees[0].seen[0], node) != 0;
     bool is_acyclic = self->base.step->paths.repetition->mode == GV_PATH_ACYCLIC;
-    for (uint32_t i = 0; i < self->frames.count; i++) {
+    for (uint32_t i = 0, end = is_far_along ? self->frames.count : GV_MIN(self->frames.count, SHORT_PATH);
+         i < end; i++) {
         if (self->frames.items[i].node == node &&
             (is_acyclic || (i > 0 && gv_rel_equal(&self->rels.items[i - 1], rel)) ||
              (i < self->rels.count && gv_rel_equal(&self->rels.items[i], rel)))) {
