@@ -267,7 +267,7 @@ static gv_status plan_merge(gv_planner *planner, gv_plan *plan, gv_clause *claus
 }
 
 /* All relationships go first, so that a clause may delete a node in one row and its last relationship in a
- * later one. */
+ * later one. For many nodes that are detached, that first step also tells the store of them all. */
 static gv_status plan_delete(gv_planner *planner, gv_plan *plan, const gv_clause *clause) {
     gv_slots targets = {0};
     gv_kinds kinds = 0;
@@ -278,10 +278,13 @@ static gv_status plan_delete(gv_planner *planner, gv_plan *plan, const gv_clause
         kinds |= gv_type_kinds(gv_facts(planner, slot)->type);
     }
     gv_step *step;
-    if (!clause->detach && kinds != GV_KINDS(GV_NODE) && kinds != GV_KINDS(GV_RELATIONSHIP)) {
+    bool takes_two_steps =
+        clause->detach ? plan->is_outermost && plan->rows >= GV_BATCH_ROWS : kinds != GV_KINDS(GV_NODE);
+    if (takes_two_steps && kinds != GV_KINDS(GV_RELATIONSHIP)) {
         GV_TRY(add_write(planner, plan, GV_STEP_DELETE, &step));
         step->reads = targets;
         step->write.rels_only = true;
+        step->write.detach = clause->detach;
     }
     GV_TRY(add_write(planner, plan, GV_STEP_DELETE, &step));
     step->reads = targets;

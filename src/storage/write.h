@@ -63,3 +63,8 @@ gv_status gv_graph_set_label(gv_graph *graph, gv_context *context, const gv_node
 gv_status gv_graph_delete_rels(gv_graph *graph, gv_context *context, const gv_rel *rels, uint32_t count);
 gv_status gv_graph_delete_nodes(gv_graph *graph, gv_context *context, const gv_node *nodes, uint32_t count,
                                 bool detach);
+
+/* A quicker way to detach many nodes: first name them all, then call the second of these, which may spill,
+ * and then delete every one of them with `detach`. No node or table is created in between. */
+gv_status gv_graph_doom_nodes(gv_graph *graph, gv_context *context, const gv_node *nodes, uint32_t count);
+gv_status gv_graph_detach_doomed(gv_graph *graph, gv_context *context);

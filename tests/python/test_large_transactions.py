@@ -51,6 +51,26 @@ def test_spilling_changes_no_result(tmp_path, expected):
         conn.check()
 
 
+@pytest.mark.parametrize("share", [1, 3, 50])
+def test_many_nodes_are_detached_in_one_pass(tmp_path, share):
+    count = 40_000
+    pairs = [(i % count, i * i % count) for i in range(3 * count)] + [(1, i) for i in range(count)]
+    kept = sorted([a, b, a + b] for a, b in pairs if a % share and b % share)
+    listing = "MATCH (a)-[r:R]->(b) RETURN a.id, b.id, r.w ORDER BY a.id, b.id"
+    with gravel.Database(tmp_path / "live") as db, db.connect() as conn:
+        conn.execute(f"COPY N FROM (UNWIND range(0, {count - 1}) AS id RETURN id)")
+        rows = "UNWIND $pairs AS p RETURN p[0], p[1], p[0] + p[1] AS w"
+        conn.execute(f"COPY R FROM ({rows}) (from='N', to='N')", {"pairs": pairs})
+        conn.execute("MATCH (n:N) WHERE n.id < 150 CREATE (:M)-[:S]->(n)")
+        result = conn.execute(f"MATCH (n:N) WHERE n.id % {share} = 0 DETACH DELETE n")
+        assert result.counters["relationships_deleted"] == len(pairs) - len(kept) + 150 // share
+        assert list(conn.execute(listing)) == kept
+        conn.check()
+        shutil.copytree(tmp_path / "live", tmp_path / "crashed")
+    with gravel.Database(tmp_path / "crashed") as db, db.connect() as conn:
+        assert list(conn.execute(listing)) == kept
+
+
 def test_a_failure_after_spilling_leaves_nothing(tmp_path):
     with tight(tmp_path) as db, db.connect() as conn:
         conn.execute("COPY N FROM (UNWIND [-1] AS id RETURN id)")

@@ -32,6 +32,18 @@ static gv_status add_value(gv_worker *worker, doomed *entities, const gv_value *
     }
 }
 
+static gv_status delete_nodes(gv_worker *worker, const doomed *entities, bool detach) {
+    gv_graph *graph = worker->run->graph;
+    GV_TRY(gv_wrote(worker, gv_graph_detach_doomed(graph, worker->context)));
+    for (uint32_t first = 0; first < entities->nodes.count; first += NODES_AT_ONCE) {
+        uint32_t count = GV_MIN(entities->nodes.count - first, NODES_AT_ONCE);
+        GV_TRY(gv_make_room(worker));
+        GV_TRY(gv_wrote(worker, gv_graph_delete_nodes(graph, worker->context, entities->nodes.items + first,
+                                                      count, detach)));
+    }
+    return GV_OK;
+}
+
 static gv_status delete_push(gv_operator *self, gv_batch *batch) {
     gv_worker *worker = self->worker;
     gv_graph *graph = worker->run->graph;
@@ -48,12 +60,10 @@ static gv_status delete_push(gv_operator *self, gv_batch *batch) {
         GV_TRY(gv_wrote(worker,
                         gv_graph_delete_rels(graph, worker->context, entities.rels.items + first, count)));
     }
-    for (uint32_t first = 0; first < entities.nodes.count && !self->step->write.rels_only;
-         first += NODES_AT_ONCE) {
-        uint32_t count = GV_MIN(entities.nodes.count - first, NODES_AT_ONCE);
-        GV_TRY(gv_make_room(worker));
-        GV_TRY(gv_wrote(worker, gv_graph_delete_nodes(graph, worker->context, entities.nodes.items + first,
-                                                      count, self->step->write.detach)));
+    if (!self->step->write.rels_only) {
+        GV_TRY(delete_nodes(worker, &entities, self->step->write.detach));
+    } else if (self->step->write.detach) {
+        GV_TRY(gv_graph_doom_nodes(graph, worker->context, entities.nodes.items, entities.nodes.count));
     }
     return self->next->push(self->next, batch);
 }

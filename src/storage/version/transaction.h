@@ -54,7 +54,8 @@ typedef struct gv_statement_state {
     uint32_t *deleted_slots;     /* A hash table over the first `deleted_hashed`, built on demand. */
     uint32_t deleted_capacity;
     uint32_t deleted_hashed;
-    uint32_t least_ordinal; /* Above those of the deleted ones that were too many to list. */
+    uint32_t least_ordinal;        /* Above those of the deleted ones that were too many to list. */
+    struct gv_doomed_rows *doomed; /* By node table; NULL unless some nodes are about to be detached. */
     bool allows_maps;
 } gv_statement_state;
 
