@@ -88,7 +88,7 @@ static gv_status check_address(const address_case *each) {
     gv_status status = (each->location[0] == 'a' ? gv_azure_service_open : gv_s3_service_open)(
         &context, each->location, &options, &service);
     if (status == GV_OK) {
-        gv_call call;
+        gv_remote_call call;
         gv_call_init(&call, service, "GET", "read", each->location);
         call.credentials = service->credentials;
         status = service->class->prepare(service, &context, &call);

@@ -21,13 +21,13 @@ enum {
     MOST_DOUBLINGS = 16,
 };
 
-void gv_call_init(gv_call *call, gv_service *service, const char *method, const char *action,
+void gv_call_init(gv_remote_call *call, gv_service *service, const char *method, const char *action,
                   const char *path) {
-    *call = (gv_call){.service = service,
-                      .action = action,
-                      .path = path,
-                      .arena = gv_arena_make(service->memory),
-                      .code = ""};
+    *call = (gv_remote_call){.service = service,
+                             .action = action,
+                             .path = path,
+                             .arena = gv_arena_make(service->memory),
+                             .code = ""};
     gv_transfer_init(&call->transfer, service->memory);
     call->transfer.method = method;
     if (strcmp(method, "PUT") == 0 || strcmp(method, "POST") == 0) {
@@ -35,29 +35,30 @@ void gv_call_init(gv_call *call, gv_service *service, const char *method, const 
     }
 }
 
-void gv_call_free(gv_call *call) {
+void gv_call_free(gv_remote_call *call) {
     gv_transfer_release(&call->transfer);
     gv_buffer_free(&call->transfer.response);
     gv_arena_free(&call->arena);
 }
 
-void gv_call_add_parameter(gv_call *call, const char *name, const char *value) {
+void gv_call_add_parameter(gv_remote_call *call, const char *name, const char *value) {
     size_t count = gv_pairs_sort(call->parameters);
     assert(count < GV_MOST_PARAMETERS);
     call->parameters[count] = (gv_pair){name, value};
 }
 
-gv_status gv_call_add_header(gv_call *call, gv_context *context, const char *name, const char *value) {
+gv_status gv_call_add_header(gv_remote_call *call, gv_context *context, const char *name, const char *value) {
     return gv_transfer_add_header(&call->transfer, context, &call->arena, name, value);
 }
 
-gv_status gv_call_add_bearer(gv_call *call, gv_context *context, const char *token) {
+gv_status gv_call_add_bearer(gv_remote_call *call, gv_context *context, const char *token) {
     const char *value = gv_arena_printf(&call->arena, "Bearer %s", token);
     GV_NEED(value);
     return gv_call_add_header(call, context, "Authorization", value);
 }
 
-gv_status gv_call_fail(gv_call *call, gv_context *context, const char *detail, const char *format, ...) {
+gv_status gv_call_fail(gv_remote_call *call, gv_context *context, const char *detail, const char *format,
+                       ...) {
     char reason[GV_MESSAGE_SIZE];
     va_list arguments;
     va_start(arguments, format);
@@ -68,7 +69,7 @@ gv_status gv_call_fail(gv_call *call, gv_context *context, const char *detail, c
     return gv_fail(context, GV_IO_ERROR, detail, "Cannot %s '%s': %s", call->action, name, reason);
 }
 
-gv_status gv_call_start(gv_call *call, gv_context *context) {
+gv_status gv_call_start(gv_remote_call *call, gv_context *context) {
     gv_service *service = call->service;
     gv_transfer *transfer = &call->transfer;
     transfer->headers = NULL;
@@ -91,7 +92,7 @@ gv_status gv_call_start(gv_call *call, gv_context *context) {
     return gv_transfer_start(transfer, context, &service->link);
 }
 
-bool gv_call_ended_with(const gv_call *call, long status) {
+bool gv_call_ended_with(const gv_remote_call *call, long status) {
     return call->transfer.status == status && call->transfer.result == CURLE_OK;
 }
 
@@ -103,11 +104,11 @@ static bool is_word(const char *text) {
     return text[length] == '\0' && length <= LONGEST_CODE;
 }
 
-static bool has_good_status(const gv_call *call) {
+static bool has_good_status(const gv_remote_call *call) {
     return call->transfer.result == CURLE_OK && call->transfer.status / 100 == 2;
 }
 
-static gv_status read_answer(gv_call *call) {
+static gv_status read_answer(gv_remote_call *call) {
     bool is_contents = strcmp(call->transfer.method, "GET") == 0 && !call->is_for_bucket;
     call->code = "";
     if (!call->service->class->store || call->transfer.result != CURLE_OK ||
@@ -126,7 +127,7 @@ static bool is_about_certificates(CURLcode result) {
     return result == CURLE_PEER_FAILED_VERIFICATION || result == CURLE_SSL_CACERT_BADFILE;
 }
 
-static bool is_passing(const gv_call *call) {
+static bool is_passing(const gv_remote_call *call) {
     CURLcode result = call->transfer.result;
     long status = call->transfer.status;
     if (result != CURLE_OK) {
@@ -139,7 +140,7 @@ static bool is_passing(const gv_call *call) {
 }
 
 /* Doubles each time, with jitter so that requests which failed together do not return together. */
-static gv_status back_off(const gv_call *call, gv_context *context) {
+static gv_status back_off(const gv_remote_call *call, gv_context *context) {
     int64_t now = gv_clock_now();
     int64_t pause = FIRST_PAUSE << GV_MIN(call->retry_count, MOST_DOUBLINGS);
     pause = GV_MIN(pause, LONGEST_PAUSE);
@@ -156,7 +157,7 @@ static gv_status back_off(const gv_call *call, gv_context *context) {
     return GV_OK;
 }
 
-static gv_status follow(gv_call *call, gv_context *context, const char *target) {
+static gv_status follow(gv_remote_call *call, gv_context *context, const char *target) {
     if (++call->redirect_count > MOST_REDIRECTS) {
         return gv_call_fail(call, context, "RequestFailed", "it was redirected more than %d times",
                             MOST_REDIRECTS);
@@ -170,7 +171,7 @@ static gv_status follow(gv_call *call, gv_context *context, const char *target) 
     return GV_OK;
 }
 
-static bool adapt(gv_call *call, const gv_context *context) {
+static bool adapt(gv_remote_call *call, const gv_context *context) {
     gv_service *service = call->service;
     long status = call->transfer.status;
     if (call->transfer.result != CURLE_OK || call->adaptation_count++ >= MOST_ADAPTATIONS) {
@@ -188,7 +189,7 @@ static bool adapt(gv_call *call, const gv_context *context) {
            gv_service_renew(service, context, call->credentials);
 }
 
-static gv_status explain_silence(gv_call *call, gv_context *context, const char *attempts) {
+static gv_status explain_silence(gv_remote_call *call, gv_context *context, const char *attempts) {
     const gv_transfer *transfer = &call->transfer;
     const char *advice = "Check the host's name, the endpoint and the network";
     if (is_about_certificates(transfer->result)) {
@@ -204,7 +205,7 @@ static gv_status explain_silence(gv_call *call, gv_context *context, const char 
     return gv_call_fail(call, context, "RequestFailed", "%s%s. %s", cause, attempts, advice);
 }
 
-static gv_status explain(gv_call *call, gv_context *context) {
+static gv_status explain(gv_remote_call *call, gv_context *context) {
     const char *attempts = call->retry_count == 0
                                ? ""
                                : gv_arena_printf(&call->arena, " after %llu attempts",
@@ -223,7 +224,7 @@ static gv_status explain(gv_call *call, gv_context *context) {
                         call->code[0] ? " " : "", call->code, attempts, advice);
 }
 
-gv_status gv_call_wait(gv_call *call, gv_context *context) {
+gv_status gv_call_wait(gv_remote_call *call, gv_context *context) {
     gv_transfer *transfer = &call->transfer;
     for (;;) {
         GV_TRY(gv_transfer_wait(transfer, context));
@@ -245,12 +246,12 @@ gv_status gv_call_wait(gv_call *call, gv_context *context) {
     }
 }
 
-gv_status gv_call_run(gv_call *call, gv_context *context) {
+gv_status gv_call_run(gv_remote_call *call, gv_context *context) {
     GV_TRY(gv_call_start(call, context));
     return gv_call_wait(call, context);
 }
 
-gv_status gv_call_send(gv_call *call, gv_context *context, gv_buffer *body) {
+gv_status gv_call_send(gv_remote_call *call, gv_context *context, gv_buffer *body) {
     GV_TRY(gv_buffer_status(body));
     call->transfer.body = gv_buffer_text(body);
     call->transfer.body_size = body->size;

@@ -13,7 +13,7 @@ enum {
     GV_RANGE_TEXT_SIZE = 48,
 };
 
-struct gv_call {
+struct gv_remote_call {
     gv_service *service;
     const char *action; /* For messages: "read", "list", "write". */
     const char *path;
@@ -34,24 +34,24 @@ struct gv_call {
     unsigned adaptation_count;
 };
 
-void gv_call_init(gv_call *call, gv_service *service, const char *method, const char *action,
+void gv_call_init(gv_remote_call *call, gv_service *service, const char *method, const char *action,
                   const char *path);
-void gv_call_free(gv_call *call);
+void gv_call_free(gv_remote_call *call);
 
 /* Both texts are borrowed. */
-void gv_call_add_parameter(gv_call *call, const char *name, const char *value);
-gv_status gv_call_add_header(gv_call *call, gv_context *context, const char *name, const char *value);
-gv_status gv_call_add_bearer(gv_call *call, gv_context *context, const char *token);
+void gv_call_add_parameter(gv_remote_call *call, const char *name, const char *value);
+gv_status gv_call_add_header(gv_remote_call *call, gv_context *context, const char *name, const char *value);
+gv_status gv_call_add_bearer(gv_remote_call *call, gv_context *context, const char *token);
 
-gv_status gv_call_start(gv_call *call, gv_context *context);
+gv_status gv_call_start(gv_remote_call *call, gv_context *context);
 /* Succeeds on a status of 2xx. Details of failures are "FileNotFound", "AccessDenied" and "RequestFailed". */
-gv_status gv_call_wait(gv_call *call, gv_context *context);
-gv_status gv_call_run(gv_call *call, gv_context *context);
+gv_status gv_call_wait(gv_remote_call *call, gv_context *context);
+gv_status gv_call_run(gv_remote_call *call, gv_context *context);
 /* Runs it with a body, which must outlive the call. */
-gv_status gv_call_send(gv_call *call, gv_context *context, gv_buffer *body);
+gv_status gv_call_send(gv_remote_call *call, gv_context *context, gv_buffer *body);
 
 /* Whether the server's last word was `status`. */
-bool gv_call_ended_with(const gv_call *call, long status);
+bool gv_call_ended_with(const gv_remote_call *call, long status);
 /* Fails with "Cannot <action> '<name>': " and the rest. */
-gv_status gv_call_fail(gv_call *call, gv_context *context, const char *detail, const char *format, ...)
+gv_status gv_call_fail(gv_remote_call *call, gv_context *context, const char *detail, const char *format, ...)
     GV_PRINTF(4);

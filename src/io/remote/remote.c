@@ -75,7 +75,7 @@ static gv_status create_file(gv_file_system *system, gv_context *context, const 
 static gv_status remove_file(gv_file_system *system, gv_context *context, const char *path) {
     remote_system *self = (remote_system *)system;
     GV_TRY(prepare_change(self, context, path));
-    gv_call call;
+    gv_remote_call call;
     gv_call_init(&call, self->service, "DELETE", "remove", path);
     gv_status status = gv_call_run(&call, context);
     bool is_gone = gv_call_ended_with(&call, 404);
@@ -113,7 +113,7 @@ static gv_status list_page(const remote_system *self, gv_context *context, listi
     gv_page *page = &list->page;
     const char *asked_token = page->token;
     gv_status status = GV_OK;
-    gv_call call;
+    gv_remote_call call;
     gv_call_init(&call, self->service, "GET", "list", list->folder);
     call.is_for_bucket = true;
     page->entries = (gv_entries){0};

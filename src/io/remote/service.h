@@ -6,7 +6,7 @@
 #include "io/remote/http/transfer.h"
 #include "io/remote/http/xml.h"
 
-typedef struct gv_call gv_call;
+typedef struct gv_remote_call gv_remote_call;
 typedef struct gv_service gv_service;
 
 /* Any may be NULL. */
@@ -43,12 +43,12 @@ typedef struct gv_multipart {
 
 typedef struct gv_store_class {
     /* Sets the parameters of a call for the page. */
-    void (*ask_page)(gv_call *call, const gv_page *page);
+    void (*ask_page)(gv_remote_call *call, const gv_page *page);
     /* Appends the entries and sets the token. They point into the call's XML. */
-    gv_status (*read_page)(gv_call *call, gv_context *context, gv_page *page);
+    gv_status (*read_page)(gv_remote_call *call, gv_context *context, gv_page *page);
     gv_status (*begin_upload)(gv_service *service, gv_context *context, gv_multipart *upload);
     /* Sets the parameters of a call that sends a part. The first is number 1. */
-    gv_status (*address_part)(gv_call *call, const gv_multipart *upload, uint32_t number);
+    gv_status (*address_part)(gv_remote_call *call, const gv_multipart *upload, uint32_t number);
     gv_status (*finish_upload)(gv_service *service, gv_context *context, const gv_multipart *upload);
     /* Optional. */
     void (*abort_upload)(gv_service *service, const gv_multipart *upload);
@@ -56,14 +56,14 @@ typedef struct gv_store_class {
 
 typedef struct gv_service_class {
     /* Sets the URL of the call's transfer and adds the headers that authorise it. */
-    gv_status (*prepare)(gv_service *service, gv_context *context, gv_call *call);
+    gv_status (*prepare)(gv_service *service, gv_context *context, gv_remote_call *call);
     /* Optional. Reads the credentials from where they are kept now, or fails for want of any. */
     gv_status (*find_credentials)(gv_service *service, gv_context *context, gv_arena *arena,
                                   gv_credentials *found);
     /* Optional. Learns from a refusal, and says whether the call is worth making again. */
-    bool (*adapt)(gv_service *service, gv_call *call);
+    bool (*adapt)(gv_service *service, gv_remote_call *call);
     /* What to change after a refusal, or NULL. */
-    const char *(*advise)(gv_service *service, gv_call *call);
+    const char *(*advise)(gv_service *service, gv_remote_call *call);
     const gv_store_class *store; /* NULL if files can only be read. */
     bool has_suffix_ranges;
 } gv_service_class;

@@ -14,7 +14,7 @@ enum {
 
 typedef struct part {
     gv_buffer bytes;
-    gv_call call;
+    gv_remote_call call;
 } part;
 
 typedef struct upload {
@@ -95,7 +95,7 @@ static gv_status write_bytes(gv_output *output, gv_context *context, const void 
 }
 
 static gv_status put_whole(upload *self, gv_context *context) {
-    gv_call call;
+    gv_remote_call call;
     gv_call_init(&call, self->service, "PUT", "write", self->multipart.path);
     gv_status status = gv_call_send(&call, context, &self->pending);
     gv_call_free(&call);

@@ -11,7 +11,7 @@ enum {
     RANGE_NOT_SATISFIABLE = 416,
 };
 
-static void ask_range(gv_call *call, uint64_t offset, size_t size) {
+static void ask_range(gv_remote_call *call, uint64_t offset, size_t size) {
     snprintf(call->range, sizeof call->range, "bytes=%" PRIu64 "-%" PRIu64, offset, offset + size - 1);
 }
 
@@ -43,13 +43,13 @@ static bool read_stamp(gv_fetch *fetch, gv_stamp *stamp) {
     return true;
 }
 
-static gv_status fail_range(gv_call *call, gv_context *context) {
+static gv_status fail_range(gv_remote_call *call, gv_context *context) {
     return gv_call_fail(call, context, "RequestFailed",
                         "the server answered with another range of bytes than it was asked for");
 }
 
 gv_status gv_fetch_start_first(gv_fetch *fetch, gv_context *context, uint64_t listed_size, size_t size) {
-    gv_call *call = &fetch->call;
+    gv_remote_call *call = &fetch->call;
     call->transfer.whole_limit = size;
     if (call->service->class->has_suffix_ranges) {
         snprintf(call->range, sizeof call->range, "bytes=-%zu", size);
@@ -68,7 +68,7 @@ static bool is_folder_mark(const gv_transfer *transfer) {
 /* Servers that know only plain ranges ignore or refuse one from the end, and an empty object satisfies no
  * range at all. So each attempt asks for something simpler: the tail, the head, everything. */
 gv_status gv_fetch_finish_first(gv_fetch *fetch, gv_context *context, gv_stamp *stamp) {
-    gv_call *call = &fetch->call;
+    gv_remote_call *call = &fetch->call;
     for (;;) {
         gv_status status = gv_call_wait(call, context);
         if (status == GV_OK && !call->transfer.is_declined && read_stamp(fetch, stamp)) {
@@ -94,7 +94,7 @@ gv_status gv_fetch_finish_first(gv_fetch *fetch, gv_context *context, gv_stamp *
 
 gv_status gv_fetch_start(gv_fetch *fetch, gv_context *context, const gv_stamp *stamp, uint64_t offset,
                          size_t size) {
-    gv_call *call = &fetch->call;
+    gv_remote_call *call = &fetch->call;
     fetch->offset = offset;
     call->redirect = stamp->redirect;
     if (!stamp->is_whole) {
@@ -105,7 +105,7 @@ gv_status gv_fetch_start(gv_fetch *fetch, gv_context *context, const gv_stamp *s
 }
 
 gv_status gv_fetch_finish(gv_fetch *fetch, gv_context *context, const gv_stamp *stamp, size_t size) {
-    gv_call *call = &fetch->call;
+    gv_remote_call *call = &fetch->call;
     gv_buffer *bytes = &call->transfer.response;
     uint64_t wanted = fetch->offset;
     gv_stamp now = {0};

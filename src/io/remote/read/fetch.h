@@ -14,7 +14,7 @@ typedef struct gv_stamp {
 
 /* Once it is finished, the call's response holds the bytes from `offset`. */
 typedef struct gv_fetch {
-    gv_call call;
+    gv_remote_call call;
     uint64_t offset;
 } gv_fetch;
 

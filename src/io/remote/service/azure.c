@@ -18,7 +18,8 @@ static const char *format_now(gv_arena *arena) {
 }
 
 /* `headers` has room for three more. */
-static gv_status sign(const gv_azure_service *self, gv_context *context, gv_call *call, gv_pair *headers) {
+static gv_status sign(const gv_azure_service *self, gv_context *context, gv_remote_call *call,
+                      gv_pair *headers) {
     const gv_transfer *transfer = &call->transfer;
     gv_url parts = gv_url_split(transfer->url);
     const char *path = gv_arena_text(&call->arena, parts.path, (size_t)(parts.query - parts.path));
@@ -36,7 +37,7 @@ static gv_status sign(const gv_azure_service *self, gv_context *context, gv_call
     return gv_call_add_header(call, context, "Authorization", authorization);
 }
 
-static gv_status set_url(const gv_azure_service *self, gv_call *call) {
+static gv_status set_url(const gv_azure_service *self, gv_remote_call *call) {
     const gv_credentials *credentials = call->credentials;
     const char *signature = credentials->token && !credentials->secret ? credentials->token : "";
     signature += *signature == '?';
@@ -49,7 +50,7 @@ static gv_status set_url(const gv_azure_service *self, gv_call *call) {
     return GV_OK;
 }
 
-static gv_status prepare(gv_service *service, gv_context *context, gv_call *call) {
+static gv_status prepare(gv_service *service, gv_context *context, gv_remote_call *call) {
     const gv_azure_service *self = (gv_azure_service *)service;
     GV_TRY(set_url(self, call));
     const char *now = format_now(&call->arena);
@@ -73,7 +74,7 @@ static gv_status prepare(gv_service *service, gv_context *context, gv_call *call
                : GV_OK;
 }
 
-static const char *advise(gv_service *service, gv_call *call) {
+static const char *advise(gv_service *service, gv_remote_call *call) {
     long status = call->transfer.status;
     if (service->kind == GV_CREDENTIALS_ANONYMOUS && status / 100 == 4) {
         return "It is missing or private. Check the spelling, or set AZURE_STORAGE_KEY or "

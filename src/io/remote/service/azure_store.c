@@ -9,7 +9,7 @@
 /* An upload's id and a part's number. Any 24 hexadecimal digits are Base64, as a block's id must be. */
 #define BLOCK_ID "%s%08x"
 
-static void ask_page(gv_call *call, const gv_page *page) {
+static void ask_page(gv_remote_call *call, const gv_page *page) {
     gv_call_add_parameter(call, "restype", "container");
     gv_call_add_parameter(call, "comp", "list");
     gv_call_add_parameter(call, "maxresults", page->is_probe ? "1" : "5000");
@@ -24,7 +24,7 @@ static void ask_page(gv_call *call, const gv_page *page) {
     }
 }
 
-static gv_status read_page(gv_call *call, gv_context *context, gv_page *page) {
+static gv_status read_page(gv_remote_call *call, gv_context *context, gv_page *page) {
     if (!gv_xml_find(&call->xml, "", "EnumerationResults")) {
         return gv_call_fail(call, context, "RequestFailed",
                             "the answer is not a listing. Check the endpoint");
@@ -57,7 +57,7 @@ static gv_status begin_upload(gv_service *service, gv_context *context, gv_multi
     return GV_OK;
 }
 
-static gv_status address_part(gv_call *call, const gv_multipart *upload, uint32_t number) {
+static gv_status address_part(gv_remote_call *call, const gv_multipart *upload, uint32_t number) {
     const char *id = gv_arena_printf(&call->arena, BLOCK_ID, upload->id, number);
     GV_NEED(id);
     gv_call_add_parameter(call, "comp", "block");
@@ -72,7 +72,7 @@ static gv_status finish_upload(gv_service *service, gv_context *context, const g
         gv_buffer_printf(&document, "<Latest>" BLOCK_ID "</Latest>", upload->id, number);
     }
     gv_buffer_append_text(&document, "</BlockList>");
-    gv_call call;
+    gv_remote_call call;
     gv_call_init(&call, service, "PUT", "write", upload->path);
     gv_call_add_parameter(&call, "comp", "blocklist");
     gv_status status = gv_call_send(&call, context, &document);

@@ -6,7 +6,7 @@
 #include "io/remote/service/digest.h"
 #include "io/remote/service/signature.h"
 
-static gv_status sign(gv_call *call, gv_context *context, const gv_s3_address *address) {
+static gv_status sign(gv_remote_call *call, gv_context *context, const gv_s3_address *address) {
     const gv_credentials *credentials = call->credentials;
     gv_transfer *transfer = &call->transfer;
     gv_url parts = gv_url_split(transfer->url);
@@ -38,7 +38,7 @@ static gv_status sign(gv_call *call, gv_context *context, const gv_s3_address *a
     return gv_call_add_header(call, context, "Authorization", authorization);
 }
 
-static gv_status prepare(gv_service *service, gv_context *context, gv_call *call) {
+static gv_status prepare(gv_service *service, gv_context *context, gv_remote_call *call) {
     const gv_s3_address *address = ((gv_s3_service *)service)->address;
     call->address = address;
     const char *key = gv_url_encode(&call->arena, call->is_for_bucket ? "" : gv_object_key(call->path), "/");
@@ -52,7 +52,7 @@ static gv_status prepare(gv_service *service, gv_context *context, gv_call *call
     return call->credentials->bearer ? gv_call_add_bearer(call, context, call->credentials->bearer) : GV_OK;
 }
 
-static bool has_code(const gv_call *call, const char *const *codes) {
+static bool has_code(const gv_remote_call *call, const char *const *codes) {
     for (; *codes; codes++) {
         if (strcmp(call->code, *codes) == 0) {
             return true;
@@ -62,7 +62,7 @@ static bool has_code(const gv_call *call, const char *const *codes) {
 }
 
 /* What a refusal names as the right region or endpoint, if that is fit to be used and shown. */
-static const char *checked_label(gv_call *call, const char *text) {
+static const char *checked_label(gv_remote_call *call, const char *text) {
     gv_context quiet = {.memory = call->service->memory};
     const char *label = NULL;
     return text && gv_label_copy(&quiet, &call->arena, "", text, strlen(text), &label) == GV_OK ? label
@@ -70,7 +70,7 @@ static const char *checked_label(gv_call *call, const char *text) {
 }
 
 /* The bucket's region, if the refusal says that it is another than the one tried. */
-static const char *other_region(gv_call *call) {
+static const char *other_region(gv_remote_call *call) {
     const char *region = gv_transfer_header(&call->transfer, "x-amz-bucket-region");
     region = checked_label(call, region ? region : gv_xml_find(&call->xml, "Error", "Region"));
     const gv_s3_address *tried = call->address;
@@ -78,7 +78,7 @@ static const char *other_region(gv_call *call) {
 }
 
 /* A region that the statement did not name was only a guess. */
-static bool adapt(gv_service *service, gv_call *call) {
+static bool adapt(gv_service *service, gv_remote_call *call) {
     gv_s3_service *self = (gv_s3_service *)service;
     const char *region = other_region(call);
     if (!region || self->has_given_region) {
@@ -91,7 +91,7 @@ static bool adapt(gv_service *service, gv_call *call) {
     return has_moved;
 }
 
-static const char *advise_on_place(const gv_s3_service *self, gv_call *call) {
+static const char *advise_on_place(const gv_s3_service *self, gv_remote_call *call) {
     const char *option = self->names[0]->regions[0];
     const char *region = other_region(call);
     const char *endpoint = checked_label(call, gv_xml_find(&call->xml, "Error", "Endpoint"));
@@ -113,7 +113,7 @@ static const char *advise_on_place(const gv_s3_service *self, gv_call *call) {
     return NULL;
 }
 
-static const char *advise_on_access(const gv_s3_service *self, gv_call *call) {
+static const char *advise_on_access(const gv_s3_service *self, gv_remote_call *call) {
     const gv_s3_names *names = self->names[0];
     gv_arena *arena = &call->arena;
     if (!call->credentials->key && !call->credentials->bearer) {
@@ -136,7 +136,7 @@ static const char *advise_on_access(const gv_s3_service *self, gv_call *call) {
            "permission to list, a missing object is refused like this too";
 }
 
-static const char *advise(gv_service *service, gv_call *call) {
+static const char *advise(gv_service *service, gv_remote_call *call) {
     const gv_s3_service *self = (gv_s3_service *)service;
     long status = call->transfer.status;
     const char *place = advise_on_place(self, call);

@@ -7,7 +7,7 @@ enum {
     ABORT_SECONDS = 5
 };
 
-static void ask_page(gv_call *call, const gv_page *page) {
+static void ask_page(gv_remote_call *call, const gv_page *page) {
     gv_call_add_parameter(call, "list-type", "2");
     /* A key may hold characters that XML cannot. */
     gv_call_add_parameter(call, "encoding-type", "url");
@@ -21,7 +21,7 @@ static void ask_page(gv_call *call, const gv_page *page) {
     }
 }
 
-static gv_status read_page(gv_call *call, gv_context *context, gv_page *page) {
+static gv_status read_page(gv_remote_call *call, gv_context *context, gv_page *page) {
     const char *truncated = gv_xml_find(&call->xml, "ListBucketResult", "IsTruncated");
     bool has_more = truncated && strcmp(truncated, "true") == 0;
     page->token = has_more ? gv_xml_find(&call->xml, "ListBucketResult", "NextContinuationToken") : NULL;
@@ -51,7 +51,7 @@ static gv_status read_page(gv_call *call, gv_context *context, gv_page *page) {
 
 static gv_status begin_upload(gv_service *service, gv_context *context, gv_multipart *upload) {
     gv_status status = GV_OK;
-    gv_call call;
+    gv_remote_call call;
     gv_call_init(&call, service, "POST", "write", upload->path);
     gv_call_add_parameter(&call, "uploads", "");
     GV_TRY_DONE(gv_call_run(&call, context));
@@ -67,7 +67,7 @@ done:
     return status;
 }
 
-static gv_status address_part(gv_call *call, const gv_multipart *upload, uint32_t number) {
+static gv_status address_part(gv_remote_call *call, const gv_multipart *upload, uint32_t number) {
     const char *text = gv_arena_printf(&call->arena, "%u", number);
     GV_NEED(text);
     gv_call_add_parameter(call, "partNumber", text);
@@ -77,7 +77,7 @@ static gv_status address_part(gv_call *call, const gv_multipart *upload, uint32_
 
 static gv_status finish_upload(gv_service *service, gv_context *context, const gv_multipart *upload) {
     gv_status status = GV_OK;
-    gv_call call;
+    gv_remote_call call;
     gv_call_init(&call, service, "POST", "write", upload->path);
     gv_call_add_parameter(&call, "uploadId", upload->id);
     gv_buffer document = gv_buffer_make(service->memory);
@@ -103,7 +103,7 @@ done:
 static void abort_upload(gv_service *service, const gv_multipart *upload) {
     gv_control control = {.deadline = gv_clock_now() + ABORT_SECONDS * GV_SECOND};
     gv_context quiet = {.memory = service->memory, .control = &control};
-    gv_call call;
+    gv_remote_call call;
     gv_call_init(&call, service, "DELETE", "write", upload->path);
     gv_call_add_parameter(&call, "uploadId", upload->id);
     gv_status ignored = gv_call_run(&call, &quiet);

@@ -7,7 +7,7 @@ typedef struct web_service {
     GV_ARRAY(gv_pair) headers;
 } web_service;
 
-static gv_status prepare(gv_service *service, gv_context *context, gv_call *call) {
+static gv_status prepare(gv_service *service, gv_context *context, gv_remote_call *call) {
     const web_service *self = (web_service *)service;
     /* As in a browser, only what no URL may hold is encoded, and the host is left to libcurl. */
     const char *path = gv_url_split(call->path).path;
@@ -24,7 +24,7 @@ static gv_status prepare(gv_service *service, gv_context *context, gv_call *call
     return self->bearer ? gv_call_add_bearer(call, context, self->bearer) : GV_OK;
 }
 
-static const char *advise(gv_service *service, gv_call *call) {
+static const char *advise(gv_service *service, gv_remote_call *call) {
     (void)service;
     long status = call->transfer.status;
     if (status == 401 || status == 403) {
