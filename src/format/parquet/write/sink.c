@@ -16,6 +16,11 @@ enum {
     PIECE_SIZE_LIMIT = 256 * GV_MIB, /* So that a page of whole pieces is never too large. */
     SPARE_SIZE_LIMIT = GV_MIB,
     PARALLEL_GROUP_SIZE = 256 * GV_KIB,
+    /* By default a file's first groups are small, so that a small file too is shared among threads, and goes
+     * to the disk while the rest is encoded. They have about this size, or this share of the rows before
+     * them. */
+    FIRST_GROUP_SIZE = 2 * GV_MIB,
+    GROWING_SHARE = 8,
     /* Shares of the memory budget: for one group's pieces, for all that wait, and for encoded groups. */
     GROUP_SHARE = 16,
     WAITING_SHARE = 8,
@@ -50,6 +55,7 @@ typedef struct parquet_sink {
     gv_chunk_options options;
     uint64_t group_rows;
     size_t group_size;
+    bool groups_grow;
     gv_file_layout layout;
     gv_file_writer writer; /* Belongs to whoever set `is_writing`. */
 
@@ -59,6 +65,7 @@ typedef struct parquet_sink {
     size_t head;          /* The part whose pieces go straight to `main`. */
     GV_ARRAY(lane) later; /* By part; those up to the head are empty. */
     size_t later_size;
+    uint64_t rows_cut;
     size_t encoded_size;
     group *first_waiting;
     group *last_waiting;
@@ -106,20 +113,29 @@ static void append_lane(lane *into, lane *from) {
     *from = (lane){.has_ended = from->has_ended};
 }
 
+static uint64_t rows_in_next_group(const parquet_sink *sink, const lane *from) {
+    if (!sink->groups_grow || from != &sink->main) {
+        return sink->group_rows;
+    }
+    uint64_t rows = (uint64_t)FIRST_GROUP_SIZE * from->first_piece->rows / (from->first_piece->size + 1);
+    rows = GV_MAX(rows, sink->rows_cut / GROWING_SHARE);
+    return GV_MIN(sink->group_rows, (rows / GV_BATCH_ROWS + 1) * GV_BATCH_ROWS);
+}
+
 /* Makes a group of the lane's first pieces. */
 static gv_status cut_group(parquet_sink *sink, lane *from) {
+    uint64_t rows = rows_in_next_group(sink, from);
     group *cut =
         gv_allocate_zeroed(sink->arena.memory, sizeof *cut + sink->layout.leaves.count * sizeof *cut->chunks);
     GV_NEED(cut);
     cut->sink = sink;
     append_lane(from, &(lane){cut, cut});
     for (gv_piece **link = &cut->pieces;
-         from->first_piece && cut->rows < sink->group_rows && cut->size < sink->group_size;) {
+         from->first_piece && cut->rows < rows && cut->size < sink->group_size;) {
         gv_piece *piece = from->first_piece;
         from->size -= weight_of(piece);
-        if (piece->rows > sink->group_rows - cut->rows) {
-            GV_TRY(gv_piece_split(&sink->layout, from->first_piece, (uint32_t)(sink->group_rows - cut->rows),
-                                  &piece));
+        if (piece->rows > rows - cut->rows) {
+            GV_TRY(gv_piece_split(&sink->layout, from->first_piece, (uint32_t)(rows - cut->rows), &piece));
             from->size += weight_of(from->first_piece);
         } else {
             from->first_piece = piece->next;
@@ -133,13 +149,14 @@ static gv_status cut_group(parquet_sink *sink, lane *from) {
     }
     *(sink->first_waiting ? &sink->last_waiting->next_waiting : &sink->first_waiting) = cut;
     sink->last_waiting = cut;
+    sink->rows_cut += cut->rows;
     return GV_OK;
 }
 
 /* Cuts the full groups or, with `to_the_end`, all. */
 static gv_status cut_groups(parquet_sink *sink, lane *from, bool to_the_end) {
     while (from->first_piece &&
-           (to_the_end || from->rows >= sink->group_rows || from->size >= sink->group_size)) {
+           (to_the_end || from->rows >= rows_in_next_group(sink, from) || from->size >= sink->group_size)) {
         GV_TRY(cut_group(sink, from));
     }
     return GV_OK;
@@ -289,10 +306,16 @@ static gv_status work_and_unlock(parquet_sink *sink, gv_context *context, gv_sta
     return status;
 }
 
+/* After the last open part, the other workers may be gone. So what is ready then waits for the next batch or
+ * for the finish, which has the pool. */
 static gv_status hand_in(parquet_sink *sink, gv_context *context, size_t part, lane arrivals) {
     pthread_mutex_lock(&sink->lock);
-    gv_status status =
-        work_and_unlock(sink, context, sink->has_failed ? GV_OK : admit(sink, part, &arrivals));
+    gv_status status = sink->has_failed ? GV_OK : admit(sink, part, &arrivals);
+    if (status == GV_OK && sink->head == sink->later.count) {
+        pthread_mutex_unlock(&sink->lock);
+    } else {
+        status = work_and_unlock(sink, context, status);
+    }
     free_lane(&arrivals);
     return status;
 }
@@ -338,10 +361,18 @@ static gv_status end_part(gv_sink *base, gv_context *context, size_t part) {
     return hand_in((parquet_sink *)base, context, part, (lane){.has_ended = true});
 }
 
+static gv_status work(gv_context *context, void *state, size_t index) {
+    (void)index;
+    parquet_sink *sink = state;
+    pthread_mutex_lock(&sink->lock);
+    return work_and_unlock(sink, context, GV_OK);
+}
+
 static gv_status finish(gv_sink *base, gv_context *context) {
     parquet_sink *sink = (parquet_sink *)base;
-    pthread_mutex_lock(&sink->lock);
-    GV_TRY(work_and_unlock(sink, context, cut_groups(sink, &sink->main, true)));
+    GV_TRY(cut_groups(sink, &sink->main, true));
+    bool is_shared = sink->first_waiting && sink->first_waiting->next_waiting;
+    GV_TRY(gv_parallel_for(context, is_shared ? gv_pool_size(context->pool) : 1, work, sink));
     return gv_file_writer_finish(&sink->writer, context);
 }
 
@@ -370,6 +401,7 @@ static gv_status take_options(parquet_sink *sink, gv_context *context, gv_option
     GV_TRY(gv_options_choice(context, options, "compression", names, &choice));
     sink->options = (gv_chunk_options){codecs[choice], true, DEFAULT_PAGE_ROWS};
     sink->group_rows = DEFAULT_GROUP_ROWS;
+    sink->groups_grow = !gv_options_take(options, "row_group_size");
     sink->group_size = GV_MIN(GROUP_SIZE_LIMIT, gv_memory_limit(context->memory) / GROUP_SHARE);
     GV_TRY(gv_options_boolean(context, options, "dictionary_encoding", &sink->options.allows_dictionary));
     GV_TRY(gv_options_count(context, options, "row_group_size", &sink->group_rows));
