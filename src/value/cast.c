@@ -2,6 +2,7 @@
  */
 #include "value/cast.h"
 
+#include <float.h>
 #include <math.h>
 
 #include "value/nested_text.h"
@@ -90,6 +91,11 @@ static gv_status to_string(gv_context *context, gv_arena *arena, const gv_value 
     if (gv_is_number(value)) {
         char digits[GV_NUMBER_TEXT_SIZE];
         *result = gv_text(gv_string_view(digits, gv_format_number(digits, value)));
+        return gv_string_keep(arena, &result->string);
+    }
+    if (GV_KINDS(value->kind) & GV_TEMPORAL_KINDS) {
+        char iso[GV_TEMPORAL_TEXT_SIZE];
+        *result = gv_text(gv_string_view(iso, gv_format_temporal(iso, value)));
         return gv_string_keep(arena, &result->string);
     }
     GV_TRY(converted_if(value->kind < GV_NODE));
@@ -311,21 +317,37 @@ static bool holds_all_integers(const gv_vector *vector, uint32_t count, const gv
     return gv_type_holds(type, &least) && gv_type_holds(type, &greatest);
 }
 
-/* To a unit that is no coarser, a timestamp only needs multiplying. False if that does not apply or
- * overflows. */
-static bool refine_timestamps(const gv_vector *vector, uint32_t count, gv_vector *cast) {
-    const gv_type *from = vector->type;
-    const gv_type *to = cast->type;
-    if (from->id != GV_TYPE_TIMESTAMP || to->id != GV_TYPE_TIMESTAMP || from->utc != to->utc ||
-        from->scale > to->scale) {
-        return false;
+/* What the words of one type are multiplied by to give those of another; 0 if it takes more than that. */
+static int64_t factor_between(const gv_type *from, const gv_type *to) {
+    bool are_timestamps =
+        from->id == GV_TYPE_TIMESTAMP && to->id == GV_TYPE_TIMESTAMP && from->utc == to->utc;
+    bool are_exact =
+        (gv_type_is_integer(from) || from->id == GV_TYPE_DECIMAL64) && to->id == GV_TYPE_DECIMAL64;
+    return (are_timestamps || are_exact) && from->scale <= to->scale
+               ? gv_powers_of_ten[to->scale - from->scale]
+               : 0;
+}
+
+/* The casts that need no look at a value. False for the others, and if some row does not fit. */
+static bool cast_words(const gv_vector *vector, uint32_t count, gv_vector *cast) {
+    const int64_t *words = vector->integers;
+    bool fits = true;
+    if (gv_type_is_integer(vector->type) && cast->type->id == GV_TYPE_FLOAT64) {
+        const int64_t exact_limit = INT64_C(1) << DBL_MANT_DIG;
+        for (uint32_t i = 0; i < count; i++) {
+            cast->reals[i] = (double)words[i];
+            fits &= (words[i] >= -exact_limit) & (words[i] <= exact_limit);
+        }
+        return fits;
     }
-    int64_t factor = (int64_t)gv_power_of_ten(to->scale - from->scale);
-    bool overflows = false;
-    for (uint32_t i = 0; i < count; i++) {
-        overflows |= __builtin_mul_overflow(vector->integers[i], factor, &cast->integers[i]);
+    int64_t factor = factor_between(vector->type, cast->type);
+    int64_t limit = cast->type->id == GV_TYPE_DECIMAL64 ? gv_powers_of_ten[cast->type->precision] : INT64_MAX;
+    for (uint32_t i = 0; factor > 0 && i < count; i++) {
+        int64_t word;
+        fits &= !__builtin_mul_overflow(words[i], factor, &word) && word > -limit && word < limit;
+        cast->integers[i] = word;
     }
-    return !overflows;
+    return factor > 0 && fits;
 }
 
 gv_status gv_vector_cast(gv_context *context, gv_arena *arena, const gv_vector *vector, uint32_t count,
@@ -338,7 +360,7 @@ gv_status gv_vector_cast(gv_context *context, gv_arena *arena, const gv_vector *
     gv_vector cast;
     *bad_row = 0;
     GV_TRY(gv_vector_allocate(arena, type, count, &cast));
-    if (refine_timestamps(vector, count, &cast)) {
+    if (cast_words(vector, count, &cast)) {
         cast.nulls = vector->nulls;
         *result = cast;
         return GV_OK;

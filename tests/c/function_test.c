@@ -77,7 +77,7 @@ static void check_function(const gv_function *function, int rounds) {
 static void functions_agree_with_their_kernels_and_types(void **state) {
     (void)state;
     const gv_function *function;
-    for (size_t i = 0; (function = gv_function_at(i)) && function != gv_temporal_functions; i++) {
+    for (size_t i = 0; (function = gv_function_at(i)); i++) {
         assert_ptr_equal(gv_function_find(function->name), function);
         if (!function->is_volatile) {
             check_function(function, !function->kernel ? 100 : function->most_arguments > 1 ? 3000 : 200);

@@ -1,5 +1,6 @@
 /* Looking inside a value: `list[i]`, `list[from..to]`, `map[key]` and `value.key`. */
 #include "value/function/family.h"
+#include "value/temporal/kernels.h"
 #include "value/temporal/temporal.h"
 
 static gv_status member(const gv_call *call, const gv_value *arguments, gv_value *result) {
@@ -17,51 +18,6 @@ static gv_status member(const gv_call *call, const gv_value *arguments, gv_value
         "the %s %s has no property %s; only nodes, relationships, maps and temporal values have properties",
         gv_kind_name(subject->kind), gv_value_excerpt(call->context->memory, subject).text,
         gv_value_excerpt(call->context->memory, &arguments[1]).text);
-}
-
-enum {
-    KEPT_DAYS = 4096
-};
-
-typedef struct day_component {
-    int64_t day; /* Less GV_FIRST_DAY, plus one, so that zero is no day. */
-    int64_t value;
-} day_component;
-
-static int64_t day_of(const gv_type *type, int64_t ticks_per_day, int64_t word) {
-    return type->id == GV_TYPE_DATE ? word : gv_floor_divide(word, ticks_per_day);
-}
-
-/* The components that a date has, such as `year`, for dates and timestamps. Columns span few days, so each is
- * worked out once. */
-static gv_status calendar_kernel(const gv_call *call, const gv_operand *arguments, uint32_t count,
-                                 gv_vector *result) {
-    const gv_type *type = arguments[0].vector.type;
-    gv_value key = gv_operand_get(&arguments[1], 0);
-    if ((type->id != GV_TYPE_DATE && type->id != GV_TYPE_TIMESTAMP) || !arguments[1].constant ||
-        key.kind != GV_STRING || count < KEPT_DAYS / 64) {
-        return GV_STOP;
-    }
-    if (!*call->cache) {
-        GV_NEED(*call->cache = gv_arena_zeros(call->cache_arena, day_component, KEPT_DAYS));
-    }
-    day_component *kept = *call->cache;
-    int64_t ticks_per_day = GV_SECONDS_PER_DAY * (int64_t)gv_power_of_ten(type->scale);
-    GV_TRY(gv_kernel_result(call, gv_type_plain(GV_TYPE_INT64), count, result));
-    for (uint32_t i = 0; i < count; i++) {
-        int64_t day = day_of(type, ticks_per_day, arguments[0].vector.integers[i]);
-        day_component *known = &kept[(uint64_t)day % KEPT_DAYS];
-        if (known->day != day - GV_FIRST_DAY + 1) {
-            gv_value date = {.kind = GV_DATE, .days = day};
-            gv_value component;
-            if (gv_temporal_component(call->context, call->arena, &date, &key.string, &component) != GV_OK) {
-                return GV_STOP;
-            }
-            *known = (day_component){day - GV_FIRST_DAY + 1, component.integer};
-        }
-        result->integers[i] = known->value;
-    }
-    return GV_OK;
 }
 
 static gv_status element(const gv_call *call, const gv_value *arguments, gv_value *result) {
@@ -123,7 +79,7 @@ const gv_type *gv_sublist_type(gv_arena *arena, const gv_type *const *arguments,
 }
 
 static const gv_function functions[] = {
-    {".", 2, 2, {ANYTHING, STRINGS}, ANYTHING, member, calendar_kernel},
+    {".", 2, 2, {ANYTHING, STRINGS}, ANYTHING, member, gv_temporal_component_kernel},
     {"[]", 2, 2, {ANYTHING}, ANYTHING, element, NULL, gv_list_item_type},
     {"[]=", 2, 2, {ANYTHING}, GV_KINDS(GV_MAP), single_entry, .sees_nulls = true},
     {"[..]", 3, 3, {LISTS, INTEGERS}, LISTS, slice, NULL, gv_sublist_type},

@@ -197,6 +197,15 @@ static gv_status unary(const gv_call *call, const gv_value *arguments, gv_value 
     return gv_number_apply(call->context, GV_MULTIPLY, &arguments[0], &factor, result);
 }
 
+static gv_status negation_kernel(const gv_call *call, const gv_operand *arguments, uint32_t count,
+                                 gv_vector *result) {
+    gv_call product = *call;
+    product.function = &(gv_function){.variant = GV_MULTIPLY};
+    gv_operand operands[] = {arguments[0],
+                             {{gv_type_plain(GV_TYPE_INT64), {&(int64_t){-1}}}, .constant = true}};
+    return gv_arithmetic_kernel(&product, operands, count, result);
+}
+
 static const gv_type *decimal_type(gv_arena *arena, gv_arithmetic operation, const gv_type *a,
                                    const gv_type *b) {
     unsigned a_whole = gv_type_is_integer(a) ? INTEGER_DIGITS : (unsigned)(a->precision - a->scale);
@@ -275,7 +284,7 @@ static const gv_function functions[] = {
      {NUMBERS | DURATIONS},
      NUMBERS | DURATIONS,
      unary,
-     NULL,
+     negation_kernel,
      difference_type,
      .variant = -1},
     {"unary +", 1, 1, {NUMBERS | DURATIONS}, NUMBERS | DURATIONS, unary, NULL, difference_type, .variant = 1},

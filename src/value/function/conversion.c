@@ -93,6 +93,18 @@ static gv_status convert_list(const gv_call *call, const gv_value *arguments, gv
     return GV_OK;
 }
 
+static gv_status truncate_floats(const gv_call *call, const double *reals, uint32_t count,
+                                 gv_vector *result) {
+    GV_TRY(gv_kernel_result(call, gv_type_plain(GV_TYPE_INT64), count, result));
+    for (uint32_t i = 0; i < count; i++) {
+        if (!(fabs(reals[i]) < (double)INT64_MAX)) {
+            return GV_STOP;
+        }
+        result->integers[i] = (int64_t)reals[i];
+    }
+    return GV_OK;
+}
+
 static gv_status conversion_kernel(const gv_call *call, const gv_operand *arguments, uint32_t count,
                                    gv_vector *result) {
     const gv_vector *vector = &arguments[0].vector;
@@ -100,6 +112,9 @@ static gv_status conversion_kernel(const gv_call *call, const gv_operand *argume
         GV_TRY(gv_kernel_result(call, vector->type, count, result));
         memcpy(result->data, vector->data, count * gv_layout_width(gv_type_layout(vector->type)));
         return GV_OK;
+    }
+    if (call->function->variant == GV_INTEGER && gv_type_layout(vector->type) == GV_LAYOUT_FLOAT) {
+        return truncate_floats(call, vector->reals, count, result);
     }
     if (call->function->variant != GV_FLOAT) {
         return GV_STOP;

@@ -3,6 +3,7 @@
 #include <math.h>
 #include <sys/random.h>
 
+#include "base/cpu.h"
 #include "value/cast.h"
 #include "value/function/arithmetic.h"
 #include "value/function/family.h"
@@ -173,14 +174,39 @@ static gv_status round_decimal(const gv_call *call, const gv_value *decimal, int
     return GV_OK;
 }
 
+/* The same result without the digits, where the scaled number is clear of any half. Then the rounded number
+ * and the power of ten are both exact, so their quotient is the nearest float. */
+static bool round_clear_of_half(double real, int64_t places, double *rounded) {
+    const double largest = 1e12;
+    const double margin = 1e-3;
+    if (places < 0 || places > GV_DECIMAL64_DIGITS) {
+        return false;
+    }
+    double unit = (double)gv_powers_of_ten[places];
+    double scaled = real * unit;
+    if (!(fabs(scaled) < largest) || real == 0) {
+        return false;
+    }
+    double nearest = (double)(int64_t)(scaled + copysign(0.5, scaled));
+    *rounded = nearest / unit;
+    return fabs(scaled - nearest) < 0.5 - margin;
+}
+
+GV_INLINE double round_whole(double real, rounding mode) {
+    return mode == ROUND_CEILING ? ceil(real)
+                                 : floor(real) + (mode == ROUND_HALF_CEILING && real - floor(real) >= 0.5);
+}
+
 static double round_float(double real, int64_t places, rounding mode) {
     if (!isfinite(real)) {
         return real;
     }
     if (places == 0 && (mode == ROUND_CEILING || mode == ROUND_FLOOR || mode == ROUND_HALF_CEILING)) {
-        return mode == ROUND_CEILING
-                   ? ceil(real)
-                   : floor(real) + (mode == ROUND_HALF_CEILING && real - floor(real) >= 0.5);
+        return round_whole(real, mode);
+    }
+    double rounded;
+    if (mode >= ROUND_HALF_UP && round_clear_of_half(real, places, &rounded)) {
+        return rounded;
     }
     char text[2 * GV_NUMBER_TEXT_SIZE];
     size_t length = gv_format_float(text, real);
@@ -225,6 +251,26 @@ static gv_status round_number(const gv_call *call, const gv_value *arguments, gv
     return GV_OK;
 }
 
+GV_INLINE void round_loop(const double *restrict reals, rounding mode, size_t count, double *restrict out) {
+    for (size_t i = 0; i < count; i++) {
+        out[i] = round_whole(reals[i], mode);
+    }
+}
+
+GV_VECTORIZED(void, round_all, (const double *reals, rounding mode, size_t count, double *out),
+              (reals, mode, count, out), round_loop)
+
+static gv_status round_kernel(const gv_call *call, const gv_operand *arguments, uint32_t count,
+                              gv_vector *result) {
+    const gv_vector *vector = &arguments[0].vector;
+    if (call->argument_count > 1 || gv_type_layout(vector->type) != GV_LAYOUT_FLOAT) {
+        return GV_STOP;
+    }
+    GV_TRY(gv_kernel_result(call, gv_type_plain(GV_TYPE_FLOAT64), count, result));
+    round_all(vector->reals, call->function->variant, count, result->reals);
+    return GV_OK;
+}
+
 static const gv_type *rounded_type(gv_arena *arena, const gv_type *const *arguments, uint32_t count) {
     (void)arena;
     (void)count;
@@ -254,10 +300,24 @@ static gv_status random_float(const gv_call *call, const gv_value *arguments, gv
     return GV_OK;
 }
 
+/* The system gives the bytes of several at a time, since asking it costs more than all the rest. */
+typedef struct uuid_stock {
+    uint8_t uuids[16][sizeof((gv_value){0}.uuid)];
+    size_t left;
+} uuid_stock;
+
 static gv_status random_uuid(const gv_call *call, const gv_value *arguments, gv_value *result) {
     (void)arguments;
+    if (!*call->cache) {
+        GV_NEED(*call->cache = gv_arena_new(call->cache_arena, uuid_stock));
+    }
+    uuid_stock *stock = *call->cache;
+    if (stock->left == 0) {
+        GV_TRY(fill_randomly(call, stock->uuids, sizeof stock->uuids));
+        stock->left = GV_COUNT_OF(stock->uuids);
+    }
     gv_value uuid = {.kind = GV_UUID};
-    GV_TRY(fill_randomly(call, uuid.uuid, sizeof uuid.uuid));
+    memcpy(uuid.uuid, stock->uuids[--stock->left], sizeof uuid.uuid);
     /* Version 4, variant 1. */
     uuid.uuid[6] = (uuid.uuid[6] & 0x0f) | 0x40;
     uuid.uuid[8] = (uuid.uuid[8] & 0x3f) | 0x80;
@@ -266,8 +326,8 @@ static gv_status random_uuid(const gv_call *call, const gv_value *arguments, gv_
 
 #define ROUNDING(name, most, mode)                                                                           \
     {                                                                                                        \
-        name, 1, most, {NUMBERS, INTEGERS, STRINGS}, FLOATS | GV_KINDS(GV_DECIMAL), round_number, NULL,      \
-            rounded_type, .variant = (mode)                                                                  \
+        name, 1, most, {NUMBERS, INTEGERS, STRINGS}, FLOATS | GV_KINDS(GV_DECIMAL), round_number,            \
+            round_kernel, rounded_type, .variant = (mode)                                                    \
     }
 
 static const gv_function functions[] = {

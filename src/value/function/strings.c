@@ -119,8 +119,16 @@ static gv_status change_unicode_case(const gv_call *call, const gv_string *strin
     uint8_t *text = gv_arena_allocate(call->arena, 2 * (size_t)string->length);
     GV_NEED(text);
     size_t length = 0;
-    for (size_t next = 0; next < string->length; next = skip_forward(string, next, 1)) {
+    const uint8_t *data = (const uint8_t *)gv_string_data(string);
+    const uint8_t first = upper ? 'a' : 'A';
+    for (size_t next = 0, end = string->length; next < end;) {
+        if (data[next] <= INT8_MAX) {
+            text[length++] = data[next] ^ ((uint8_t)(data[next] - first) < LETTERS ? CASE_BIT : 0);
+            next++;
+            continue;
+        }
         int32_t code_point = code_point_at(string, next);
+        next = skip_forward(string, next, 1);
         if (upper && code_point == SHARP_S) {
             text[length++] = 'S';
             code_point = 'S';

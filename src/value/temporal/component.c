@@ -1,5 +1,6 @@
 /* The named components of temporal values, such as `d.year` and `d.minutesOfHour`. */
 #include "base/suggest.h"
+#include "value/temporal/construct.h"
 #include "value/temporal/duration.h"
 #include "value/temporal/moment.h"
 
@@ -169,6 +170,18 @@ static gv_status read_component(gv_context *context, gv_arena *arena, const gv_v
     int64_t part = wanted->whole ? (int64_t)amount % wanted->whole : (int64_t)amount;
     *result = gv_integer(wanted->unit ? part / wanted->unit : part);
     return GV_OK;
+}
+
+bool gv_clock_component(const gv_string *key, bool has_zone, int64_t *unit, int64_t *whole) {
+    for (const component *entry = components; entry != components + GV_COUNT_OF(components); entry++) {
+        if (gv_temporal_name_is(gv_string_data(key), key->length, entry->name)) {
+            bool is_epoch = entry->quantity == EPOCH_MILLIS || entry->quantity == EPOCH_SECONDS;
+            *unit = !is_epoch ? entry->unit : entry->quantity == EPOCH_MILLIS ? MILLI : SECOND;
+            *whole = is_epoch || entry->whole ? entry->whole : GV_NANOS_PER_DAY;
+            return is_epoch ? has_zone : entry->quantity == NANOS_OF_DAY;
+        }
+    }
+    return false;
 }
 
 gv_status gv_temporal_component(gv_context *context, gv_arena *arena, const gv_value *value,

@@ -356,17 +356,28 @@ static void truncate_moment(const truncation *to, gv_moment *moment) {
     }
 }
 
+static const truncation *truncation_named(const gv_string *unit) {
+    for (const truncation *to = truncations; to != truncations + GV_COUNT_OF(truncations); to++) {
+        if (gv_temporal_name_is(gv_string_data(unit), unit->length, to->name)) {
+            return to;
+        }
+    }
+    return NULL;
+}
+
+int64_t gv_truncation_nanos(const gv_string *unit) {
+    const truncation *to = truncation_named(unit);
+    return to ? to->nanos : 0;
+}
+
 gv_status gv_temporal_truncate(const gv_call *call, gv_kind kind, const gv_string *unit,
                                const gv_value *value, const gv_map *map, gv_value *result) {
-    const truncation *to = truncations;
-    while (!gv_temporal_name_is(gv_string_data(unit), unit->length, to->name)) {
-        if (++to == truncations + GV_COUNT_OF(truncations)) {
-            return gv_temporal_fail(
-                call->context,
-                "Cannot truncate to '%.*s'. Use millennium, century, decade, year, weekYear, "
-                "quarter, month, week, day, hour, minute, second, millisecond or microsecond",
-                gv_quoted_length(gv_string_data(unit), unit->length), gv_string_data(unit));
-        }
+    const truncation *to = truncation_named(unit);
+    if (!to) {
+        return gv_temporal_fail(call->context,
+                                "Cannot truncate to '%.*s'. Use millennium, century, decade, year, weekYear, "
+                                "quarter, month, week, day, hour, minute, second, millisecond or microsecond",
+                                gv_quoted_length(gv_string_data(unit), unit->length), gv_string_data(unit));
     }
     if (to->nanos == 0 ? !gv_kind_has_date(kind) : to->nanos < GV_NANOS_PER_DAY && kind == GV_DATE) {
         return gv_temporal_fail(call->context, "A %s cannot be truncated to a %s", gv_kind_name(kind),

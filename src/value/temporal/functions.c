@@ -4,6 +4,7 @@
 
 #include "value/temporal/construct.h"
 #include "value/temporal/duration.h"
+#include "value/temporal/kernels.h"
 
 #define MOMENT_KINDS (GV_TEMPORAL_KINDS & ~GV_KINDS(GV_DURATION))
 #define TEXT GV_KINDS(GV_STRING)
@@ -103,8 +104,22 @@ static gv_status timestamp(const gv_call *call, const gv_value *arguments, gv_va
     { name, 0, 1, {TEXT | MAP}, GV_KINDS(kind), function, .is_volatile = (changes), .variant = (kind) }
 
 #define FAMILY(name, kind)                                                                                   \
-    {name, 0, 1, {TEXT | MAP | MOMENT_KINDS}, GV_KINDS(kind), construct, .variant = (kind)},                 \
-        {name ".truncate", 1, 3, {TEXT, MOMENT_KINDS, MAP}, GV_KINDS(kind), truncate_to, .variant = (kind)}, \
+    {name,                                                                                                   \
+     0,                                                                                                      \
+     1,                                                                                                      \
+     {TEXT | MAP | MOMENT_KINDS},                                                                            \
+     GV_KINDS(kind),                                                                                         \
+     construct,                                                                                              \
+     gv_temporal_select_kernel,                                                                              \
+     .variant = (kind)},                                                                                     \
+        {name ".truncate",                                                                                   \
+         1,                                                                                                  \
+         3,                                                                                                  \
+         {TEXT, MOMENT_KINDS, MAP},                                                                          \
+         GV_KINDS(kind),                                                                                     \
+         truncate_to,                                                                                        \
+         gv_temporal_truncate_kernel,                                                                        \
+         .variant = (kind)},                                                                                 \
         CLOCK(name ".statement", kind, statement_clock, false),                                              \
         CLOCK(name ".transaction", kind, statement_clock, false),                                            \
         CLOCK(name ".realtime", kind, real_clock, true)
@@ -125,7 +140,7 @@ const gv_function gv_temporal_functions[] = {
     FAMILY("localdatetime", GV_LOCAL_DATETIME),
     FAMILY("datetime", GV_DATETIME),
     {"datetime.fromepoch", 2, 2, {WHOLE}, GV_KINDS(GV_DATETIME), from_epoch},
-    {"datetime.fromepochmillis", 1, 1, {WHOLE}, GV_KINDS(GV_DATETIME), from_epoch},
+    {"datetime.fromepochmillis", 1, 1, {WHOLE}, GV_KINDS(GV_DATETIME), from_epoch, gv_temporal_epoch_kernel},
     DURATION("duration"),
     DURATION("interval"),
     BETWEEN("duration.between", GV_IN_ALL_UNITS),
