@@ -19,3 +19,9 @@ gv_status gv_name_table_add(gv_name_table *names, gv_arena *arena, const char *n
 
 /* The column of that name or, failing that, the only one that differs just in case. `schema` may be NULL. */
 uint32_t gv_schema_match(const gv_schema *schema, const char *name);
+
+/* The same, at once if it is the column `likely`. Wide files mostly keep their table's order. */
+static inline uint32_t gv_schema_match_near(const gv_schema *schema, const char *name, uint32_t likely) {
+    const char *held = schema && likely < schema->count ? schema->items[likely].name : NULL;
+    return held && strcmp(held, name) == 0 ? likely : gv_schema_match(schema, name);
+}

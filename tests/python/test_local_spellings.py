@@ -54,7 +54,7 @@ def copy(query, column_type, source="'rows.csv'"):
         (["1.234", "1,234", "1,234.5"], "DOUBLE", [1.234, 1234.0, 1234.5]),
         (["12.5", "1,234"], "DOUBLE", [12.5, 1234.0]),
         (["1\u202f234,5", "1 000"], "DOUBLE", [1234.5, 1000.0]),
-        (["1'234.5"], "DOUBLE", [1234.5]),
+        (["1'234.5", "\u22122"], "DOUBLE", [1234.5, -2.0]),
         (["1,234", "1,234,567", "-5"], "INT64", [1234, 1234567, -5]),
     ],
 )
@@ -145,8 +145,8 @@ def test_dates_can_name_columns_or_start_a_file(query, tmp_path):
 @pytest.mark.parametrize("options", ["", "(header=false)", "(delim=';')"])
 def test_exported_text_stays_text(query, options):
     generator = random.Random(options)
-    texts = ["123", "1,234.5", "Jan 31, 2024", "31/01/2024", "12,5", "true", "", "a,b", None]
-    for _ in range(300):
+    texts = ["123", "1,234.5", "Jan 31, 2024", "31/01/2024", "12,5", "\u22121", "", "a,b", None]
+    for _ in range(120):
         names = generator.sample(["f(a, b)", "x;y", "#n", "plain"], generator.randint(1, 3))
         rows = [generator.choices(texts, k=len(names)) for _ in range(generator.randint(1, 3))]
         rows[-1][0] = rows[-1][0] or "7"

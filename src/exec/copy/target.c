@@ -59,8 +59,8 @@ static gv_status match_columns(const gv_load *load, gv_context *context, gv_aren
     }
     bool shares_a_name = false;
     for (uint32_t i = 0; i < given->count; i++) {
-        uint32_t match = gv_schema_match(&known, given->items[i].name);
-        matches[i] = match != GV_NO_COLUMN && gv_schema_match(given, known.items[match].name) == i
+        uint32_t match = gv_schema_match_near(&known, given->items[i].name, i > 0 ? matches[i - 1] + 1 : 0);
+        matches[i] = match != GV_NO_COLUMN && gv_schema_match_near(given, known.items[match].name, i) == i
                          ? match
                          : GV_NO_COLUMN;
         shares_a_name |= match != GV_NO_COLUMN;

@@ -134,7 +134,7 @@ static gv_status choose_types(gv_csv_source *self, const gv_schema *expected) {
     }
     for (uint32_t i = 0; i < schema->count; i++) {
         gv_field *column = &schema->items[i];
-        uint32_t match = by_name && i >= key_count ? gv_schema_match(expected, column->name) : i;
+        uint32_t match = by_name && i >= key_count ? gv_schema_match_near(expected, column->name, i) : i;
         const gv_type *type = expected && match < expected->count ? expected->items[match].type : NULL;
         if (type && type->id != GV_TYPE_ANY && type->id != GV_TYPE_NULL && !self->columns[i].is_nameless) {
             GV_NEED(column->type = gv_type_copy(&self->arena, type));

@@ -29,12 +29,12 @@ GV_INLINE bool gv_csv_could_be_misread(const gv_csv_dialect *dialect, const char
         SKIPPED /* As a space, a comment, a code fence or a byte order mark is. */
     };
     static const uint8_t starts[UINT8_MAX + 1] = {
-        ['0' ... '9'] = VALUE, ['-'] = VALUE,   ['.'] = VALUE,    ['t'] = VALUE,   ['T'] = VALUE,
-        ['f'] = VALUE,         ['F'] = VALUE,   ['n'] = VALUE,    ['N'] = VALUE,   ['i'] = VALUE,
-        ['I'] = VALUE,         ['j'] = MONTH,   ['J'] = MONTH,    ['m'] = MONTH,   ['M'] = MONTH,
-        ['a'] = MONTH,         ['A'] = MONTH,   ['s'] = MONTH,    ['S'] = MONTH,   ['o'] = MONTH,
-        ['O'] = MONTH,         ['d'] = MONTH,   ['D'] = MONTH,    [' '] = SKIPPED, ['#'] = SKIPPED,
-        ['%'] = SKIPPED,       ['`'] = SKIPPED, [0xef] = SKIPPED, [0x1a] = SKIPPED};
+        ['0' ... '9'] = VALUE, ['-'] = VALUE,   [0xe2] = VALUE,  ['.'] = VALUE,    ['t'] = VALUE,
+        ['T'] = VALUE,         ['f'] = VALUE,   ['F'] = VALUE,   ['n'] = VALUE,    ['N'] = VALUE,
+        ['i'] = VALUE,         ['I'] = VALUE,   ['j'] = MONTH,   ['J'] = MONTH,    ['m'] = MONTH,
+        ['M'] = MONTH,         ['a'] = MONTH,   ['A'] = MONTH,   ['s'] = MONTH,    ['S'] = MONTH,
+        ['o'] = MONTH,         ['O'] = MONTH,   ['d'] = MONTH,   ['D'] = MONTH,    [' '] = SKIPPED,
+        ['#'] = SKIPPED,       ['%'] = SKIPPED, ['`'] = SKIPPED, [0xef] = SKIPPED, [0x1a] = SKIPPED};
     const gv_string *null_text = dialect->null_text_count > 0 ? dialect->null_texts : NULL;
     if (length == 0 || text[length - 1] == ' ' ||
         (dialect->width == 1 && gv_csv_suggests_separator(text, length)) ||

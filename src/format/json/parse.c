@@ -21,6 +21,7 @@ typedef struct descent {
     gv_json_parser *parser;
     const char *end;
     gv_status status;
+    uint32_t key_count;
 } descent;
 
 static const char *stop(descent *self, gv_status status) {
@@ -48,6 +49,7 @@ GV_INLINE const char *skip_spaces(const descent *self, const char *next) {
     while (
         GV_UNLIKELY((uint8_t)*next <= ' ') && next < self->end &&
         (*next == ' ' || *next == '\t' || (!self->parser->is_one_line && (*next == '\n' || *next == '\r')))) {
+        self->parser->has_line_end |= *next != ' ';
         next++;
     }
     return next;
@@ -92,7 +94,7 @@ static const char *parse_escaped(descent *self, const char *start, const char *s
         close = gv_json_find_special(close + 2, self->end);
     }
     if (!is_at(self, close, '"')) {
-        return malformed(self, close == self->end ? "a string is not closed"
+        return malformed(self, close >= self->end ? "a string is not closed"
                                                   : "a string holds a raw line end or control character");
     }
     char *plain = gv_arena_allocate(self->parser->arena, (size_t)(close - start));
@@ -133,21 +135,19 @@ static gv_status read_word(const gv_json_parser *self, const char *text, size_t 
     if (length == strlen("null") && memcmp(text, "null", length) == 0) {
         return GV_OK;
     }
-    gv_guess guess = gv_guess_text(text, length);
-    value->kind = GV_FLOAT;
-    if (guess == GV_GUESS_BOOLEAN) {
-        *value = gv_boolean((text[0] | ' ') == 't');
+    if (gv_read_boolean(text, length, &value->boolean)) {
+        value->kind = GV_BOOLEAN;
         return GV_OK;
     }
+    gv_guess guess = gv_guess_text(text, length);
+    value->kind = GV_FLOAT;
     if ((guess & (GV_GUESS_INTEGER | GV_GUESS_WIDE_INTEGER)) &&
-        (gv_read_plain_integer(text, length, &value->integer) ||
-         gv_parse_integer(text, length, &value->integer))) {
+        gv_parse_integer(text, length, &value->integer)) {
         value->kind = GV_INTEGER;
         return GV_OK;
     }
     if ((guess & (GV_GUESS_FLOAT | GV_GUESS_NOT_FINITE)) &&
-        (self->skims || gv_read_plain_float(text, length, &value->real) ||
-         gv_parse_float(text, length, &value->real))) {
+        (self->skims || gv_parse_float(text, length, &value->real))) {
         return GV_OK;
     }
     gv_value word = gv_text(gv_string_view(text, length));
@@ -202,20 +202,59 @@ gv_status gv_json_check_keys(gv_context *context, gv_arena *arena, const gv_map 
     return GV_OK;
 }
 
+GV_INLINE size_t count_digits(const char *text) {
+    return gv_first_lane((gv_lanes)((gv_lanes)(gv_lanes_load(text) - '0') > 9));
+}
+
+GV_INLINE bool ends_word(const descent *self, const char *next) {
+    return next < self->end && (*next == ',' || *next == '}' || *next == ']');
+}
+
+/* The commonest numbers, as gv_guess_text would take them; NULL for anything else. */
+GV_INLINE const char *parse_plain_number(const descent *self, const char *start, gv_value *value) {
+    const char *digits = *start == '-' ? start + 1 : start;
+    size_t whole = count_digits(digits);
+    const char *after = digits + whole;
+    bool is_zero = *digits == '0';
+    if (whole - 1 >= GV_SAFE_DIGITS || (is_zero && whole > 1)) {
+        return NULL;
+    }
+    if (*after != '.') {
+        value->kind = GV_INTEGER;
+        gv_read_plain_integer(start, (size_t)(after - start), &value->integer);
+        return ends_word(self, after) && !(is_zero && digits != start) ? after : NULL;
+    }
+    size_t places = count_digits(after + 1);
+    places += count_digits(after + 1 + sizeof(gv_lanes)) & -(size_t)(places == sizeof(gv_lanes));
+    after += 1 + places;
+    size_t count = whole + places - is_zero;
+    size_t length = (size_t)(after - start);
+    if (places == 0 || !ends_word(self, after) ||
+        count > (places > GV_AMOUNT_PLACES ? GV_PRINTED_DIGITS : GV_SAFE_DIGITS)) {
+        return NULL;
+    }
+    value->kind = GV_FLOAT;
+    return self->parser->skims ||
+                   (count <= GV_SAFE_DIGITS && gv_read_plain_float(start, length, &value->real)) ||
+                   gv_parse_float(start, length, &value->real)
+               ? after
+               : NULL;
+}
+
 GV_INLINE const char *parse_word(descent *self, const char *start, gv_value *value) {
-    const char *after = start;
+    const char *after = *start <= '9' ? parse_plain_number(self, start, value) : NULL;
+    if (after) {
+        return after;
+    }
+    after = start;
     for (size_t first = sizeof(gv_lanes); first == sizeof(gv_lanes) && after < self->end; after += first) {
         gv_lanes bytes = gv_lanes_load(after);
         first = gv_first_lane((gv_lanes)((bytes == ',') | (bytes == '}') | (bytes == ']') | (bytes <= ' ')));
     }
     after = GV_MIN(after, self->end);
     size_t length = (size_t)(after - start);
-    if (length <= GV_SAFE_DIGITS && gv_read_digits(start, length, &value->integer) &&
-        (*start != '0' || length == 1)) {
-        value->kind = GV_INTEGER;
-        return after;
-    }
-    value->integer = 0;
+
+    memset(value, 0, sizeof *value);
     if (length == 0) {
         return misplaced(self);
     }
@@ -235,6 +274,23 @@ GV_INLINE const char *parse_value(descent *self, const char *next, unsigned dept
                                                             : parse_word(self, next, value);
 }
 
+/* Rows mostly have the same keys. Testing a guess at the length, rather than computing it, lets the processor
+ * go on to the value without waiting. */
+GV_INLINE const char *parse_key(descent *self, const char *quote, unsigned depth, uint32_t turn,
+                                gv_string *key) {
+    uint8_t *guess = &self->parser->key_lengths[turn % GV_COUNT_OF(self->parser->key_lengths)];
+    size_t length = *guess;
+    if (gv_is_first_lane(gv_json_specials(quote + 1), length) && is_at(self, quote + 1 + length, '"')) {
+        gv_string view = gv_string_view_padded(quote + 1, length);
+        key->words[0] = view.words[0];
+        key->words[1] = view.words[1];
+        return quote + length + 2;
+    }
+    const char *after = parse_string(self, quote, depth == 0 || self->parser->skims, key);
+    *guess = after ? (uint8_t)GV_MIN(key->length, GV_STRING_INLINE) : 0;
+    return after;
+}
+
 /* A container's own members may move the stack, so it is not built in place. */
 GV_INLINE const char *parse_member(descent *self, const char *next, unsigned depth, bool has_key) {
     gv_json_parser *parser = self->parser;
@@ -244,7 +300,7 @@ GV_INLINE const char *parse_member(descent *self, const char *next, unsigned dep
     uint32_t place = parser->stack.count++;
     gv_map_entry *entry = &parser->stack.items[place];
     if (has_key) {
-        next = is_at(self, next, '"') ? parse_string(self, next, depth == 0 || parser->skims, &entry->key)
+        next = is_at(self, next, '"') ? parse_key(self, next, depth, self->key_count++, &entry->key)
                                       : misplaced(self);
         if (!next) {
             return NULL;
@@ -258,9 +314,13 @@ GV_INLINE const char *parse_member(descent *self, const char *next, unsigned dep
     if (*next != '{' && *next != '[') {
         return parse_value(self, next, depth + 1, &entry->value);
     }
-    gv_value container;
-    next = parse_value(self, next, depth + 1, &container);
-    parser->stack.items[place].value = container;
+    gv_value container = gv_null();
+    next = next < self->end ? parse_container(self, next, depth + 1, &container) : misplaced(self);
+    entry = &parser->stack.items[place];
+    memset(&entry->value, 0, sizeof entry->value);
+    entry->value.kind = container.kind;
+    entry->value.list.items = container.list.items;
+    entry->value.list.count = container.list.count;
     return next;
 }
 

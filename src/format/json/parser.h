@@ -11,9 +11,11 @@ typedef struct gv_json_parser {
     gv_arena *stack_arena; /* As long-lived as the parser. */
     bool is_one_line;      /* A line end is no white space. */
     bool skims;            /* Of strings and floats only the kinds are wanted. */
+    bool has_line_end;     /* Set when one is passed. */
     const char *next;
     const char *end;
     GV_ARRAY(gv_map_entry) stack; /* The members of all open arrays and objects. */
+    uint8_t key_lengths[64];      /* Of the last text's keys, in turn, up to GV_STRING_INLINE. */
 } gv_json_parser;
 
 /* Reads the value at `next` and moves past it. GV_PADDING bytes after `end` are readable. It checks neither
@@ -24,14 +26,19 @@ gv_status gv_json_parse_start(gv_json_parser *parser, gv_value *value);
 gv_status gv_json_parse_whole(gv_json_parser *parser, const char *text, size_t length, gv_value *value);
 gv_status gv_json_check_keys(gv_context *context, gv_arena *arena, const gv_map *map);
 
-/* The first quote, backslash or control character from `text` on; `end` if there is none before that.
- * Sixteen bytes after `end` are readable. */
+/* Quotes, backslashes and control characters. */
+GV_INLINE gv_lanes gv_json_specials(const char *text) {
+    gv_lanes bytes = gv_lanes_load(text);
+    return (gv_lanes)((bytes == '"') | (bytes == '\\') | (bytes < ' '));
+}
+
+/* The first of them from `text` on; `end` or a little later if there is none before that. Sixteen bytes after
+ * `end` are readable. */
 GV_INLINE const char *gv_json_find_special(const char *text, const char *end) {
     for (; text < end; text += sizeof(gv_lanes)) {
-        gv_lanes bytes = gv_lanes_load(text);
-        size_t first = gv_first_lane((gv_lanes)((bytes == '"') | (bytes == '\\') | (bytes < ' ')));
+        size_t first = gv_first_lane(gv_json_specials(text));
         if (first < sizeof(gv_lanes)) {
-            return GV_MIN(text + first, end);
+            return text + first;
         }
     }
     return end;

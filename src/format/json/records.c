@@ -76,7 +76,7 @@ static gv_status pass_record(gv_json_records *records, gv_context *context) {
     gv_window *window = &records->window;
     size_t length = records->length;
     records->length = 0;
-    if (!records->layout->by_lines || length == 0) {
+    if (!records->is_one_line || length == 0) {
         consume(records, length);
     } else if (window->text[length] == '\n' && window->text[length + 1] == '{') {
         gv_window_consume(window, length + 1);
@@ -90,6 +90,7 @@ static gv_status pass_record(gv_json_records *records, gv_context *context) {
 
 /* Sets the length, without parsing. */
 static gv_status measure_record(gv_json_records *records, gv_context *context) {
+    records->is_one_line = records->layout->by_lines;
     gv_window *window = &records->window;
     for (;;) {
         size_t length =
@@ -127,6 +128,7 @@ gv_status gv_json_records_next(gv_json_records *records, gv_json_parser *parser,
     const gv_window *window = &records->window;
     GV_TRY(pass_record(records, parser->context));
     parser->is_one_line = records->layout->by_lines;
+    parser->has_line_end = false;
     parser->next = window->text;
     parser->end = window->text + window->size;
     gv_status status = window->text[0] == '{' ? gv_json_parse_start(parser, value) : GV_FAILED;
@@ -134,6 +136,7 @@ gv_status gv_json_records_next(gv_json_records *records, gv_json_parser *parser,
     if (status == GV_OK && (!parser->is_one_line || gv_is_line_end(*parser->next)) &&
         is_known_utf8(records, (size_t)(parser->next - window->text))) {
         records->length = (size_t)(parser->next - window->text);
+        records->is_one_line = !parser->has_line_end;
         return GV_OK;
     }
     GV_TRY(measure_record(records, parser->context));

@@ -26,6 +26,7 @@ typedef struct gv_json_records {
     const gv_json_layout *layout;
     gv_window window; /* Starts with the record. */
     size_t length;
+    bool is_one_line; /* Then there are no lines to count in it. */
     uint64_t line;
     uint64_t checked; /* The file's text up to here has been tested for UTF-8, */
     bool is_utf8;     /* with this result for the last stretch. */

@@ -4,16 +4,14 @@
 #include <math.h>
 #include <strings.h>
 
+#include "format/text/dates.h"
 #include "value/temporal/temporal.h"
 #include "value/text.h"
 
 #define NANOSECOND_REACH (INT64_MAX / GV_NANOS_PER_SECOND - 1)
 
 enum {
-    /* Programs print doubles with up to this many digits. */
-    PRINTED_DIGITS = 17,
-    /* A long number with so few places is more likely an exact amount than a printed double. */
-    AMOUNT_PLACES = 6,
+
     NANOS_PER_MICRO = 1000
 };
 
@@ -58,8 +56,8 @@ static gv_guess guess_long_fraction(const char *text, size_t length, size_t plac
     size_t digits = length - leading - (leading < length - places);
     bool exact = leading < GV_NUMBER_TEXT_SIZE &&
                  (digits <= GV_SAFE_DIGITS ||
-                  (digits <= PRINTED_DIGITS &&
-                   (places > AMOUNT_PLACES || double_keeps_amount(text, length - (places == 0), places))));
+                  (digits <= GV_PRINTED_DIGITS &&
+                   (places > GV_AMOUNT_PLACES || double_keeps_amount(text, length - (places == 0), places))));
     return exact ? GV_GUESS_FLOAT : GV_GUESS_TEXT;
 }
 
@@ -73,6 +71,10 @@ static gv_guess guess_with_exponent(const char *text, size_t length, size_t mant
 }
 
 static gv_guess guess_temporal(const char *text, size_t length) {
+    int64_t days;
+    if (length == GV_PLAIN_DATE_LENGTH && gv_read_plain_date(text, &days)) {
+        return GV_GUESS_DATE;
+    }
     gv_value value;
     if (!gv_temporal_recognize(text, length, &value)) {
         return GV_GUESS_TEXT;

@@ -6,6 +6,13 @@
 #include "format/text/digits.h"
 #include "value/type.h"
 
+enum {
+    /* Programs print doubles with up to this many digits. */
+    GV_PRINTED_DIGITS = 17,
+    /* A long number with so few places is more likely an exact amount than a printed double. */
+    GV_AMOUNT_PLACES = 6
+};
+
 /* The union of what each value looked like. */
 typedef uint32_t gv_guess;
 

@@ -17,6 +17,16 @@ GV_INLINE gv_lanes gv_lanes_load(const char *text) {
     return bytes;
 }
 
+/* Whether a comparison held in this lane and in none before it. */
+GV_INLINE bool gv_is_first_lane(gv_lanes found, size_t lane) {
+#if defined(__SSE2__)
+    return (uint32_t)_mm_movemask_epi8((__m128i)found) << (31 - lane) == UINT32_C(1) << 31;
+#else
+    gv_lane_words words = (gv_lane_words)found;
+    return ((gv_uint128)words[1] << 64 | words[0]) << (120 - 8 * lane) == (gv_uint128)UINT8_MAX << 120;
+#endif
+}
+
 /* The first lane in which a comparison held; 16 if there is none. */
 GV_INLINE size_t gv_first_lane(gv_lanes found) {
 #if defined(__SSE2__)

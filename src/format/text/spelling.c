@@ -9,6 +9,8 @@
 #include "value/temporal/scanner.h"
 #include "value/text.h"
 
+#define MINUS_SIGN "\u2212"
+
 enum {
     GROUP_DIGITS = 3,
     YEAR_DIGITS = 4,
@@ -18,19 +20,27 @@ enum {
     LAST_LIKELY_YEAR = 2199
 };
 
-static void put(gv_respelled *into, const char *text, size_t length) {
+GV_INLINE void put(gv_respelled *into, const char *text, size_t length) {
     memcpy(into->text + into->length, text, length);
     into->length += length;
 }
 
-static size_t copy_digits(gv_scanner *text, gv_respelled *into) {
-    size_t count = gv_scanner_digits_ahead(text);
-    put(into, text->next, count);
-    text->next += count;
+/* Writes the byte either way, and keeps it only if it is wanted. */
+GV_INLINE void put_if(gv_respelled *into, char byte, bool is_wanted) {
+    into->text[into->length] = byte;
+    into->length += is_wanted;
+}
+
+GV_INLINE size_t copy_digits(gv_scanner *text, gv_respelled *into) {
+    size_t count = 0;
+    for (char *room = into->text + into->length; (unsigned)(gv_scanner_peek(text) - '0') <= 9; count++) {
+        room[count] = *text->next++;
+    }
+    into->length += count;
     return count;
 }
 
-static bool accept_word(gv_scanner *text, const char *word, size_t length) {
+GV_INLINE bool accept_word(gv_scanner *text, const char *word, size_t length) {
     bool found = length <= (size_t)(text->end - text->next) && (*text->next | ' ') == (*word | ' ') &&
                  strncasecmp(text->next, word, length) == 0;
     text->next += found ? length : 0;
@@ -57,7 +67,7 @@ typedef struct number {
 
 static bool read_number(gv_scanner text, char point, number *found, gv_respelled *into) {
     into->length = 0;
-    put(into, "-", gv_scanner_accept(&text, '-'));
+    put_if(into, '-', gv_scanner_accept(&text, '-') || accept_word(&text, MINUS_SIGN, strlen(MINUS_SIGN)));
     bool starts_with_zero = gv_scanner_peek(&text) == '0';
     *found = (number){.leading_digits = copy_digits(&text, into)};
     found->group_mark = gv_scanner_peek(&text);
@@ -69,7 +79,7 @@ static bool read_number(gv_scanner text, char point, number *found, gv_respelled
         }
     }
     found->has_fraction = gv_scanner_accept(&text, point);
-    put(into, ".", found->has_fraction);
+    put_if(into, '.', found->has_fraction);
     if (found->leading_digits == 0 || (found->has_fraction && copy_digits(&text, into) == 0)) {
         return false;
     }
@@ -141,7 +151,8 @@ static bool read_items(gv_scanner *text, item items[3]) {
         if (next == items + 2) {
             break;
         }
-        if (!next->mark || !strchr("/.-, ", next->mark)) {
+        if (next->mark != '/' && next->mark != '.' && next->mark != '-' && next->mark != ',' &&
+            next->mark != ' ') {
             return false;
         }
         text->next++;
@@ -183,7 +194,7 @@ static void put_number(gv_respelled *into, int64_t value, size_t digits, char af
         into->text[into->length + i] = (char)('0' + value % 10);
     }
     into->length += digits;
-    put(into, &after, after != '\0');
+    put_if(into, after, after != '\0');
 }
 
 /* Any zone is left for the standard parser. */
@@ -245,7 +256,8 @@ gv_guess gv_respell(const char *text, size_t length, gv_guess way, gv_respelled 
         return 0;
     }
     gv_scanner whole = {text, text + length};
-    gv_guess evidence = *text <= '9' ? respell_number(whole, way, standard) : 0;
+    gv_guess evidence = respell_number(whole, way, standard);
+    evidence |= evidence && *text == MINUS_SIGN[0] ? GV_GUESS_LOCAL | GV_GUESS_SURE : 0;
     bool is_number = evidence != 0;
     evidence = is_number ? evidence : respell_date(whole, way, standard);
     if (!evidence) {
