@@ -13,8 +13,9 @@ bool gv_csv_forces_quotes(const gv_csv_dialect *dialect, const char *text, size_
 
 bool gv_csv_looks_typed(const char *text, size_t length) {
     gv_respelled standard;
+    bool is_word = (unsigned)((text[0] | ' ') - 'a') <= 'z' - 'a' && !gv_may_follow_month(text);
     return gv_guess_text(text, length) != GV_GUESS_TEXT ||
-           (gv_respell(text, length, 0, &standard) & GV_GUESS_LOCAL);
+           (!is_word && (gv_respell(text, length, 0, &standard) & GV_GUESS_LOCAL));
 }
 
 bool gv_csv_suggests_separator(const char *text, size_t length) {
