@@ -31,6 +31,8 @@ MATCH (a:P), (b:P) WHERE b.id IN [(a.id + 1) % 30, (a.id * 7) % 30, (a.id + 2) %
     CREATE (a)-[:K {w: 1 + a.id % 3, note: 'from the one numbered ' + a.id}]->(b)
 CREATE p = (:A:B {x: 1, l: [1, 2]})-[:R {x: 'one'}]->(:A {x: 'mixed types in a column'})<-[:S]-() RETURN p
 CREATE INDEX by_age FOR (n:P) ON (n.age)
+CREATE INDEX by_weight FOR ()-[k:K]-() ON (k.w)
+CREATE CONSTRAINT one_link FOR ()-[l:L]-() REQUIRE l.k IS UNIQUE
 CREATE CONSTRAINT one_name FOR (n:M) REQUIRE n.k IS UNIQUE
 UNWIND [1, 2, 1, 3] AS k MERGE (m:M {k: k}) ON CREATE SET m.n = 1 ON MATCH SET m.n = m.n + 1 RETURN m.k
 MATCH (a:P {id: 1}), (m:M) MERGE (a)-[r:L {k: m.k}]->(m) ON CREATE SET r.fresh = true
@@ -62,6 +64,7 @@ MATCH (a:M), (b:F) RETURN a, b
 MATCH (a:P) OPTIONAL MATCH (a)-[l:L]->(m) WHERE m.k > 1 RETURN a.id, l, m.k
 MATCH (n:A|M&!B)-[r]-(o) RETURN n, r, o
 MATCH ()-[k:K]->() RETURN count(k)
+MATCH (a)-[k:K {w: 2}]->() RETURN a.id, k
 MATCH (a:Pp)-[:Kk]->() RETURN a.nam
 MATCH p = (:P {id: 1})-[e:K*0..3]->(b) RETURN p, length(p), nodes(p)[0], size(e)
 MATCH (:P {id: 1})-[:K*]->(b) RETURN count(DISTINCT b)
@@ -139,6 +142,7 @@ EXPORT DATABASE 'converted-std' (format='graph-std', unsupported='convert')
 // Removals
 ALTER TABLE P DROP tags
 DROP INDEX by_age
+DROP INDEX by_weight
 DROP CONSTRAINT one_name
 DROP TABLE E
 DROP TABLE W

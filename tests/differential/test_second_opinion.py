@@ -17,7 +17,7 @@ from .statements import Writer, random_parameters, with_literals
 from .test_random_queries import DEFAULTS
 
 ROUNDS = int(os.environ.get("GRAVEL_LONG_TESTS", "1"))
-QUERIES, UPDATES, GRAPHS = 40, 10, 10
+QUERIES, UPDATES, GRAPHS = 40, 10, 20
 MODES = [{}, {}, {"optimizer": False}, {"batch_rows": 2}, {"distortion": 1}, {"distortion": 2}]
 # It takes the key in `map['']` for a property's name, and cannot truncate a null.
 NEO4J_FAULTS = ["'' is not a valid token name", "Invalid call signature for Truncate"]

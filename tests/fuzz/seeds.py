@@ -70,6 +70,7 @@ def csv():
         'a,b,c\n1,2.50,"{x: [2020-01-01]}"\n2,,"say ""hi""\nthere"\n',
         "# note\r\ntitle\r\n\r\na;b;c\r\n01/02/2024;true;12:00:00+01:00\r\n;false;\r\n",
         ":ID\tname:string[]\tn:int\t:LABEL\n1\ta;b\t7\tA;B\n",
+        'a;b;c;d\n1.234,5;"1,234.5";Jan 31, 2024 9:30 PM;31.01.2024\n0,5;"7";31-Jan-2024;1/31/24\n',
         "a|b\n'x\\'y'|2024-01-31 12:00:00.5\n é |1e9\n",
     ]
     plain = [text.encode() for text in texts]
