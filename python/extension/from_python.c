@@ -109,6 +109,14 @@ static bool is_plain_date(PyObject *object) {
     return PyDate_CheckExact(object) || zone == Py_None || zone == PyDateTime_TimeZone_UTC;
 }
 
+static bool convert_delta(PyObject *delta, gravel_arena *arena, gravel_value *value) {
+    gravel_temporal parts = {.days = PyDateTime_DELTA_GET_DAYS(delta),
+                             .seconds = PyDateTime_DELTA_GET_SECONDS(delta),
+                             .nanoseconds =
+                                 PyDateTime_DELTA_GET_MICROSECONDS(delta) * NANOSECONDS_PER_MICROSECOND};
+    return succeeded(gravel_value_from_temporal(arena, GRAVEL_DURATION, &parts, value));
+}
+
 static bool convert_other(PyObject *object, gravel_arena *arena, unsigned depth, gravel_value *value) {
     if (!PyDateTimeAPI && !(PyDateTime_IMPORT)) {
         return false;
@@ -116,7 +124,11 @@ static bool convert_other(PyObject *object, gravel_arena *arena, unsigned depth,
     if (is_plain_date(object)) {
         return convert_date(object, arena, value);
     }
-    PyObject *pair = py_call_helper("gravel._parameters", "simplify", "(O)", object);
+    if (PyDelta_CheckExact(object)) {
+        return convert_delta(object, arena, value);
+    }
+    static py_import simplify = {"gravel._parameters", "simplify"};
+    PyObject *pair = py_load(&simplify) ? PyObject_CallOneArg(simplify.object, object) : NULL;
     int kind;
     PyObject *simpler;
     bool converted = pair && PyArg_ParseTuple(pair, "iO", &kind, &simpler);

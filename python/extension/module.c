@@ -3,16 +3,23 @@
 
 #include "shell.h"
 
+PyObject *py_load(py_import *import) {
+    if (!import->object) {
+        PyObject *module = PyImport_ImportModule(import->module);
+        import->object = module ? PyObject_GetAttrString(module, import->name) : NULL;
+        Py_XDECREF(module);
+    }
+    return import->object;
+}
+
 PyObject *py_call_helper(const char *module, const char *function, const char *format, ...) {
     va_list values;
     va_start(values, format);
     PyObject *arguments = Py_VaBuildValue(format, values);
     va_end(values);
-    PyObject *imported = arguments ? PyImport_ImportModule(module) : NULL;
-    PyObject *callable = imported ? PyObject_GetAttrString(imported, function) : NULL;
+    PyObject *callable = arguments ? py_load(&(py_import){module, function}) : NULL;
     PyObject *result = callable ? PyObject_CallObject(callable, arguments) : NULL;
     Py_XDECREF(callable);
-    Py_XDECREF(imported);
     Py_XDECREF(arguments);
     return result;
 }

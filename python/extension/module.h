@@ -42,6 +42,15 @@ extern PyTypeObject py_file_type;
 /* Calls a function of one of the package's Python modules, importing that first. `format` is as for
  * Py_BuildValue and makes a tuple. */
 PyObject *py_call_helper(const char *module, const char *function, const char *format, ...);
+/* A class or a function that is imported when first needed, and then kept. */
+typedef struct py_import {
+    const char *module;
+    const char *name;
+    PyObject *object;
+} py_import;
+
+/* Borrowed. */
+PyObject *py_load(py_import *import);
 PyObject *py_enter(PyObject *self, PyObject *unused);
 /* Calls the object's `close`. */
 PyObject *py_exit(PyObject *self, PyObject *arguments);

@@ -21,23 +21,7 @@ typedef struct converter {
     PyObject *nodes;     /* The row's nodes by element id, which is how its relationships find their ends. */
 } converter;
 
-/* A class that is imported when first needed. */
-typedef struct lazy_class {
-    const char *module;
-    const char *name;
-    PyObject *class;
-} lazy_class;
-
 static PyObject *convert(converter *self, const gravel_value *value);
-
-static PyObject *load(lazy_class *lazy) {
-    if (!lazy->class) {
-        PyObject *module = PyImport_ImportModule(lazy->module);
-        lazy->class = module ? PyObject_GetAttrString(module, lazy->name) : NULL;
-        Py_XDECREF(module);
-    }
-    return lazy->class;
-}
 
 static size_t cache_place(const char *text, size_t length) {
     uint64_t head = 0;
@@ -86,12 +70,12 @@ static PyObject *make_text(converter *self, const gravel_value *value) {
     return string;
 }
 
-static PyObject *make_from_text(converter *self, lazy_class *class, const gravel_value *value) {
-    return load(class) ? PyObject_CallFunction(class->class, "N", make_text(self, value)) : NULL;
+static PyObject *make_from_text(converter *self, py_import *class, const gravel_value *value) {
+    return py_load(class) ? PyObject_CallFunction(class->object, "N", make_text(self, value)) : NULL;
 }
 
 static bool python_holds(gravel_kind kind, const gravel_temporal *parts) {
-    if (parts->nanoseconds % NANOSECONDS_PER_MICROSECOND != 0 || parts->zone) {
+    if (parts->nanoseconds % NANOSECONDS_PER_MICROSECOND != 0) {
         return false;
     }
     if (kind == GRAVEL_DURATION) {
@@ -101,11 +85,17 @@ static bool python_holds(gravel_kind kind, const gravel_temporal *parts) {
     return kind == GRAVEL_LOCAL_TIME || kind == GRAVEL_TIME || (parts->year >= 1 && parts->year <= LAST_YEAR);
 }
 
-static PyObject *make_zone(gravel_kind kind, int32_t offset) {
+static PyObject *make_zone(gravel_kind kind, const gravel_temporal *parts) {
+    static py_import zone_info = {"zoneinfo", "ZoneInfo"};
     if (kind == GRAVEL_LOCAL_TIME || kind == GRAVEL_LOCAL_DATETIME) {
         return Py_NewRef(Py_None);
     }
-    PyObject *delta = PyDelta_FromDSU(0, offset, 0);
+    if (parts->zone) {
+        return py_load(&zone_info) ? PyObject_CallFunction(zone_info.object, "N",
+                                                           make_string(parts->zone, strlen(parts->zone)))
+                                   : NULL;
+    }
+    PyObject *delta = PyDelta_FromDSU(0, parts->offset, 0);
     PyObject *zone = delta ? PyTimeZone_FromOffset(delta) : NULL;
     Py_XDECREF(delta);
     return zone;
@@ -116,7 +106,7 @@ static PyObject *make_clock(gravel_kind kind, const gravel_temporal *parts) {
     int minute = (int)(parts->seconds % SECONDS_PER_HOUR / SECONDS_PER_MINUTE);
     int second = (int)(parts->seconds % SECONDS_PER_MINUTE);
     int microsecond = parts->nanoseconds / NANOSECONDS_PER_MICROSECOND;
-    PyObject *zone = make_zone(kind, parts->offset);
+    PyObject *zone = make_zone(kind, parts);
     if (!zone) {
         return NULL;
     }
@@ -129,15 +119,32 @@ static PyObject *make_clock(gravel_kind kind, const gravel_temporal *parts) {
     return made;
 }
 
+static PyObject *make_exact(converter *self, gravel_kind kind, const gravel_value *value,
+                            const gravel_temporal *parts) {
+    static py_import exact = {"gravel._values", "exact"};
+    return py_load(&exact)
+               ? PyObject_CallFunction(exact.object, "iN(iii)(LLLi)iz", kind, make_text(self, value),
+                                       parts->year, parts->month, parts->day, parts->months, parts->days,
+                                       parts->seconds, parts->nanoseconds, parts->offset, parts->zone)
+               : NULL;
+}
+
+/* False if Python lacks the zone, has other rules for it, or takes an hour that repeats for the first one.
+ * Sets no exception. */
+static bool has_offset(PyObject *datetime, int32_t offset) {
+    PyObject *delta = datetime ? PyObject_CallMethod(datetime, "utcoffset", NULL) : NULL;
+    bool has =
+        delta && PyDelta_Check(delta) &&
+        PyDateTime_DELTA_GET_DAYS(delta) * SECONDS_PER_DAY + PyDateTime_DELTA_GET_SECONDS(delta) == offset;
+    Py_XDECREF(delta);
+    PyErr_Clear();
+    return has;
+}
+
 static PyObject *make_temporal(converter *self, gravel_kind kind, const gravel_value *value) {
-    static lazy_class exact = {"gravel._values", "exact"};
     gravel_temporal parts = gravel_value_temporal(value);
     if (!python_holds(kind, &parts)) {
-        return load(&exact)
-                   ? PyObject_CallFunction(exact.class, "iN(iii)(LLLi)iz", kind, make_text(self, value),
-                                           parts.year, parts.month, parts.day, parts.months, parts.days,
-                                           parts.seconds, parts.nanoseconds, parts.offset, parts.zone)
-                   : NULL;
+        return make_exact(self, kind, value, &parts);
     }
     if (!PyDateTimeAPI && !(PyDateTime_IMPORT)) {
         return NULL;
@@ -146,8 +153,12 @@ static PyObject *make_temporal(converter *self, gravel_kind kind, const gravel_v
         return PyDelta_FromDSU((int)parts.days, (int)parts.seconds,
                                parts.nanoseconds / NANOSECONDS_PER_MICROSECOND);
     }
-    return kind == GRAVEL_DATE ? PyDate_FromDate(parts.year, parts.month, parts.day)
-                               : make_clock(kind, &parts);
+    PyObject *made =
+        kind == GRAVEL_DATE ? PyDate_FromDate(parts.year, parts.month, parts.day) : make_clock(kind, &parts);
+    if (parts.zone && !has_offset(made, parts.offset)) {
+        Py_XSETREF(made, make_exact(self, kind, value, &parts));
+    }
+    return made;
 }
 
 static PyObject *make_list(converter *self, const gravel_value *items, size_t count) {
@@ -198,10 +209,10 @@ static PyObject *make_parts(converter *self, gravel_kind kind, const gravel_valu
 }
 
 static PyObject *make_entity(converter *self, gravel_kind kind, const gravel_value *value) {
-    static lazy_class classes[] = {
+    static py_import classes[] = {
         {"gravel._graph", "Node"}, {"gravel._graph", "Relationship"}, {"gravel._graph", "Path"}};
     static PyObject *parts_name;
-    PyTypeObject *class = (PyTypeObject *)load(&classes[kind - GRAVEL_NODE]);
+    PyTypeObject *class = (PyTypeObject *)py_load(&classes[kind - GRAVEL_NODE]);
     if (!class || (!parts_name && !(parts_name = PyUnicode_InternFromString("_parts"))) ||
         (!self->nodes && !(self->nodes = PyDict_New()))) {
         return NULL;
@@ -218,8 +229,8 @@ static PyObject *make_entity(converter *self, gravel_kind kind, const gravel_val
 }
 
 static PyObject *convert(converter *self, const gravel_value *value) {
-    static lazy_class decimal = {"decimal", "Decimal"};
-    static lazy_class uuid = {"uuid", "UUID"};
+    static py_import decimal = {"decimal", "Decimal"};
+    static py_import uuid = {"uuid", "UUID"};
     gravel_kind kind = gravel_value_kind(value);
     size_t size;
     const char *data;
