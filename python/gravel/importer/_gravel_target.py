@@ -88,13 +88,8 @@ class GravelTarget:
         for name, kind, *_ in execute("SHOW INDEXES"):
             if kind == "INDEX":
                 execute(f"DROP INDEX {quoted(name)}")
-        tables = [(name, kind) for name, kind, *_ in execute("SHOW TABLES")]
-        labels = dict.fromkeys(name for name, kind in tables if kind == "NODE")
-        for name in dict.fromkeys(name for name, kind in tables if kind != "NODE"):
-            # Where a label and a type share a name, DROP TABLE means the label.
-            deletion = f"MATCH ()-[r:{quoted(name)}]->() DELETE r"
-            execute(deletion if name in labels else f"DROP TABLE {quoted(name)}")
-        for name in filter(None, labels):
+        tables = {(kind == "NODE", name) for name, kind, *_ in execute("SHOW TABLES") if name}
+        for _, name in sorted(tables):  # Types before the labels that they end at.
             execute(f"DROP TABLE {quoted(name)}")
         execute("MATCH (n) DELETE n")
 
