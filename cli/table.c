@@ -47,11 +47,19 @@ static size_t show(const char *text, size_t length, FILE *file) {
     return width;
 }
 
+static void print_spaces(size_t count) {
+    while (count-- > 0) {
+        putchar_unlocked(' ');
+    }
+}
+
 static void print_cell(const table *self, size_t column, const char *text, size_t length, bool to_the_right) {
-    int padding = (int)(self->widths[column] - show(text, length, NULL));
-    printf("│ %*s", to_the_right ? padding : 0, "");
+    size_t padding = self->widths[column] - show(text, length, NULL);
+    fputs("│ ", stdout);
+    print_spaces(to_the_right ? padding : 0);
     show(text, length, stdout);
-    printf("%*s %s", to_the_right ? 0 : padding, "", column + 1 == self->column_count ? "│\n" : "");
+    print_spaces(to_the_right ? 0 : padding);
+    fputs(column + 1 == self->column_count ? " │\n" : " ", stdout);
 }
 
 static void print_rule(const table *self, const char *left, const char *middle, const char *right) {
