@@ -42,6 +42,11 @@ static gv_status parse_subscript(gv_parser *parser, gv_expression **result) {
 gv_status gv_parse_postfix(gv_parser *parser, gv_expression **result) {
     GV_TRY(gv_parse_atom(parser, result));
     while (true) {
+        if (gv_parser_at(parser, ". *")) {
+            return gv_parser_fail(
+                parser, "UnexpectedSyntax",
+                "Cypher has no n.*. Write n {.*} for a map of the properties, or list them");
+        }
         if (gv_parser_accept(parser, ".")) {
             GV_TRY(wrap(parser, GV_EXPRESSION_PROPERTY, NULL, result));
             GV_TRY(gv_parse_name(parser, "a property's name", &(*result)->name));
