@@ -116,7 +116,9 @@ struct gv_expression {
     const char *name;
     gv_slot slot;
     uint32_t hash; /* The binder's; 0 until it is needed. */
-    bool is_fixed; /* The planner's: this variable or subquery has one value for all rows of a run. */
+    /* The planner's. */
+    bool is_fixed;    /* This variable or subquery has one value for all rows of a run. */
+    bool is_recalled; /* This variable's value is remembered by the run, and needs no column. */
     union {
         gv_value value;
         uint32_t index;

@@ -56,6 +56,9 @@ gv_status gv_query_run(gv_context *context, gv_arena *arena, gv_graph *graph, co
                         context,
                         arena,
                         gv_arena_make(context->memory)};
+    if (blueprint->remembers) {
+        GV_NEED(caller.environment.remembered = gv_arena_zeros(arena, gv_value, blueprint->slots.count));
+    }
     run.workers[0] = &caller;
 
     gv_status status = run_plan(&caller, program->plan, sink);

@@ -27,7 +27,9 @@ static gv_status relay_write(gv_sink *sink, gv_context *context, size_t part, co
 
 static const gv_sink_class relay_class = {relay_write, gv_sink_ignore_end};
 
-gv_status gv_run_subplan(gv_runner *runner, const gv_batch *batch, gv_subplan_rows take, void *state) {
+/* With `stops_each`, GV_STOP ends only the row in hand, if rows are run one at a time. */
+static gv_status run_rows(gv_runner *runner, const gv_batch *batch, gv_subplan_rows take, void *state,
+                          bool stops_each) {
     const gv_plan *plan = gv_runner_plan(runner);
     gv_worker *worker = gv_runner_worker(runner);
     relay sink = {{&relay_class}, worker, plan->origin != GV_NO_SLOT, 0, take, state};
@@ -40,15 +42,20 @@ gv_status gv_run_subplan(gv_runner *runner, const gv_batch *batch, gv_subplan_ro
         GV_EACH (slot, plan->inputs) {
             row.columns[*slot] = gv_vector_from(&batch->columns[*slot], sink.row);
         }
-        GV_TRY(gv_runner_run(runner, &row, &sink.sink));
+        gv_status status = gv_runner_run(runner, &row, &sink.sink);
+        GV_TRY(status == GV_STOP && stops_each ? GV_OK : status);
     }
     return GV_OK;
+}
+
+gv_status gv_run_subplan(gv_runner *runner, const gv_batch *batch, gv_subplan_rows take, void *state) {
+    return run_rows(runner, batch, take, state, false);
 }
 
 typedef struct tally {
     gv_context *context;
     int64_t *counts;
-    uint32_t last_row;
+    uint32_t last_row; /* Of those that are run together. */
 } tally;
 
 static gv_status add_counts(void *opaque, const uint32_t *origins, const gv_batch *columns) {
@@ -68,13 +75,14 @@ static gv_status mark_rows(void *opaque, const uint32_t *origins, const gv_batch
     for (uint32_t i = 0; i < columns->count; i++) {
         state->counts[origins[i]] = 1;
     }
-    return origins[columns->count - 1] == state->last_row ? GV_STOP : GV_OK;
+    return origins[columns->count - 1] >= state->last_row ? GV_STOP : GV_OK;
 }
 
 gv_status gv_count_subplan(gv_runner *runner, const gv_batch *batch, bool only_exists, int64_t *counts) {
-    tally state = {gv_runner_worker(runner)->context, counts, batch->count - 1};
+    bool numbered = gv_runner_plan(runner)->origin != GV_NO_SLOT;
+    tally state = {gv_runner_worker(runner)->context, counts, numbered ? batch->count - 1 : 0};
     memset(counts, 0, batch->count * sizeof *counts);
-    gv_status status = gv_run_subplan(runner, batch, only_exists ? mark_rows : add_counts, &state);
+    gv_status status = run_rows(runner, batch, only_exists ? mark_rows : add_counts, &state, true);
     return status == GV_STOP ? GV_OK : status;
 }
 

@@ -6,6 +6,12 @@
 /* Setting up a barrier for one row costs as much as passing about this many rows through it. */
 #define MOST_ROWS_FOR_EACH 64.0
 #define LEAST_INPUT_ROWS 500.0
+/* A first match is found only once each step has filled a batch. */
+#define WORK_OF_FIRST_MATCH (2.0 * GV_BATCH_ROWS)
+
+bool gv_plan_prefers_first_match(const gv_plan *plan) {
+    return gv_plan_cost(plan) > WORK_OF_FIRST_MATCH * plan->input_rows;
+}
 
 static bool mixes_rows(const gv_step *step) {
     return gv_step_is_barrier(step) || gv_step_writes(step) || step->kind == GV_STEP_UNION;

@@ -73,24 +73,45 @@ static gv_usage usage_before(const gv_clause *clause, gv_usage after) {
                                                                                                : after;
 }
 
-static void demand_before(const gv_clause *clause, gv_demand *demand) {
-    const gv_projection *projection = &clause->projection;
+/* What a projection without DISTINCT needs of its input or, if it has aggregates, of its groups. */
+static void demand_for_items(const gv_clause *clause, gv_slot_set *slots) {
+    gv_expression_uses(clause->where, slots);
+    GV_EACH (key, clause->projection.order) {
+        gv_expression_uses(key->expression, slots);
+    }
+    GV_EACH (item, clause->projection.items) {
+        if (gv_slot_set_has(slots, item->slot)) {
+            gv_expression_uses(item->expression, slots);
+        }
+    }
+}
+
+/* One aggregate stays, since that is what makes the projection a grouping. */
+static void drop_unwanted_lists(gv_items *aggregates, const gv_slot_set *wanted) {
+    uint32_t count = 0;
+    GV_EACH (item, *aggregates) {
+        if (item->expression->aggregate.kind != GV_AGGREGATE_COLLECT || gv_slot_set_has(wanted, item->slot)) {
+            aggregates->items[count++] = *item;
+        }
+    }
+    aggregates->count = GV_MAX(count, 1);
+}
+
+static void demand_before(const gv_planner *planner, gv_clause *clause, gv_demand *demand) {
+    gv_projection *projection = &clause->projection;
+    bool is_lazy = clause->kind == GV_CLAUSE_PROJECT && !projection->distinct;
+    if (is_lazy) {
+        demand_for_items(clause, &demand->slots);
+    }
+    if (is_lazy && planner->optimize && projection->aggregates.count > 0) {
+        drop_unwanted_lists(&projection->aggregates, &demand->slots);
+    }
     demand->usage = usage_before(clause, demand->usage);
-    if (clause->kind != GV_CLAUSE_PROJECT || projection->distinct || projection->aggregates.count > 0) {
+    if (!is_lazy || projection->aggregates.count > 0) {
         gv_clause_uses(clause, &demand->slots);
         GV_EACH (path, clause->pattern) {
             gv_expression_uses(gv_slot_set_has(&demand->slots, path->slot) ? path->path : NULL,
                                &demand->slots);
-        }
-        return;
-    }
-    gv_expression_uses(clause->where, &demand->slots);
-    GV_EACH (key, projection->order) {
-        gv_expression_uses(key->expression, &demand->slots);
-    }
-    GV_EACH (item, projection->items) {
-        if (gv_slot_set_has(&demand->slots, item->slot)) {
-            gv_expression_uses(item->expression, &demand->slots);
         }
     }
 }
@@ -120,7 +141,7 @@ gv_status gv_plan_demands(gv_planner *planner, const gv_branch *branch, const gv
             GV_TRY(gv_planner_check_steps(planner, ++matches));
             GV_TRY(gv_slot_set_copy(planner->arena, &demand.slots, &(*demands)[i].slots));
         }
-        demand_before(branch->clauses.items[i], &demand);
+        demand_before(planner, branch->clauses.items[i], &demand);
     }
     return GV_OK;
 }

@@ -7,15 +7,15 @@ enum {
 };
 
 static const char *const step_names[GV_STEP_KIND_COUNT] = {
-    [GV_STEP_SCAN] = "Scan",           [GV_STEP_TOTAL] = "CountTables",   [GV_STEP_EXPAND] = "Expand",
-    [GV_STEP_CONNECT] = "Connect",     [GV_STEP_INTERSECT] = "Intersect", [GV_STEP_COUNT] = "CountNeighbours",
-    [GV_STEP_PATHS] = "Paths",         [GV_STEP_FOLD] = "CountMatches",   [GV_STEP_JOIN] = "HashJoin",
-    [GV_STEP_FILTER] = "Filter",       [GV_STEP_COMPUTE] = "Compute",     [GV_STEP_UNWIND] = "Unwind",
-    [GV_STEP_RESTORE] = "Restore",     [GV_STEP_LOAD] = "Load",           [GV_STEP_PROCEDURE] = "Call",
-    [GV_STEP_APPLY] = "Apply",         [GV_STEP_UNION] = "Union",         [GV_STEP_CREATE] = "Create",
-    [GV_STEP_CHANGE] = "Set",          [GV_STEP_DELETE] = "Delete",       [GV_STEP_MERGE] = "Merge",
-    [GV_STEP_WINDOW] = "Window",       [GV_STEP_BUFFER] = "Buffer",       [GV_STEP_SORT] = "Sort",
-    [GV_STEP_AGGREGATE] = "Aggregate",
+    [GV_STEP_SCAN] = "Scan",       [GV_STEP_TOTAL] = "CountTables",   [GV_STEP_EXPAND] = "Expand",
+    [GV_STEP_CONNECT] = "Connect", [GV_STEP_INTERSECT] = "Intersect", [GV_STEP_COUNT] = "CountNeighbours",
+    [GV_STEP_PATHS] = "Paths",     [GV_STEP_FOLD] = "CountMatches",   [GV_STEP_JOIN] = "HashJoin",
+    [GV_STEP_FILTER] = "Filter",   [GV_STEP_COMPUTE] = "Compute",     [GV_STEP_UNWIND] = "Unwind",
+    [GV_STEP_RESTORE] = "Restore", [GV_STEP_LOAD] = "Load",           [GV_STEP_PROCEDURE] = "Call",
+    [GV_STEP_APPLY] = "Apply",     [GV_STEP_UNION] = "Union",         [GV_STEP_CREATE] = "Create",
+    [GV_STEP_CHANGE] = "Set",      [GV_STEP_DELETE] = "Delete",       [GV_STEP_MERGE] = "Merge",
+    [GV_STEP_WINDOW] = "Window",   [GV_STEP_REMEMBER] = "Remember",   [GV_STEP_BUFFER] = "Buffer",
+    [GV_STEP_SORT] = "Sort",       [GV_STEP_AGGREGATE] = "Aggregate",
 };
 
 static const char *slot_name(const gv_plan *plan, gv_slot slot) {
@@ -84,6 +84,9 @@ static void write_details(gv_buffer *text, const gv_plan *plan, const gv_step *s
         break;
     case GV_STEP_FOLD:
         write_slots(text, plan, " once for each ", step->reads.items, step->reads.count);
+        break;
+    case GV_STEP_REMEMBER:
+        write_slots(text, plan, " ", step->reads.items, step->reads.count);
         break;
     case GV_STEP_PROCEDURE:
         gv_buffer_printf(text, " %s", step->procedure->name);

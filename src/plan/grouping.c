@@ -300,11 +300,8 @@ static gv_status group_twice(gv_planner *planner, gv_plan *plan, const gv_items 
     return add_aggregation(planner, plan, &variables, &second);
 }
 
-gv_status gv_plan_grouping(gv_planner *planner, gv_plan *plan, const gv_items *keys,
-                           const gv_items *aggregates) {
-    if (!planner->optimize) {
-        return add_aggregation(planner, plan, keys, aggregates);
-    }
+static gv_status group_cheaply(gv_planner *planner, gv_plan *plan, const gv_items *keys,
+                               const gv_items *aggregates) {
     gv_expression *distinct;
     if (!can_split(aggregates, &distinct)) {
         return group_by_identity(planner, plan, keys, aggregates);
@@ -323,4 +320,34 @@ gv_status gv_plan_grouping(gv_planner *planner, gv_plan *plan, const gv_items *k
                 estimate_groups(planner, plan, &finer.keys) * WORTHWHILE_REDUCTION < plan->rows;
     return pays ? group_twice(planner, plan, keys, &finer, aggregates)
                 : group_by_identity(planner, plan, keys, aggregates);
+}
+
+gv_status gv_plan_grouping(gv_planner *planner, gv_plan *plan, const gv_items *keys,
+                           const gv_items *aggregates) {
+    if (!planner->optimize) {
+        return add_aggregation(planner, plan, keys, aggregates);
+    }
+    /* What is remembered tells no groups apart, and is recalled afterwards. */
+    gv_items varying = {0};
+    gv_slots recalled = {0};
+    GV_EACH (key, *keys) {
+        bool is_remembered = gv_facts(planner, key->slot)->is_remembered;
+        GV_TRY(is_remembered ? gv_push(planner->arena, &recalled, key->slot)
+                             : gv_push(planner->arena, &varying, *key));
+    }
+    if (varying.count == 0 && recalled.count > 0) {
+        /* Without a key, no rows would make a group. */
+        gv_item key = {gv_make_literal(planner, gv_boolean(true))};
+        GV_NEED(key.expression);
+        GV_TRY(gv_planner_slot(planner, "key", &key.slot));
+        GV_TRY(gv_push(planner->arena, &varying, key));
+    }
+    GV_TRY(group_cheaply(planner, plan, &varying, aggregates));
+    GV_EACH (slot, recalled) {
+        gv_expression *variable = gv_make_variable(planner, *slot);
+        GV_NEED(variable);
+        variable->is_recalled = true;
+        GV_TRY(gv_plan_compute(planner, plan, variable, *slot));
+    }
+    return GV_OK;
 }

@@ -126,7 +126,20 @@ static gv_status trim_step(gv_planner *planner, gv_step *step, gv_slot_set *live
     return step->kind == GV_STEP_MERGE ? gv_slot_set_list(planner->arena, live, &step->write.inputs) : GV_OK;
 }
 
+static void trim_remembered(const gv_planner *planner, gv_step *step, gv_slot_set *live) {
+    uint32_t count = 0;
+    GV_EACH (slot, step->reads) {
+        step->reads.items[count] = *slot;
+        count += gv_facts(planner, *slot)->is_recalled;
+    }
+    step->reads.count = count;
+    gv_slot_set_add_all(live, &step->reads);
+}
+
 static bool does_nothing(const gv_step *step) {
+    if (step->kind == GV_STEP_REMEMBER) {
+        return step->reads.count == 0;
+    }
     return (step->kind == GV_STEP_COMPUTE || step->kind == GV_STEP_RESTORE) && step->binds.count == 0;
 }
 
@@ -147,6 +160,8 @@ gv_status gv_plan_trim(gv_planner *planner, gv_plan *plan) {
         gv_step *step = plan->steps.items[i];
         if (step->kind == GV_STEP_COMPUTE) {
             trim_computation(step, &live);
+        } else if (step->kind == GV_STEP_REMEMBER) {
+            trim_remembered(planner, step, &live);
         } else if (step->kind == GV_STEP_RESTORE) {
             GV_TRY(trim_restore(planner, plan, i, &live));
         } else {

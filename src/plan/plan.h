@@ -32,6 +32,7 @@ typedef enum gv_step_kind {
     GV_STEP_RESTORE,   /* Binds again what its plan was given and a grouping or a union has dropped. Reads the
                           origin, if the plan has one. */
     GV_STEP_WINDOW,    /* Reads the origin, and has a window for each. Its rows come straight from a sort. */
+    GV_STEP_REMEMBER,  /* Reads lists of its one row, which the run then keeps for later expressions. */
     GV_STEP_LOAD,      /* Binds a source's columns. */
     GV_STEP_PROCEDURE, /* Evaluates arguments and binds outputs. */
     GV_STEP_APPLY,     /* Binds its child's columns. */
@@ -171,6 +172,8 @@ typedef struct gv_slot_facts {
     const gv_expression *constant; /* What it is bound to, if that uses no variable. */
     double length;                 /* A guess for a list; 0 for none. */
     bool is_fixed;                 /* It has one value for all rows of a run. */
+    bool is_remembered;            /* That value is offered by the run. */
+    bool is_recalled;              /* And some expression has taken the offer. */
     bool never_null;
     bool from_outside; /* Its values come from parameters or files, so they hold no entities. */
     bool bound;        /* A step that binds it has been planned. */
@@ -183,6 +186,7 @@ typedef struct gv_blueprint {
     uint64_t catalog_version;
     double graph_size;
     bool writes;
+    bool remembers;
 } gv_blueprint;
 
 struct gv_plan {

@@ -121,7 +121,8 @@ gv_status gv_planner_check_steps(gv_planner *planner, uint32_t count) {
 
 static bool may_add_rows(gv_step_kind kind) {
     return kind != GV_STEP_TOTAL && kind != GV_STEP_COUNT && kind != GV_STEP_FOLD && kind != GV_STEP_FILTER &&
-           kind != GV_STEP_COMPUTE && kind != GV_STEP_RESTORE && kind < GV_STEP_BUFFER;
+           kind != GV_STEP_COMPUTE && kind != GV_STEP_RESTORE && kind != GV_STEP_REMEMBER &&
+           kind < GV_STEP_BUFFER;
 }
 
 void gv_plan_note_single(gv_plan *plan, gv_step *step) {
@@ -195,6 +196,7 @@ gv_status gv_step_adopt(gv_planner *planner, gv_step *step, gv_plan *child) {
 
 gv_status gv_plan_filter(gv_planner *planner, gv_plan *plan, gv_expression *condition) {
     GV_NEED(condition);
+    GV_TRY(planner->optimize ? gv_rewrite_short_lists(planner, condition) : GV_OK);
     double rows = plan->rows;
     gv_step *step;
     GV_TRY(gv_plan_add(planner, plan, GV_STEP_FILTER, gv_estimate_selectivity(planner, condition), 1, &step));
@@ -219,10 +221,11 @@ gv_status gv_plan_compute(gv_planner *planner, gv_plan *plan, gv_expression *exp
     }
     const gv_type *type;
     GV_TRY(gv_step_evaluate(planner, step, plan->rows, expression, &type));
+    bool is_fixed = gv_expression_is_fixed(planner, expression);
     GV_TRY(gv_step_bind(planner, step, slot, type));
     gv_slot_facts *facts = gv_facts(planner, slot);
     facts->from_outside = is_from_outside(planner, expression);
-    facts->is_fixed |= gv_expression_is_fixed(planner, expression);
+    facts->is_fixed |= is_fixed;
     facts->constant = gv_expression_is_constant(expression) ? expression : NULL;
     facts->item_tables = gv_item_tables(planner, expression);
     facts->length = type->id == GV_TYPE_LIST ? gv_estimate_length(planner, expression) : 0;

@@ -105,6 +105,10 @@ gv_status gv_plan_restore(gv_planner *planner, gv_plan *plan);
 /* rewrite/clauses.c: makes the clauses that are to follow the plan's steps into some that plan better. */
 gv_status gv_rewrite_clauses(gv_planner *planner, const gv_plan *plan, gv_clauses *clauses);
 
+/* rewrite/conditions.c: in a filter, `x IN [a, b]` becomes `x = a OR x = b` and so builds no list for each
+ * row. */
+gv_status gv_rewrite_short_lists(gv_planner *planner, gv_expression *condition);
+
 /* demand.c: what is wanted after each of a branch's clauses, given what is wanted after the last. Only a
  * MATCH is told the slots. */
 gv_status gv_plan_demands(gv_planner *planner, const gv_branch *branch, const gv_demand *last,
@@ -135,6 +139,9 @@ void gv_choose_group_table(const gv_planner *planner, gv_step *step, double rows
 
 /* batching.c: lets a finished child plan take many rows at once, if it can. */
 gv_status gv_plan_number_rows(gv_planner *planner, gv_plan *plan);
+/* Whether it pays to ask a finished child plan about one row at a time, and stop at the first match of each.
+ */
+bool gv_plan_prefers_first_match(const gv_plan *plan);
 
 /* updates.c */
 gv_status gv_plan_update(gv_planner *planner, gv_plan *plan, gv_clause *clause);

@@ -95,6 +95,25 @@ static void limit_distinct(const gv_planner *planner, gv_plan *plan, const gv_pr
     plan->steps.items[last]->limit = projection->limit;
 }
 
+/* A list of all the rows so far is often passed on to the end of a query. Remembered, it is neither copied by
+ * each barrier nor hashed as a key. */
+static gv_status remember_lists(gv_planner *planner, gv_plan *plan, const gv_projection *projection) {
+    if (!planner->optimize || !plan->is_root || !plan->is_single ||
+        (projection->aggregates.count == 0 && !planner->blueprint->remembers)) {
+        return GV_OK;
+    }
+    gv_step *step = NULL;
+    GV_EACH (item, projection->items) {
+        gv_slot_facts *facts = gv_facts(planner, item->slot);
+        if (facts->type->id == GV_TYPE_LIST && !facts->is_remembered) {
+            facts->is_remembered = planner->blueprint->remembers = true;
+            GV_TRY(step ? GV_OK : gv_plan_add(planner, plan, GV_STEP_REMEMBER, 1, 0, &step));
+            GV_TRY(gv_push(planner->arena, &step->reads, item->slot));
+        }
+    }
+    return GV_OK;
+}
+
 gv_status gv_plan_projection(gv_planner *planner, gv_plan *plan, const gv_projection *projection) {
     if (projection->aggregates.count > 0) {
         GV_TRY(gv_plan_grouping(planner, plan, &projection->keys, &projection->aggregates));
@@ -114,5 +133,6 @@ gv_status gv_plan_projection(gv_planner *planner, gv_plan *plan, const gv_projec
         gv_step *step;
         GV_TRY(add_window(planner, plan, projection, GV_STEP_BUFFER, &step));
     }
-    return compute_items(planner, plan, &projection->items, early, false);
+    GV_TRY(compute_items(planner, plan, &projection->items, early, false));
+    return remember_lists(planner, plan, projection);
 }

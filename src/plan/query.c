@@ -290,7 +290,9 @@ gv_status gv_plan_subquery(gv_planner *planner, gv_subquery *subquery, double ro
     if (subquery->kind == GV_SUBQUERY_COUNT) {
         GV_TRY(gv_slots_include(planner->arena, &plan->columns, plan->weight));
     }
-    GV_TRY(gv_plan_number_rows(planner, plan));
+    if (subquery->kind != GV_SUBQUERY_EXISTS || !gv_plan_prefers_first_match(plan)) {
+        GV_TRY(gv_plan_number_rows(planner, plan));
+    }
     GV_TRY(gv_plan_trim(planner, plan));
     subquery->outer = plan->inputs;
     subquery->plan = plan;

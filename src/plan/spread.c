@@ -58,6 +58,15 @@ static gv_status spread_children(gv_planner *planner, const gv_step *step) {
     return GV_OK;
 }
 
+/* Such a step is nearly always trimmed away. */
+static bool only_hands_on(const gv_planner *planner, const gv_step *step) {
+    bool is_idle = step->kind == GV_STEP_RESTORE || step->kind == GV_STEP_REMEMBER;
+    for (uint32_t i = 0; step->kind == GV_STEP_REMEMBER && i < step->reads.count; i++) {
+        is_idle &= !gv_facts(planner, step->reads.items[i])->is_recalled;
+    }
+    return is_idle;
+}
+
 gv_status gv_plan_spread(gv_planner *planner, gv_plan *plan) {
     double narrowest = 1;
     bool at_start = true;
@@ -67,7 +76,7 @@ gv_status gv_plan_spread(gv_planner *planner, gv_plan *plan) {
         bool widens = gv_step_is_scan(step) ? rows <= 1 : rows >= ENOUGH_ROWS && rows < MOST_ROWS_BUFFERED;
         double work = work_until_barrier(plan, i);
         bool is_narrow = !at_start && narrowest < ENOUGH_ROWS && !gv_step_is_barrier(step) &&
-                         step->kind != GV_STEP_RESTORE;
+                         !only_hands_on(planner, step);
         if (holds_back_threads(plan, i) ||
             (is_narrow && widens &&
              (step->kind == GV_STEP_LOAD || work > GV_MAX(WORK_WORTH_THREADS, 20 * rows)))) {
@@ -77,7 +86,7 @@ gv_status gv_plan_spread(gv_planner *planner, gv_plan *plan) {
         GV_TRY(spread_children(planner, step));
         bool shares_rows = gv_step_is_barrier(step) || (at_start && gv_step_is_scan(step));
         narrowest = shares_rows ? step->rows : GV_MIN(narrowest, step->rows);
-        at_start = gv_step_is_barrier(step) || (at_start && step->kind == GV_STEP_RESTORE);
+        at_start = gv_step_is_barrier(step) || (at_start && only_hands_on(planner, step));
     }
     return GV_OK;
 }

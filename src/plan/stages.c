@@ -248,14 +248,16 @@ static gv_status halve(cutter *self, const gv_step *step, halves *made) {
 
 static gv_status cut_aggregation(cutter *self, const gv_step *step) {
     gv_step *added;
+    /* One task runs all that follows a single group, and so has what is remembered of it. */
+    uint32_t key_count = step->is_single ? 0 : step->group.key_count;
     if (!is_decomposable(self, step)) {
-        GV_TRY(exchange(self, step->reads, step->group.key_count));
+        GV_TRY(exchange(self, step->reads, key_count));
         return add_copy(self, step, &added);
     }
     halves made;
     GV_TRY(halve(self, step, &made));
     GV_TRY(add_copy(self, &made.first, &added));
-    GV_TRY(exchange(self, made.first.carried, step->group.key_count));
+    GV_TRY(exchange(self, made.first.carried, key_count));
     GV_TRY(add_copy(self, &made.second, &added));
     return made.divisions.binds.count > 0 ? add_copy(self, &made.divisions, &added) : GV_OK;
 }

@@ -174,6 +174,14 @@ bool gv_expression_is_fixed(const gv_planner *planner, const gv_expression *expr
     return !gv_expression_any(expression, varies, planner) && !gv_expression_is_volatile(expression);
 }
 
+/* What is worked out from a fixed variable is kept, which one row does not repay and a write may outdate. */
+static void note_variable(gv_planner *planner, gv_expression *variable, double rows) {
+    gv_slot_facts *facts = gv_facts(planner, variable->slot);
+    variable->is_fixed = facts->is_fixed && rows != 1 && planner->optimize && !planner->changing;
+    variable->is_recalled |= facts->is_remembered && rows != 1;
+    facts->is_recalled |= variable->is_recalled;
+}
+
 /* A subquery that has the same answer for all rows is run for one. */
 static gv_status plan_subquery(gv_planner *planner, gv_expression *expression, double rows) {
     gv_slots uses;
@@ -207,9 +215,7 @@ gv_status gv_plan_expression(gv_planner *planner, gv_expression *expression, dou
         }
     }
     if (expression->kind == GV_EXPRESSION_VARIABLE) {
-        /* What is worked out from it is kept, which one row does not repay and a write may outdate. */
-        expression->is_fixed = gv_facts(planner, expression->slot)->is_fixed && rows != 1 &&
-                               planner->optimize && !planner->changing;
+        note_variable(planner, expression, rows);
     } else if (expression->kind == GV_EXPRESSION_SUBQUERY) {
         GV_TRY(plan_subquery(planner, expression, rows));
     } else if (expression->kind == GV_EXPRESSION_PROPERTY && is_entity(types[0])) {

@@ -61,7 +61,7 @@ void gv_expression_uses(const gv_expression *expression, gv_slot_set *set) {
     }
     switch (expression->kind) {
     case GV_EXPRESSION_VARIABLE:
-        gv_slot_set_add(set, expression->slot);
+        gv_slot_set_add(set, expression->is_recalled ? GV_NO_SLOT : expression->slot);
         break;
     case GV_EXPRESSION_REDUCE:
         gv_slot_set_remove(set, expression->accumulator);

@@ -8,6 +8,11 @@ STARTS = [
     "MATCH p = (a)-[:?T*?M]->(b) WITH a, b, length(p) AS v",
     "MATCH p = (a)-[:?T*?M]-(b) WHERE none(n IN nodes(p) WHERE n.x = ?N) WITH a, b, 1 AS v",
     "MATCH (a) WITH a ORDER BY a.x, a.id LIMIT 1 MATCH (b) WHERE b.x = a.x WITH a, b, a.id AS v",
+    "MATCH (c {x: ?N}) WITH collect(c.id) AS ids MATCH (a)-->(b) WITH ids, a, b, count(*) AS n "
+    "WHERE any(i IN ids WHERE i = b.x) WITH DISTINCT ids, a, b WITH a, b, size(ids) AS v",
+    "MATCH (c:B) WITH collect(c) AS cs MATCH (a {x: ?N}) WITH cs, max(a.id) AS v "
+    "UNWIND cs AS a CALL (a, cs) { MATCH (a)--(b) WITH cs, b, count(*) AS n WHERE NOT b IN cs "
+    "RETURN b } WITH a, b, v",
     "MATCH p = (a)-[:R]->()-[r:?T*?M]-(b) WHERE size(r) < 3 WITH a, b, length(p) AS v",
     "MATCH (a)-[r]->(b) WHERE (type(r) IN ['R', 'S'] OR r:?T) AND b:A|X WITH a, b, r.x AS v",
     "MATCH (a)-->(b) WHERE (a)-[:?T]-(:B {x: ?N}) WITH a, b, null AS v",
@@ -23,6 +28,10 @@ STEPS = [
     "WITH a, b, v WHERE v ?O ?N",
     "WITH a, b, b.x AS v WHERE v ?O ?N AND ?C",
     "WITH DISTINCT a, b, v WHERE ?C",
+    "WITH a, b, collect(v) AS vs WITH a, b, size(vs) AS v",
+    "WITH a, b, collect(DISTINCT v) AS vs WHERE none(x IN vs WHERE b.x = x) "
+    "WITH a, b, size(vs) AS v",
+    "WITH a, b, v WHERE NOT b.x IN [a.x, v]",
     "WITH a, b, count(*) AS v WHERE ?C AND v ?O ?N",
     "WITH a, b, v ORDER BY a.id, b.id, v LIMIT 7 WHERE ?C",
     "UNWIND [1, v] AS w WITH a, b, w AS v WHERE ?C",

@@ -107,6 +107,32 @@ def test_optional_matches_that_are_only_counted_do_not_multiply(ring):
     assert list(ring.execute(query, timeout=30)) == [[9 * 6 * 50]]
 
 
+def test_exists_stops_at_the_first_match_of_each_row(ring):
+    """Each person has 50^5 matches."""
+    query = (
+        "MATCH (p:Person) WHERE p.id < 200 AND "
+        "EXISTS { (p)-->()-->()-->()-->()-->(q) WHERE q.age <> p.age } RETURN count(*)"
+    )
+    assert list(ring.execute(query, timeout=60)) == [[200]]
+
+
+def test_a_limit_ends_a_search_that_finds_few_paths(conn):
+    conn.execute("UNWIND range(1, 12) AS id CREATE (:N {id: id})")
+    conn.execute("MATCH (a:N), (b:N) WHERE a.id <> b.id CREATE (a)-[:R]->(b)")
+    conn.execute("MATCH (a:N {id: 1}) CREATE (:Start)-[:R]->(n:End {id: 2})-[:R]->(a)")
+    query = "MATCH (:Start)-[*]->(n:End) RETURN n.id LIMIT 1"
+    assert list(conn.execute(query, timeout=60)) == [[2]]
+
+
+def test_a_list_of_all_rows_is_not_carried_by_each(ring):
+    query = (
+        "MATCH ()-[r]->() WITH collect(r) AS all MATCH (p)-->(q) WITH all, p, q ORDER BY q.id "
+        "WITH all, p, count(q) AS n RETURN sum(n + size(all) + size(tail(all)))"
+    )
+    assert "Remember all" in plan(ring, query)
+    assert list(ring.execute(query)) == [[2000 * (50 + 199_999)]]
+
+
 def test_a_length_needs_no_path(ring):
     query = "MATCH p = (:Person {id: 0})-[*1..2]->() RETURN sum(length(p))"
     assert "path(" not in plan(ring, query)

@@ -28,11 +28,11 @@ static gv_status build(gv_term *term, const binder *scope, uint32_t *level) {
     binder inner = {expression, scope, scope ? scope->level + 1 : 1};
     bool varies = expression->kind == GV_EXPRESSION_SUBQUERY ||
                   (expression->kind == GV_EXPRESSION_CALL && expression->function->is_volatile);
-    term->borrows = expression->is_fixed;
-    *level = expression->is_fixed                         ? NO_LEVEL
-             : expression->kind == GV_EXPRESSION_VARIABLE ? binding_level(scope, expression->slot)
-             : varies                                     ? 0
-                                                          : NO_LEVEL;
+    term->borrows = expression->is_fixed && !expression->is_recalled;
+    *level = expression->kind == GV_EXPRESSION_VARIABLE ? binding_level(scope, expression->slot)
+             : varies                                   ? 0
+                                                        : NO_LEVEL;
+    *level = expression->is_fixed ? NO_LEVEL : *level;
     GV_NEED(term->arguments = gv_arena_array(term->arena, gv_term, expression->arguments.count));
     for (uint32_t i = 0; i < expression->arguments.count; i++) {
         uint32_t argument_level;
@@ -64,7 +64,10 @@ static gv_status given(gv_term *term, gv_view *view, gv_vector *result) {
 }
 
 static gv_status variable(gv_term *term, gv_view *view, gv_vector *result) {
-    return gv_view_variable(view, term->expression->slot, result);
+    gv_slot slot = term->expression->slot;
+    return term->expression->is_recalled
+               ? gv_vector_repeat(view->arena, &term->environment->remembered[slot], view->count, result)
+               : gv_view_variable(view, slot, result);
 }
 
 static gv_status misplaced(gv_term *term, gv_view *view, gv_vector *result) {

@@ -15,6 +15,7 @@ typedef struct gv_environment {
     gv_status (*run_subquery)(const struct gv_environment *environment, gv_context *context, gv_arena *arena,
                               const gv_subquery *subquery, void **cache, gv_arena *cache_arena,
                               const gv_batch *batch, gv_vector *result);
+    gv_value *remembered; /* By slot. */
 } gv_environment;
 
 /* An expression with one worker's caches. It notices when the catalog changes. */

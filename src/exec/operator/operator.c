@@ -13,6 +13,7 @@ static const gv_operator_class *const classes[GV_STEP_KIND_COUNT] = {
     [GV_STEP_UNION] = &gv_union_class,         [GV_STEP_CREATE] = &gv_create_class,
     [GV_STEP_CHANGE] = &gv_change_class,       [GV_STEP_DELETE] = &gv_delete_class,
     [GV_STEP_MERGE] = &gv_merge_class,         [GV_STEP_WINDOW] = &gv_window_class,
+    [GV_STEP_REMEMBER] = &gv_remember_class,
 };
 
 gv_status gv_frame_create(gv_worker *worker, gv_batch *frame) {

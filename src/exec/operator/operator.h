@@ -33,8 +33,9 @@ typedef struct gv_operator_class {
 
 extern const gv_operator_class gv_scan_class, gv_total_class, gv_expand_class, gv_connect_class,
     gv_intersect_class, gv_count_class, gv_paths_class, gv_fold_class, gv_join_class, gv_filter_class,
-    gv_compute_class, gv_unwind_class, gv_restore_class, gv_window_class, gv_load_class, gv_procedure_class,
-    gv_apply_class, gv_union_class, gv_create_class, gv_change_class, gv_delete_class, gv_merge_class;
+    gv_compute_class, gv_unwind_class, gv_restore_class, gv_window_class, gv_remember_class, gv_load_class,
+    gv_procedure_class, gv_apply_class, gv_union_class, gv_create_class, gv_change_class, gv_delete_class,
+    gv_merge_class;
 
 gv_status gv_operator_create(gv_worker *worker, const gv_step *step, gv_operator *next, const gv_batch *frame,
                              const gv_batch *argument, gv_operator **created);

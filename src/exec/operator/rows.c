@@ -34,6 +34,17 @@ static gv_status restore_push(gv_operator *self, gv_batch *batch) {
 
 const gv_operator_class gv_restore_class = {sizeof(gv_operator), restore_push};
 
+static gv_status remember_push(gv_operator *self, gv_batch *batch) {
+    GV_EACH (slot, self->step->reads) {
+        gv_value *value = &self->worker->environment.remembered[*slot];
+        *value = gv_vector_get(&batch->columns[*slot], 0);
+        GV_TRY(gv_value_keep(&self->worker->state, value));
+    }
+    return self->next->push(self->next, batch);
+}
+
+const gv_operator_class gv_remember_class = {sizeof(gv_operator), remember_push};
+
 typedef struct window {
     gv_operator base;
     uint64_t skip;
@@ -81,9 +92,14 @@ static gv_status emit_items(gv_operator *self, const gv_batch *batch, const uint
 
 /* A value that is not a list is a list of itself, and null is an empty one. */
 static gv_status unwind_push(gv_operator *self, gv_batch *batch) {
-    uint32_t room = self->worker->run->batch_rows;
     gv_vector lists;
     GV_TRY(gv_operator_evaluate(self, 0, batch, &lists));
+    uint64_t total = 0;
+    for (uint32_t row = 0; row < batch->count && total < GV_BATCH_ROWS; row++) {
+        gv_value value = gv_vector_get(&lists, row);
+        total += value.kind == GV_LIST ? value.list.count : 1;
+    }
+    uint32_t room = (uint32_t)GV_MIN(total, self->worker->run->batch_rows);
     uint32_t *parents = gv_arena_array(self->worker->scratch, uint32_t, room);
     gv_value *items = gv_arena_array(self->worker->scratch, gv_value, room);
     GV_NEED(parents && items);

@@ -4,6 +4,7 @@
 #include <math.h>
 
 enum {
+    HOPS_BETWEEN_FLUSHES = 4 * GV_BATCH_ROWS,
     MOST_LISTED = 1 << 15 /* Relationships in a batch of paths, so that long paths come in short batches. */
 };
 
@@ -132,17 +133,6 @@ static gv_status judge_lists(gv_paths *self, gv_node node, gv_hops *hops) {
     return GV_OK;
 }
 
-gv_status gv_paths_hops(gv_paths *self, const gv_search_tree *tree, gv_node node, gv_hops *hops) {
-    gv_worker *worker = self->base.worker;
-    *hops = (gv_hops){gv_arena_array(worker->scratch, gv_neighbours, tree->router.most_lists)};
-    GV_NEED(hops->lists);
-    if (++self->hops_taken % GV_BATCH_ROWS == 0) {
-        GV_TRY(gv_check_interrupt(worker->context));
-    }
-    GV_TRY(gv_router_lists(&tree->router, worker->context, node, hops->lists, &hops->list_count));
-    return self->base.step->expressions.count > 0 ? judge_lists(self, node, hops) : GV_OK;
-}
-
 static gv_status flush(gv_paths *self) {
     gv_operator *base = &self->base;
     gv_operator_bind(base, 0, (gv_vector){gv_type_plain(GV_TYPE_LIST), .values = self->lists});
@@ -155,6 +145,16 @@ static gv_status flush(gv_paths *self) {
     self->listed = 0;
     gv_arena_reset(&self->list_items);
     return status;
+}
+
+gv_status gv_paths_hops(gv_paths *self, const gv_search_tree *tree, gv_node node, gv_hops *hops) {
+    gv_worker *worker = self->base.worker;
+    /* A search may go on for ever after it has found the few paths that a LIMIT wants. */
+    GV_TRY(++self->hops_taken % HOPS_BETWEEN_FLUSHES == 0 ? flush(self) : GV_OK);
+    *hops = (gv_hops){gv_arena_array(worker->scratch, gv_neighbours, tree->router.most_lists)};
+    GV_NEED(hops->lists);
+    GV_TRY(gv_router_lists(&tree->router, worker->context, node, hops->lists, &hops->list_count));
+    return self->base.step->expressions.count > 0 ? judge_lists(self, node, hops) : GV_OK;
 }
 
 gv_status gv_paths_report(gv_paths *self, gv_node end, double cost) {

@@ -56,6 +56,7 @@ gv_status gv_emit_fold(gv_planner *planner, gv_plan *plan, gv_plan *child, gv_sl
     GV_TRY(gv_slots_include(planner->arena, &(*step)->reads, root));
     GV_TRY(gv_slots_include(planner->arena, &child->columns, only_exists ? GV_NO_SLOT : child->weight));
     GV_TRY(gv_step_adopt(planner, *step, child));
+    child->origin = only_exists && gv_plan_prefers_first_match(child) ? GV_NO_SLOT : child->origin;
     return only_exists ? gv_step_bind(planner, *step, GV_NO_SLOT, gv_type_plain(GV_TYPE_INT64))
                        : gv_step_bind_weight(planner, plan, *step);
 }

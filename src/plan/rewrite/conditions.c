@@ -5,7 +5,8 @@
 enum {
     /* These keep the passes linear. */
     CLAUSES_CROSSED = 16,
-    SLOTS_CONSIDERED = 8
+    SLOTS_CONSIDERED = 8,
+    SHORT_LIST = 8
 };
 
 static bool is_variable_of(const gv_expression *expression, gv_kinds kinds) {
@@ -173,6 +174,29 @@ static gv_status gather_equalities(gv_planner *planner, const gv_clause *match, 
     gv_expression *list =
         gv_expression_make(planner->arena, GV_EXPRESSION_LIST, GV_NO_POSITION, values.count, values.items);
     GV_NEED(*disjunction = gv_make_call(planner, "IN", subject, list));
+    return GV_OK;
+}
+
+gv_status gv_rewrite_short_lists(gv_planner *planner, gv_expression *condition) {
+    gv_expression_kind kind = condition->kind;
+    if (kind == GV_EXPRESSION_AND || kind == GV_EXPRESSION_OR || kind == GV_EXPRESSION_NOT) {
+        GV_EACH (part, condition->arguments) {
+            GV_TRY(gv_rewrite_short_lists(planner, *part));
+        }
+    }
+    const gv_expression *list = gv_expression_calls(condition, "IN") ? condition->arguments.items[1] : NULL;
+    if (!list || list->kind != GV_EXPRESSION_LIST || list->arguments.count > SHORT_LIST ||
+        gv_expression_is_constant(list) || !is_safe_value(condition->arguments.items[0])) {
+        return GV_OK;
+    }
+    gv_expressions tests = {0};
+    GV_EACH (item, list->arguments) {
+        gv_expression *test = gv_make_comparison(planner, GV_EQUAL, condition->arguments.items[0], *item);
+        GV_NEED(test);
+        GV_TRY(gv_push(planner->arena, &tests, test));
+    }
+    condition->kind = GV_EXPRESSION_OR;
+    condition->arguments = tests;
     return GV_OK;
 }
 

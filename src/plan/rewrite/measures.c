@@ -9,6 +9,7 @@ enum {
 typedef struct measurer {
     gv_planner *planner;
     GV_ARRAY(const gv_path_pattern *) paths; /* Those whose parts no grouping has dropped yet. */
+    gv_items *aggregates;                    /* Of the last grouping, unless a DISTINCT has followed. */
 } measurer;
 
 /* A search gives the length of each path as its cost, unless it has weights to add up. */
@@ -69,6 +70,46 @@ static gv_status rewrite_path_call(measurer *self, gv_expression **place) {
     return GV_OK;
 }
 
+/* size(collect(x)) is count(x), which the grouping gains. The list goes if nothing else wants it. */
+static gv_status count_collected(measurer *self, gv_expression **place) {
+    gv_planner *planner = self->planner;
+    gv_slot list = gv_expression_variable((*place)->arguments.items[0]);
+    for (uint32_t i = 0; self->aggregates && i < self->aggregates->count; i++) {
+        gv_item count = self->aggregates->items[i];
+        if (count.slot == list && count.expression->aggregate.kind == GV_AGGREGATE_COLLECT &&
+            !gv_expression_has_subquery(count.expression)) {
+            GV_NEED(count.expression = gv_expression_copy(planner->arena, count.expression));
+            count.expression->aggregate.kind = GV_AGGREGATE_COUNT;
+            GV_TRY(gv_planner_slot(planner, "size", &count.slot));
+            GV_NEED(*place = gv_make_variable(planner, count.slot));
+            return gv_push(planner->arena, self->aggregates, count);
+        }
+    }
+    return GV_OK;
+}
+
+/* any(x IN list WHERE x = y) is y IN list, which a hash set or an index answers. */
+static gv_status rewrite_search(gv_planner *planner, gv_expression **place) {
+    const gv_expression *search = *place;
+    const gv_expression *test = search->arguments.items[1];
+    if ((search->quantifier != GV_QUANTIFIER_ANY && search->quantifier != GV_QUANTIFIER_NONE) ||
+        test->kind != GV_EXPRESSION_COMPARE || test->comparison != GV_EQUAL) {
+        return GV_OK;
+    }
+    int side = gv_expression_variable(test->arguments.items[0]) != search->slot;
+    gv_expression *sought = test->arguments.items[!side];
+    gv_slot subject =
+        gv_expression_variable(sought->kind == GV_EXPRESSION_PROPERTY ? sought->arguments.items[0] : sought);
+    if (gv_expression_variable(test->arguments.items[side]) != search->slot || subject == GV_NO_SLOT ||
+        subject == search->slot) {
+        return GV_OK;
+    }
+    gv_expression *in = gv_make_call(planner, "IN", sought, search->arguments.items[0]);
+    GV_NEED(*place =
+                search->quantifier == GV_QUANTIFIER_ANY ? in : gv_make_unary(planner, GV_EXPRESSION_NOT, in));
+    return GV_OK;
+}
+
 static bool is_subquery(const gv_expression *expression, gv_subquery_kind kind) {
     return expression->kind == GV_EXPRESSION_SUBQUERY && expression->subquery->kind == kind;
 }
@@ -103,8 +144,11 @@ static gv_status rewrite_expression(measurer *self, gv_expression **place) {
         first->subquery->kind = GV_SUBQUERY_EXISTS;
         first->kinds = GV_KINDS(GV_BOOLEAN);
         GV_NEED(*place = when_none ? gv_make_unary(self->planner, GV_EXPRESSION_NOT, first) : first);
+    } else if (expression->kind == GV_EXPRESSION_QUANTIFIER) {
+        return rewrite_search(self->planner, place);
     } else if (expression->kind == GV_EXPRESSION_CALL) {
-        return rewrite_path_call(self, place);
+        GV_TRY(gv_expression_calls(expression, "size") ? count_collected(self, place) : GV_OK);
+        return *place == expression ? rewrite_path_call(self, place) : GV_OK;
     }
     return GV_OK;
 }
@@ -119,9 +163,15 @@ static gv_status rewrite_items(measurer *self, const gv_items *items) {
 static gv_status rewrite_projection(measurer *self, gv_projection *projection) {
     GV_TRY(rewrite_items(self, &projection->keys));
     GV_TRY(rewrite_items(self, &projection->aggregates));
-    self->paths.count = projection->aggregates.count > 0 ? 0 : self->paths.count;
+    if (projection->aggregates.count > 0) {
+        self->paths.count = 0;
+        self->aggregates = &projection->aggregates;
+    }
     GV_TRY(rewrite_items(self, &projection->items));
-    self->paths.count = projection->distinct ? 0 : self->paths.count;
+    if (projection->distinct) {
+        self->paths.count = 0;
+        self->aggregates = NULL;
+    }
     GV_EACH (key, projection->order) {
         GV_TRY(rewrite_expression(self, &key->expression));
     }

@@ -14,7 +14,7 @@ bool gv_clause_binds(const gv_clause *clause, gv_slot slot);
 gv_status gv_clause_feeds(gv_planner *planner, const gv_clause *clause, const gv_expression *expression,
                           bool *feeds);
 
-/* measures.c: asks of paths and subqueries only as much as is used: a length, a count, or existence. */
+/* measures.c: asks of paths, lists and subqueries only what is used: a length, a count, or existence. */
 gv_status gv_rewrite_measures(gv_planner *planner, const gv_clauses *clauses);
 
 /* conditions.c */
