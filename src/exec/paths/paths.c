@@ -5,7 +5,9 @@
 
 enum {
     HOPS_BETWEEN_FLUSHES = 4 * GV_BATCH_ROWS,
-    MOST_LISTED = 1 << 15 /* Relationships in a batch of paths, so that long paths come in short batches. */
+    MOST_LISTED = 1 << 15, /* Relationships in a batch of paths, so that long paths come in short batches. */
+    WARMED_SOURCES = 128,
+    MOST_WARMED = 1024,
 };
 
 static gv_status optional_evaluator(gv_worker *worker, const gv_expression *expression,
@@ -195,6 +197,44 @@ static gv_status begin_batch(gv_paths *self, const gv_batch *batch) {
     return step->to == GV_NO_SLOT ? GV_OK : gv_router_refresh(&self->trees[1].router, worker);
 }
 
+/* A search takes one node at a time, and in a large sparse graph would wait for memory at each. So the lists
+ * near some sources are first fetched a level at a time, up to a number that stays in the cache. */
+static gv_status warm_up(gv_paths *self, const gv_node *sources, uint32_t count) {
+    gv_worker *worker = self->base.worker;
+    const gv_router *router = &self->trees[0].router;
+    gv_neighbours *lists =
+        gv_arena_array(worker->scratch, gv_neighbours, (size_t)GV_NODES_AT_ONCE * router->most_lists);
+    GV_NEED(lists);
+    gv_node nodes[MOST_WARMED];
+    memcpy(nodes, sources, count * sizeof *nodes);
+    for (uint32_t done = 0, depth = 0, level_end = count, span; done < count; done += span) {
+        span = GV_MIN(level_end - done, GV_NODES_AT_ONCE);
+        GV_TRY(gv_router_gather(router, worker->context, nodes + done, span, lists));
+        for (size_t list = 0;
+             depth + 1 < self->base.step->paths.repetition->most && list < (size_t)span * router->most_lists;
+             list++) {
+            for (uint32_t i = 0; i < lists[list].edges.count && count < MOST_WARMED; i++) {
+                nodes[count++] = gv_neighbour_node(&lists[list], i);
+            }
+        }
+        depth += done + span == level_end;
+        level_end = done + span == level_end ? count : level_end;
+    }
+    return GV_OK;
+}
+
+/* A search that has conditions or a target might never go where this would. */
+static bool gains_from_warming(const gv_paths *self, const gv_batch *batch) {
+    const gv_step *step = self->base.step;
+    const gv_router *router = &self->trees[0].router;
+    bool is_large = false;
+    for (const gv_way *way = router->ways; way < router->ways + router->way_count; way++) {
+        is_large |= way->is_large;
+    }
+    return is_large && batch->count >= WARMED_SOURCES && step->to == GV_NO_SLOT &&
+           step->expressions.count == 0;
+}
+
 static gv_status search_rows(gv_paths *self, const gv_batch *batch) {
     gv_worker *worker = self->base.worker;
     const gv_step *step = self->base.step;
@@ -207,8 +247,12 @@ static gv_status search_rows(gv_paths *self, const gv_batch *batch) {
     const gv_node *targets = NULL;
     GV_TRY(gv_worker_nodes(worker, batch, step->legs.items[0].from, &sources));
     GV_TRY(step->to == GV_NO_SLOT ? GV_OK : gv_worker_nodes(worker, batch, step->to, &targets));
+    bool warms = gains_from_warming(self, batch);
     gv_arena_mark mark = gv_arena_position(worker->scratch);
     for (self->row = 0; self->row < batch->count && repetition->least <= repetition->most; self->row++) {
+        if (warms && self->row % WARMED_SOURCES == 0) {
+            GV_TRY(warm_up(self, sources + self->row, GV_MIN(batch->count - self->row, WARMED_SOURCES)));
+        }
         self->source = sources[self->row];
         self->target = targets ? targets[self->row] : GV_NO_NODE;
         self->rels.count = 0;
