@@ -1,6 +1,7 @@
 """Questions that an analyst might put to the two graphs, each mixing several kinds of work."""
 
-from bench.data.schema import PAYMENTS, PERSON
+from bench.data.schema import ACCOUNT, PAYMENTS, PERSON
+from bench.jobs import NEUG
 from bench.workload.query import Query
 
 QUERIES = (
@@ -89,5 +90,113 @@ QUERIES = (
         GROUP BY ALL ORDER BY n DESC, tag LIMIT 5""",
         keys={"id": PERSON},
         calls=30,
+    ),
+    Query(
+        "pattern.long_replies",
+        """MATCH (m:Message)-[:replyOf*1..3]->(post:Message)
+        WHERE post.kind = 'post' AND m.length > 120 RETURN post.browser, count(*), max(m.length)""",
+        """WITH one AS (SELECT m.length, r.kind, r.browser, r.replyOf FROM Message m
+            JOIN Message r ON r.id = m.replyOf WHERE m.length > 120),
+        two AS (SELECT one.length, r.kind, r.browser, r.replyOf FROM one
+            JOIN Message r ON r.id = one.replyOf),
+        three AS (SELECT two.length, r.kind, r.browser, r.replyOf FROM two
+            JOIN Message r ON r.id = two.replyOf)
+        SELECT browser, count(*), max(length)
+        FROM (FROM one UNION ALL FROM two UNION ALL FROM three) WHERE kind = 'post' GROUP BY ALL""",
+    ),
+    Query(
+        "pattern.members_posting",
+        """MATCH (f:Forum)-[j:hasMember]->(p:Person)<-[:hasCreator]-(m:Message)-[:postedIn]->(f)
+        WHERE j.created < m.created RETURN p.gender, count(*), sum(m.length)""",
+        """SELECT p.gender, count(*), sum(m.length) FROM Message m
+        JOIN hasMember j ON j.src = m.postedIn AND j.dst = m.hasCreator
+        JOIN Person p ON p.id = j.dst WHERE j.created < m.created GROUP BY ALL""",
+    ),
+    Query(
+        "pattern.on_topic",
+        """MATCH (m:Message)-[:postedIn]->(:Forum)-[:hasTopic]->(t:Tag)<-[:hasTag]-(m)
+        RETURN t.id AS tag, count(*) AS n ORDER BY n DESC, tag LIMIT 10""",
+        """SELECT h.dst AS tag, count(*) AS n FROM Message m JOIN hasTag h ON h.src = m.id
+        JOIN hasTopic o ON o.src = m.postedIn AND o.dst = h.dst
+        GROUP BY ALL ORDER BY n DESC, tag LIMIT 10""",
+        # NeuG cannot run this cycle, or the next, as one pattern.
+        rewritten={
+            NEUG: """MATCH (t:Tag)<-[:hasTag]-(m:Message)-[:postedIn]->(f:Forum) WITH t, f
+            MATCH (f)-[:hasTopic]->(t) RETURN t.id AS tag, count(*) AS n
+            ORDER BY n DESC, tag LIMIT 10"""
+        },
+    ),
+    Query(
+        "pattern.likes_of_interest",
+        """MATCH (p:Person)-[:likes]->(:Message)-[:hasTag]->(t:Tag)<-[:hasInterest]-(p)
+        WHERE p.birthday < date('1985-01-01') RETURN p.browser, count(*), count(DISTINCT t.id)""",
+        """SELECT p.browser, count(*), count(DISTINCT h.dst) FROM Person p
+        JOIN likes l ON l.src = p.id JOIN hasTag h ON h.src = l.dst
+        JOIN hasInterest i ON i.src = p.id AND i.dst = h.dst
+        WHERE p.birthday < '1985-01-01' GROUP BY ALL""",
+        rewritten={
+            NEUG: """MATCH (p:Person)-[:likes]->(:Message)-[:hasTag]->(t:Tag)
+            WHERE p.birthday < date('1985-01-01') WITH p, t MATCH (p)-[:hasInterest]->(t)
+            RETURN p.browser, count(*), count(DISTINCT t.id)"""
+        },
+    ),
+    Query(
+        "analytic.late_payments",
+        """MATCH (:Account)-[p:pays]->(:Account)
+        WHERE p.created >= localdatetime('2012-01-01T00:00:00')
+        RETURN p.amount % 100 AS cents, count(*), max(p.amount)""",
+        """SELECT amount % 100, count(*), max(amount) FROM pays WHERE created >= '2012-01-01'
+        GROUP BY ALL""",
+        PAYMENTS,
+    ),
+    Query(
+        "analytic.net_flow",
+        """MATCH (a:Account)-[p:pays]->(:Account) WITH a, sum(p.amount) AS spent
+        MATCH (a)<-[q:pays]-(:Account) WITH a, spent, sum(q.amount) AS earned
+        RETURN a.id AS id, earned - spent AS net ORDER BY net DESC, id LIMIT 10""",
+        """SELECT src, earned - spent AS net
+        FROM (SELECT src, sum(amount) AS spent FROM pays GROUP BY src)
+        JOIN (SELECT dst, sum(amount) AS earned FROM pays GROUP BY dst) ON src = dst
+        ORDER BY net DESC, src LIMIT 10""",
+        PAYMENTS,
+    ),
+    Query(
+        "analytic.busy_addresses",
+        """MATCH (m:Message) WHERE m.kind = 'comment'
+        WITH m.address AS address, count(*) AS n, min(m.created) AS since WHERE n > 50
+        RETURN address, n, since ORDER BY since, address LIMIT 20""",
+        """SELECT address, count(*) AS n, min(created) AS since FROM Message WHERE kind = 'comment'
+        GROUP BY ALL HAVING n > 50 ORDER BY since, address LIMIT 20""",
+    ),
+    Query(
+        "analytic.likes_by_length",
+        """MATCH (m:Message) WHERE m.length < 40 OPTIONAL MATCH (m)<-[:likes]-(p:Person)
+        RETURN m.length, count(p.id), max(p.birthday)""",
+        """SELECT m.length, count(p.id), max(p.birthday) FROM Message m
+        LEFT JOIN (likes l JOIN Person p ON p.id = l.src) ON l.dst = m.id
+        WHERE m.length < 40 GROUP BY ALL""",
+    ),
+    Query(
+        "interactive.latest_fans",
+        """MATCH (:Person {id: $id})<-[:hasCreator]-(m:Message)<-[l:likes]-(fan:Person)
+        RETURN l.created AS liked, fan.id AS who, m.id AS message, fan.lastName AS name
+        ORDER BY liked DESC, who, message LIMIT 20""",
+        """SELECT l.created, fan.id, m.id, fan.lastName FROM Message m JOIN likes l ON l.dst = m.id
+        JOIN Person fan ON fan.id = l.src WHERE m.hasCreator = $id
+        ORDER BY l.created DESC, fan.id, m.id LIMIT 20""",
+        keys={"id": PERSON},
+        calls=30,
+    ),
+    Query(
+        "interactive.money_trail",
+        """MATCH (:Account {id: $id})-[x:pays]->(:Account)-[y:pays]->(c:Account)
+        WHERE y.created > x.created
+        RETURN c.id AS id, sum(y.amount) AS total ORDER BY total DESC, id LIMIT 10""",
+        """SELECT y.dst, sum(y.amount) AS total FROM pays x JOIN pays y ON y.src = x.dst
+        WHERE x.src = $id AND y.created > x.created
+        GROUP BY ALL ORDER BY total DESC, y.dst LIMIT 10""",
+        PAYMENTS,
+        keys={"id": ACCOUNT},
+        calls=50,
     ),
 )
