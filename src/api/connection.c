@@ -43,7 +43,10 @@ gravel_error *gravel_connection_open(gravel_database *database, gravel_connectio
         .next = database->connections,
         .link = &database->connections,
         .turn = PTHREAD_MUTEX_INITIALIZER,
-        .settings = {.scratch_folder = gv_store_scratch_folder(database->store), .optimize = true},
+        .settings = {.scratch_folder = gv_store_scratch_folder(database->store),
+                     .state = &opened->run_state,
+                     .optimize = true},
+        .run_state = gv_arena_make(database->memory),
         .scratch = gv_arena_make(database->memory),
         .control = {.poll_state = opened},
         .context = {.memory = database->memory, .pool = database->pool, .control = &opened->control}};
@@ -107,6 +110,7 @@ gravel_error *gravel_connection_close(gravel_connection *connection) {
     gv_plan_cache_clear(&connection->plans);
     gv_key_map_shelf_clear(&connection->key_maps);
     gv_arena_free(&connection->scratch);
+    gv_arena_free(&connection->run_state);
     pthread_mutex_unlock(&connection->turn);
     unlist(connection);
     return NULL;
@@ -188,6 +192,7 @@ gravel_error *gv_connection_take_turn(gravel_connection *connection, const grave
 
 void gv_connection_end_turn(gravel_connection *connection) {
     gv_arena_recycle(&connection->scratch);
+    gv_arena_recycle(&connection->run_state);
     atomic_store_explicit(&connection->runner, 0, memory_order_relaxed);
     pthread_mutex_unlock(&connection->turn);
 }

@@ -31,6 +31,7 @@ struct gravel_connection {
     gv_plan_cache plans;
     gv_key_map_shelf key_maps; /* Kept while the statements are COPY FROM or definitions. */
     gv_arena scratch;
+    gv_arena run_state;
     const gravel_execute_options *options;
     gv_control control;
     gv_context context;

@@ -51,11 +51,8 @@ gv_status gv_query_run(gv_context *context, gv_arena *arena, gv_graph *graph, co
     run.shared = gv_arena_zeros(arena, _Atomic(gv_shared *), blueprint->step_count);
     run.profile = profile ? gv_arena_zeros(arena, gv_step_profile, blueprint->step_count) : NULL;
     GV_NEED(run.workers && run.shared && (run.profile || !profile));
-    gv_worker caller = {{graph, parameters, wall_clock(), gv_run_subquery},
-                        &run,
-                        context,
-                        arena,
-                        gv_arena_make(context->memory)};
+    gv_worker caller = {
+        {graph, parameters, wall_clock(), gv_run_subquery}, &run, context, arena, *settings->state};
     if (blueprint->remembers) {
         GV_NEED(caller.environment.remembered = gv_arena_zeros(arena, gv_value, blueprint->slots.count));
     }
@@ -66,6 +63,7 @@ gv_status gv_query_run(gv_context *context, gv_arena *arena, gv_graph *graph, co
         gv_plan_explain(profile, program->plan, run.profile);
     }
     gv_run_close(&run);
+    *settings->state = caller.state;
     return status;
 }
 

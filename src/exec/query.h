@@ -15,7 +15,9 @@ typedef struct gv_program {
 
 typedef struct gv_run_settings {
     const char *scratch_folder;
-    bool optimize;       /* If not, patterns are matched as written, with no shortcut. For tests. */
+    gv_arena
+        *state;    /* Lent to each run for what lasts as long as it does. The caller resets it afterwards. */
+    bool optimize; /* If not, patterns are matched as written, with no shortcut. For tests. */
     uint32_t distortion; /* If not 0, a seed from which the planner gets false sizes, and so odd plans. For
                             tests. */
     uint32_t batch_rows; /* 0 for GV_BATCH_ROWS. For tests. */
