@@ -90,6 +90,7 @@ def test_dialects_are_detected(read, content):
         ),
         ("a,b\nZoë,€\n".encode("cp1252"), "(encoding='windows-1252')", [["Zoë", "€"]]),
         (":START_ID,tags:int[],:END_ID\n1,3;4,2\n", "", [[1, 2, [3, 4]]]),
+        ("n,id:ID(P){id-type:string}\n1,2\n", "", [["2", 1]]),
         ("a,a,\n1,2,3\n", "", [[1, 2, 3]]),
     ],
 )

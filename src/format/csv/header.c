@@ -42,9 +42,18 @@ static const struct {
              {"time", GV_TYPE_TIME},         {"localdatetime", GV_TYPE_LOCAL_DATETIME},
              {"datetime", GV_TYPE_DATETIME}, {"duration", GV_TYPE_DURATION}};
 
+/* The length without options such as `{id-type:long}`. A time zone would change the values, so it is not
+ * passed over: such a column keeps its whole heading. */
+static size_t without_options(const char *text, size_t length) {
+    const char *options = length > 0 && text[length - 1] == '}' ? memrchr(text, '{', length) : NULL;
+    size_t before = options ? (size_t)(options - text) : length;
+    return memmem(text + before, length - before, "timezone", strlen("timezone")) ? length : before;
+}
+
 static void read_annotation(heading *head) {
     const char *text = head->name.text;
-    size_t length = head->name.length;
+    size_t length = without_options(text, head->name.length);
+    bool has_text_ids = memmem(text + length, head->name.length - length, "string", strlen("string"));
     const char *group = length > 0 && text[length - 1] == ')' ? memrchr(text, '(', length) : NULL;
     bool is_array = length > 2 && memcmp(text + length - 2, "[]", 2) == 0;
     length = group ? (size_t)(group - text) : is_array ? length - 2 : length;
@@ -57,6 +66,7 @@ static void read_annotation(heading *head) {
     for (size_t i = 0; i < GV_COUNT_OF(roles); i++) {
         if (strlen(roles[i].word) == word_length && memcmp(colon + 1, roles[i].word, word_length) == 0) {
             head->role = roles[i].role;
+            head->type = has_text_ids ? gv_type_plain(GV_TYPE_STRING) : NULL;
             head->name.text = name_length > 0 ? text : roles[i].default_name;
             head->name.length = name_length > 0 ? name_length : strlen(roles[i].default_name);
         }
