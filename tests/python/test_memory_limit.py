@@ -58,7 +58,7 @@ def test_thousands_of_small_files(conn, tmp_path):
     "query",
     [
         "RETURN size(range(1, 10000000))",
-        "UNWIND range(1, 3000) AS a UNWIND range(1, 3000) AS b RETURN size(collect([a, b]))",
+        "UNWIND range(1, 3000) AS a UNWIND range(1, 3000) AS b RETURN last(collect([a, b]))",
         "UNWIND range(1, 3000) AS a UNWIND range(1, 3000) AS b RETURN a, b",
         "UNWIND range(1, 3000) AS a UNWIND range(1, 3000) AS b CREATE ({a: rand(), b: rand()})",
         "RETURN reduce(s = 'a', i IN range(1, 30) | s + s)",
