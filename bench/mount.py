@@ -102,6 +102,8 @@ def _warm(folder: Path, options: argparse.Namespace) -> bool:
     agree = True
     print("| query | native, CPU ms | mounted, CPU ms | ratio |\n|---|--:|--:|--:|")
     for graph, build in builds(data, GRAVEL).items():
+        if not any(query.graph.name == graph for query in queries):
+            continue
         archive = folder / f"{graph}-archive"
         with gravel.Database(folder / graph) as db, db.connect() as conn:
             for statement in (*build.load.setup, *build.load.timed):

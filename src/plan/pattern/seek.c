@@ -3,6 +3,8 @@
 
 /* A look-up of a relationship costs as much as scanning this many. */
 #define REL_SEEK_WORK 20.0
+/* Reading so many beside it is never worth avoiding. */
+#define FEW_SIBLINGS 256.0
 
 /* Whether the tables that the statement goes on to make will index the property. */
 static bool will_be_indexed(const gv_planner *planner, const gv_vertex *vertex, const char *name) {
@@ -71,6 +73,16 @@ static gv_status try_seek(const gv_shape *shape, const gv_vertex *vertex, gv_con
     return GV_OK;
 }
 
+/* How many others share an end with a relationship, on average. A look-up reads those too. */
+static double count_siblings(const gv_catalog *catalog, const gv_edge *edge, int side) {
+    double squares = 0;
+    GV_EACH (route, edge->legs[side].routes) {
+        const gv_degrees *degrees = catalog->rels.items[route->table]->degrees;
+        squares += GV_MAX(degrees[GV_FORWARD].sum_of_squares, degrees[route->direction].sum_of_squares);
+    }
+    return squares / GV_MAX(edge->count, 1);
+}
+
 /* The vertex may be at an end of a relationship that is looked up by a value from outside the pattern. */
 static gv_status try_rel_seek(const gv_shape *shape, uint32_t vertex, gv_condition *condition, int side,
                               gv_seek *seek) {
@@ -96,10 +108,12 @@ static gv_status try_rel_seek(const gv_shape *shape, uint32_t vertex, gv_conditi
     bool many = condition->expression->kind == GV_EXPRESSION_CALL;
     double keys = many ? gv_estimate_length(planner, value) : 1;
     double found = planner->changing ? keys : GV_MAX(sought->count * condition->selectivity, 1);
-    bool pays = found <= keys || found * REL_SEEK_WORK < sought->count;
+    int end = sought->ends[0] != vertex;
+    double siblings = count_siblings(planner->catalog, sought, end);
+    bool pays = (found <= keys && siblings <= FEW_SIBLINGS) ||
+                shape->input_rows * found * (REL_SEEK_WORK + siblings) < sought->count;
     if (pays && (!seek->condition || found < seek->found)) {
-        *seek = (gv_seek){condition, key->name, value,
-                          many,      found,     .by_rel = &sought->legs[sought->ends[0] != vertex]};
+        *seek = (gv_seek){condition, key->name, value, many, found, .by_rel = &sought->legs[end]};
     }
     return GV_OK;
 }
