@@ -196,6 +196,8 @@ typedef enum gv_name_kind {
     GV_NAME_PROPERTY
 } gv_name_kind;
 gv_status gv_plan_check_name(gv_planner *planner, gv_name_kind kind, const char *name);
+/* Warns of text that is compared with what cannot be text. */
+gv_status gv_plan_check_comparison(gv_planner *planner, const gv_type *left, const gv_type *right);
 
 /* Passes over a finished plan. */
 

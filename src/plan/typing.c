@@ -220,6 +220,8 @@ gv_status gv_plan_expression(gv_planner *planner, gv_expression *expression, dou
         GV_TRY(plan_subquery(planner, expression, rows));
     } else if (expression->kind == GV_EXPRESSION_PROPERTY && is_entity(types[0])) {
         GV_TRY(gv_plan_check_name(planner, GV_NAME_PROPERTY, expression->name));
+    } else if (expression->kind == GV_EXPRESSION_COMPARE) {
+        GV_TRY(gv_plan_check_comparison(planner, types[0], types[1]));
     } else if (expression->kind == GV_EXPRESSION_HAS_LABEL && is_entity(types[0])) {
         GV_TRY(gv_plan_check_name(planner, types[0]->id == GV_TYPE_NODE ? GV_NAME_LABEL : GV_NAME_TYPE,
                                   expression->name));

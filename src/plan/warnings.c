@@ -1,4 +1,5 @@
-/* A name that the graph lacks matches nothing, which is legal but usually a slip, so the result says so. */
+/* A name that the graph lacks matches nothing, and so does a comparison of text with another kind. That is
+ * legal but usually a slip, so the result says so. */
 #include "base/suggest.h"
 #include "plan/planner.h"
 
@@ -31,6 +32,12 @@ static bool offer_rel_table(gv_suggestion *suggestion, gv_name_kind kind, const 
                                 : kind == GV_NAME_PROPERTY && offer_columns(suggestion, &table->columns);
 }
 
+static gv_status warn(gv_planner *planner, const char *warning) {
+    GV_NEED(warning);
+    return gv_names_contain(planner->warnings, warning) ? GV_OK
+                                                        : gv_push(planner->arena, planner->warnings, warning);
+}
+
 gv_status gv_plan_check_name(gv_planner *planner, gv_name_kind kind, const char *name) {
     static const char *const words[] = {"label", "relationship type", "property"};
     if (planner->changing) {
@@ -51,7 +58,18 @@ gv_status gv_plan_check_name(gv_planner *planner, gv_name_kind kind, const char 
         suggestion.best ? gv_arena_printf(planner->arena, "the %s `%s` does not exist; did you mean `%s`?",
                                           words[kind], name, suggestion.best)
                         : gv_arena_printf(planner->arena, "the %s `%s` does not exist", words[kind], name);
-    GV_NEED(warning);
-    return gv_names_contain(planner->warnings, warning) ? GV_OK
-                                                        : gv_push(planner->arena, planner->warnings, warning);
+    return warn(planner, warning);
+}
+
+gv_status gv_plan_check_comparison(gv_planner *planner, const gv_type *left, const gv_type *right) {
+    bool is_left_text = left->id == GV_TYPE_STRING;
+    gv_kinds other = gv_type_kinds(is_left_text ? right : left);
+    if (is_left_text == (right->id == GV_TYPE_STRING) || other == 0 || (other & GV_KINDS(GV_STRING))) {
+        return GV_OK;
+    }
+    return warn(planner,
+                gv_arena_printf(planner->arena,
+                                "STRING and %s values are compared, but are never equal or in any order; "
+                                "convert one of them, as in date('2024-01-31') or toInteger('7')",
+                                gv_kind_name((gv_kind)__builtin_ctz(other))));
 }
