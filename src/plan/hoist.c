@@ -53,7 +53,9 @@ static const gv_expression *find_movable(const gv_planner *planner, const gv_pla
     }
     GV_EACH (argument, expression->arguments) {
         const gv_expression *found = find_movable(planner, plan, user, *argument);
-        if (found) {
+        /* An item of a list exists only within the expression that goes through the list. */
+        if (found &&
+            !(gv_expression_iterates(expression) && gv_expression_property_of(found) == expression->slot)) {
             return found;
         }
     }
