@@ -42,6 +42,7 @@ static bool collects_in_order(const gv_planner *planner, const gv_plan *plan, co
 
 void gv_choose_group_table(const gv_planner *planner, gv_step *step, double rows) {
     gv_slot key = step->group.key_count == 1 ? step->reads.items[0] : GV_NO_SLOT;
+    step->group.rows_taken = rows;
     step->group.dense = key != GV_NO_SLOT && gv_facts(planner, key)->type->id == GV_TYPE_NODE &&
                         rows * DENSE_SHARE > gv_estimate_domain(planner, key);
 }

@@ -145,7 +145,8 @@ typedef struct gv_step {
             uint32_t weight; /* An index in the step's reads, or GV_NO_COLUMN. */
             bool collapses;  /* Its keys are all that later steps need. */
             bool dense; /* The only key is a node, and there are enough rows to repay a table of all nodes. */
-            bool in_order; /* Order shows in the result, so one thread feeds it. */
+            double rows_taken; /* An estimate. */
+            bool in_order;     /* Order shows in the result, so one thread feeds it. */
         } group;
         struct {
             bool for_effect; /* Each row goes on once, whatever the child gives. */

@@ -9,7 +9,9 @@
 #include "exec/barrier/spill.h"
 
 enum {
+    LEAST_LOCAL_GROUPS = 1 << 12,
     MOST_LOCAL_GROUPS = 1 << 16,
+    ROWS_PER_LOCAL_GROUP = 32,
     FEW_GROUPS = 1 << 15, /* One thread merges so few. */
     FIRST_TRIAL_BYTES = 1 << 26,
     SPARE_SHARE = 16,
@@ -42,6 +44,13 @@ typedef struct aggregate {
     uint64_t span;
 } aggregate;
 
+/* A lane's own groups are hashed again in the end, which only many rows repay. */
+static uint64_t local_groups_worth_keeping(const gv_barrier *base) {
+    double groups = base->step->group.rows_taken / base->lanes / ROWS_PER_LOCAL_GROUP;
+    return base->lanes == 1 || groups > MOST_LOCAL_GROUPS ? MOST_LOCAL_GROUPS
+                                                          : GV_MAX((uint64_t)groups, LEAST_LOCAL_GROUPS);
+}
+
 static gv_status aggregate_open(gv_barrier *base) {
     aggregate *self = (aggregate *)base;
     const gv_step *step = base->step;
@@ -62,7 +71,7 @@ static gv_status aggregate_open(gv_barrier *base) {
     self->most_local = needs_one_table               ? UINT64_MAX
                        : !self->grouping.can_combine ? 0
                        : step->group.dense           ? UINT64_MAX
-                                                     : MOST_LOCAL_GROUPS;
+                                                     : local_groups_worth_keeping(base);
     return GV_OK;
 }
 
