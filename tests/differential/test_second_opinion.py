@@ -5,6 +5,7 @@ Gravel gets those as literals half the time, and varies its indexes and its way 
 """
 
 import os
+import re
 from collections import Counter
 from random import Random
 
@@ -19,8 +20,14 @@ from .test_random_queries import DEFAULTS
 ROUNDS = int(os.environ.get("GRAVEL_LONG_TESTS", "1"))
 QUERIES, UPDATES, GRAPHS = 40, 10, 20
 MODES = [{}, {}, {"optimizer": False}, {"batch_rows": 2}, {"distortion": 1}, {"distortion": 2}]
-# It takes the key in `map['']` for a property's name, and cannot truncate a null.
-NEO4J_FAULTS = ["'' is not a valid token name", "Invalid call signature for Truncate"]
+# What Neo4j 5.26 refuses or gets wrong, as patterns in a statement or in its error.
+NEO4J_FAULTS = [
+    r"'' is not a valid token name",  # It takes the key in `map['']` for a property's name.
+    r"Invalid call signature for Truncate",  # It cannot truncate a null.
+    r"Mixing variable-length relationships",  # It refuses `*` in the WHERE of a MATCH with `{2}`.
+    r"OPTIONAL MATCH v\d+ = \(v\d+\) WHERE",  # A path of one bound node is never null.
+    r"properties\((v\d+)\).*\1 \{\.x, k: \1\.x",  # Beside properties(n), it loses `.x`.
+]
 COUNTERS = ["nodes_created", "nodes_deleted", "relationships_created", "relationships_deleted"]
 CONTENTS = "MATCH (a) OPTIONAL MATCH (a)-[r]->(b) RETURN a, r, b"
 CLEAR = "MATCH (n) DETACH DELETE n"
@@ -91,12 +98,12 @@ class Pair:
         own_text = with_literals(text, parameters) if as_literals else text
         ours = ask_gravel(self.connection, own_text, parameters)
         theirs = ask_neo4j(self.session, text, parameters)
-        if isinstance(theirs, Exception) and any(fault in str(theirs) for fault in NEO4J_FAULTS):
-            return "beyond Neo4j"
         failures = [isinstance(answer, Exception) for answer in (ours, theirs)]
         if not any(failures) and not ordered:
             ours[0].sort()
             theirs[0].sort()
+        if ours != theirs and any(re.search(fault, f"{text} {theirs}") for fault in NEO4J_FAULTS):
+            return "beyond Neo4j"
         assert all(failures) or ours == theirs, f"{own_text}\n{parameters}"
         return "refused by both" if all(failures) else "with rows" if ours[0] else "without rows"
 
