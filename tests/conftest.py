@@ -36,6 +36,13 @@ def conn(db):
     return db.connect()
 
 
+@pytest.fixture
+def query(conn, tmp_path, monkeypatch):
+    """Gives a statement's rows, with the test's own folder as the working directory."""
+    monkeypatch.chdir(tmp_path)
+    return lambda text, /, **parameters: list(conn.execute(text, parameters))
+
+
 @pytest.fixture(scope="session")
 def neo4j_driver(tmp_path_factory):
     """A driver for a real server, which holds whatever the last test left in it."""

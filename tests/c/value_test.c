@@ -104,8 +104,8 @@ static void a_null_that_lacks_its_flag_is_read_as_null(void **state) {
 
 static void a_map_that_does_not_suit_its_role_is_damage(void **state) {
     (void)state;
-    for (uint8_t role = GV_NODE_MAP; role <= GV_PATH_MAP; role++) {
-        const uint8_t bytes[] = {GV_MAP, role, 0};
+    for (int role = GV_NODE_MAP; role <= GV_PATH_MAP; role++) {
+        const uint8_t bytes[] = {GV_MAP, (uint8_t)role, 0};
         gv_value read;
         assert_int_equal(gv_value_read(&context, &arena, &(gv_cursor){bytes, bytes + sizeof bytes}, &read),
                          GV_FAILED);

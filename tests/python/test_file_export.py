@@ -49,12 +49,6 @@ TEMPORAL_MAKERS = [
 ]
 
 
-@pytest.fixture
-def query(conn, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    return lambda text, /, **parameters: list(conn.execute(text, parameters))
-
-
 def files_in(folder):
     return sorted(str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file())
 

@@ -14,12 +14,6 @@ import gravel
 
 
 @pytest.fixture
-def query(conn, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    return lambda text, /, **parameters: list(conn.execute(text, parameters))
-
-
-@pytest.fixture
 def write(tmp_path):
     def write_file(name, content):
         path = tmp_path / name
