@@ -135,12 +135,19 @@ typedef struct comparison {
     const uint32_t *columns;
     uint64_t row;
     uint64_t row_limit;
+    bool starts_anywhere; /* The last column, of row numbers, says where. At first `row` must be covered. */
 } comparison;
 
 static gv_status compare_batch(gv_context *caller, void *state, const gv_batch *batch) {
     comparison *self = state;
     uint32_t rows = self->expected->batches->count;
     (void)caller;
+    if (self->starts_anywhere) {
+        uint64_t start = (uint64_t)batch->columns[batch->column_count - 1].integers[0];
+        assert_true(start <= self->row);
+        self->row = start;
+        self->starts_anywhere = false;
+    }
     for (uint32_t row = 0; row < batch->count; row++, self->row++) {
         for (uint32_t i = 0; i < batch->column_count; i++) {
             const gv_vector *original = &self->expected->batches[self->row / rows].columns[self->columns[i]];
@@ -229,14 +236,14 @@ static void parts_behind_a_slow_one_wait_outside_memory(void **state) {
 }
 
 /* The share of a remote file that a scan moves, in thousandths. */
-static uint64_t share_moved(memory_file *file, const table *rows, gv_request request, uint64_t first_row) {
+static uint64_t share_moved(memory_file *file, const table *rows, gv_request request, uint64_t wanted_row) {
     gv_source *source;
-    comparison with = {rows, request.columns, first_row, request.row_limit};
+    comparison with = {rows, request.columns, wanted_row, request.row_limit, wanted_row > 0};
     file->bytes_read = 0;
     file->calls = 0;
     assert_ok(gv_parquet_source_open(NULL, &context, &file->file, NULL, NULL, &source));
     assert_ok(compare_source(&context, source, &request, &with));
-    assert_true(with.row > first_row);
+    assert_true(with.row > wanted_row);
     return file->bytes_read * 1000 / file->file.size;
 }
 
@@ -252,7 +259,7 @@ static void only_what_is_wanted_is_fetched(void **state) {
     assert_in_range(file.calls, 1, 16);
     assert_in_range(share_moved(&file, &rows, (gv_request){columns, 9, .row_limit = 5}, 0), 1, 80);
     gv_bound bound = {0, GV_EQUAL, gv_integer(300000)};
-    assert_in_range(share_moved(&file, &rows, (gv_request){columns, 9, &bound, 1}, 9 * 32768), 1, 80);
+    assert_in_range(share_moved(&file, &rows, (gv_request){columns, 9, &bound, 1}, 300000), 1, 80);
     gv_buffer_free(&file.bytes);
 }
 
