@@ -323,8 +323,9 @@ static int64_t factor_between(const gv_type *from, const gv_type *to) {
         from->id == GV_TYPE_TIMESTAMP && to->id == GV_TYPE_TIMESTAMP && from->utc == to->utc;
     bool are_exact =
         (gv_type_is_integer(from) || from->id == GV_TYPE_DECIMAL64) && to->id == GV_TYPE_DECIMAL64;
-    return (are_timestamps || are_exact) && from->scale <= to->scale
-               ? gv_powers_of_ten[to->scale - from->scale]
+    int shift = to->scale - from->scale;
+    return (are_timestamps || are_exact) && shift >= 0 && shift <= GV_DECIMAL64_DIGITS
+               ? gv_powers_of_ten[shift]
                : 0;
 }
 

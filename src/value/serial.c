@@ -374,7 +374,8 @@ gv_status gv_value_read(gv_context *context, gv_arena *arena, gv_cursor *cursor,
 static gv_status read_type(decoder *reader, unsigned depth, const gv_type **result) {
     gv_type type = {.id = (gv_type_id)read_at_most(reader, GV_TYPE_COUNT - 1)};
     bool counts_ticks = type.id == GV_TYPE_TIMESTAMP || type.id == GV_TYPE_LOCAL_TIME;
-    type.precision = (uint8_t)read_at_most(reader, GV_DECIMAL_DIGITS);
+    type.precision =
+        (uint8_t)read_at_most(reader, type.id == GV_TYPE_DECIMAL64 ? GV_DECIMAL64_DIGITS : GV_DECIMAL_DIGITS);
     type.scale = (uint8_t)read_at_most(reader, counts_ticks ? SECOND_DIGITS : GV_DECIMAL_DIGITS);
     type.utc = read_at_most(reader, 1);
     type.length = (uint32_t)read_at_most(reader, UINT32_MAX);

@@ -112,6 +112,19 @@ static void a_map_that_does_not_suit_its_role_is_damage(void **state) {
     }
 }
 
+static void decimals_past_a_word_are_not_taken_for_words(void **state) {
+    (void)state;
+    const uint8_t bytes[] = {GV_TYPE_DECIMAL64, GV_DECIMAL_DIGITS, 0, 0, 0, 0};
+    const gv_type *type;
+    assert_int_equal(gv_type_read(&context, &arena, &(gv_cursor){bytes, bytes + sizeof bytes}, &type),
+                     GV_FAILED);
+
+    gv_vector one = {gv_type_plain(GV_TYPE_INT64), .integers = (int64_t[]){1}};
+    uint32_t bad_row;
+    assert_int_equal(
+        gv_vector_cast(&context, &arena, &one, 1, gv_type_decimal(&arena, 5, 25), &one, &bad_row), GV_FAILED);
+}
+
 static const char *name_of(const gv_type *type) {
     gv_buffer text = gv_buffer_make(context.memory);
     gv_type_format(&text, type);
@@ -251,6 +264,7 @@ int main(void) {
         TEST(batches_survive_bytes_and_damage_is_an_error),
         TEST(a_null_that_lacks_its_flag_is_read_as_null),
         TEST(a_map_that_does_not_suit_its_role_is_damage),
+        TEST(decimals_past_a_word_are_not_taken_for_words),
         TEST(united_types_hold_both_sides_and_read_back),
         TEST(type_names_of_other_systems_are_read),
         TEST(casts_from_text_are_exact_or_fail),
