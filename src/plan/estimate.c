@@ -11,6 +11,14 @@
 #define DEFAULT_LENGTH 10.0
 #define PROPERTY_WORK 3.0
 #define SUBQUERY_WORK 30.0
+/* A sample that is nearer than this to another guess does not show it to be wrong. */
+#define SAMPLE_ERROR 0.15
+
+enum {
+    SAMPLED_GROUPS = 16,
+    SAMPLED_RUN = 16,
+    LEAST_SAMPLED_NODES = 1 << 16,
+};
 
 double gv_node_total(const gv_catalog *catalog) {
     double size = 100; /* Below about this, any plan is as good as another. */
@@ -43,6 +51,7 @@ bool gv_column_walk_next(gv_column_walk *walk) {
             const gv_columns *columns = nodes ? &nodes->columns : &rels->columns;
             uint32_t column = walk->name ? gv_columns_find(columns, walk->name) : GV_NO_COLUMN;
             walk->column = column == GV_NO_COLUMN ? NULL : &columns->items[column];
+            walk->nodes = nodes;
             walk->rows = nodes ? nodes->count : (double)rels->count;
             return true;
         }
@@ -158,7 +167,40 @@ double gv_estimate_length(gv_planner *planner, const gv_expression *list) {
     return value.kind == GV_LIST ? GV_MAX(value.list.count, least) : DEFAULT_LENGTH;
 }
 
-/* The share of a property's values that are below `limit`, taking them to be spread evenly. */
+/* The share of a sample of the column that is below `limit`. False if a sample is not worth taking. */
+static bool sample_below(gv_planner *planner, const gv_column_walk *walk, double limit, double *share) {
+    const gv_node_table *table = walk->nodes;
+    if (!table || table->origin.location || table->count < LEAST_SAMPLED_NODES || !planner->optimize) {
+        return false;
+    }
+    uint32_t column = (uint32_t)(walk->column - table->columns.items);
+    double seen = 0;
+    double below = 0;
+    for (uint32_t i = 0; i < SAMPLED_GROUPS; i++) {
+        uint32_t first = table->row_limit / SAMPLED_GROUPS / SAMPLED_RUN * SAMPLED_RUN * i;
+        gv_node nodes[SAMPLED_RUN + GV_PADDING];
+        uint32_t count;
+        gv_vector values;
+        if (gv_graph_scan_nodes(planner->graph, planner->context, table->id, first, SAMPLED_RUN, nodes,
+                                &count) != GV_OK ||
+            (count > 0 && gv_graph_read_nodes(planner->graph, planner->context, planner->arena, table->id,
+                                              column, nodes, count, &values) != GV_OK)) {
+            return false;
+        }
+        for (uint32_t row = 0; row < count; row++) {
+            gv_value value = gv_vector_get(&values, row);
+            double position;
+            bool is_placed = position_of(&value, &position);
+            seen += is_placed;
+            below += is_placed && position < limit;
+        }
+    }
+    *share = (below + 1) / (seen + 2);
+    return seen > SAMPLED_RUN;
+}
+
+/* The share of a property's values that are below `limit`, taking them to be spread evenly unless a sample
+ * shows that they are not. */
 static bool share_below(gv_planner *planner, const gv_expression *property, const gv_expression *limit,
                         double *share) {
     gv_column_walk walk = {planner, gv_expression_property_of(property), property->name};
@@ -173,6 +215,10 @@ static bool share_below(gv_planner *planner, const gv_expression *property, cons
         if (walk.column && position_of(&walk.column->least, &least) &&
             position_of(&walk.column->greatest, &greatest) && least < greatest) {
             *share = GV_MIN(GV_MAX((position - least) / (greatest - least), 0.01), 0.99);
+            double sampled;
+            if (sample_below(planner, &walk, position, &sampled) && fabs(sampled - *share) > SAMPLE_ERROR) {
+                *share = sampled;
+            }
             return true;
         }
     }

@@ -1,15 +1,26 @@
 /* Properties are read late, when they are needed, unless rows have multiplied since their entity was bound.
- * Then the read moves up to where there are the fewest rows, and its value is carried. */
+ * Then the read moves up to where there are the fewest rows, and its value is carried. It also moves above a
+ * filter that keeps many of a table's relationships, which would each have to be found again. */
 #include "plan/planner.h"
 
 /* Carrying a value is cheap but not free. */
 #define WORTHWHILE_RATIO 3.0
 #define WORTHWHILE_ROWS 1000.0
+/* How much cheaper it is to read relationships in the order in which they are stored. */
+#define STORED_ORDER_GAIN 15.0
 
 /* Whether a value computed before the step is still there, and still right, after it. */
 static bool carries_values(const gv_step *step) {
     return !gv_step_is_barrier(step) && !gv_step_writes(step) && step->kind != GV_STEP_UNION &&
            step->kind != GV_STEP_RESTORE;
+}
+
+/* Whether the step gives `subject` every relationship of a table, in the order in which they are stored. */
+static bool binds_in_stored_order(const gv_plan *plan, uint32_t index, gv_slot subject) {
+    const gv_step *step = plan->steps.items[index];
+    return index > 0 && step->kind == GV_STEP_EXPAND && plan->steps.items[index - 1]->kind == GV_STEP_SCAN &&
+           step->legs.items[0].arrow == GV_ARROW_RIGHT && gv_slots_contain(&step->binds, subject) &&
+           gv_slot_type(plan->blueprint, subject)->id == GV_TYPE_RELATIONSHIP;
 }
 
 /* The index of the step after which it is best to read a property of `subject` that step `user` needs. */
@@ -18,9 +29,10 @@ static uint32_t best_place(const gv_plan *plan, uint32_t user, gv_slot subject) 
     double fewest = plan->steps.items[best]->rows / WORTHWHILE_RATIO;
     for (uint32_t i = user; i-- > 0;) {
         const gv_step *step = plan->steps.items[i];
-        if (step->rows < fewest) {
+        double rows = step->rows / (binds_in_stored_order(plan, i, subject) ? STORED_ORDER_GAIN : 1);
+        if (rows < fewest) {
             best = i;
-            fewest = step->rows;
+            fewest = rows;
         }
         if (!carries_values(step) || gv_slots_contain(&step->binds, subject)) {
             break;

@@ -235,9 +235,9 @@ typedef struct gv_step_profile {
 
 /* Plans a bound query, adding the names that the graph lacks to `warnings`. The plan's columns hold no
  * entities. */
-gv_status gv_plan_statement(gv_context *context, gv_arena *arena, const gv_graph *graph,
-                            gv_statement *statement, const gv_value *parameters, bool optimize,
-                            uint32_t distortion, gv_names *warnings, const gv_plan **plan);
+gv_status gv_plan_statement(gv_context *context, gv_arena *arena, gv_graph *graph, gv_statement *statement,
+                            const gv_value *parameters, bool optimize, uint32_t distortion,
+                            gv_names *warnings, const gv_plan **plan);
 
 /* Whether the graph has grown or shrunk so much that another plan may be far better. */
 bool gv_plan_is_stale(const gv_plan *plan, const gv_catalog *catalog);

@@ -19,6 +19,7 @@ typedef struct gv_planner {
     uint32_t distortion;
     const gv_index_rule *index_rules;
     uint32_t index_rule_count;
+    gv_graph *graph;     /* To take samples from. */
     gv_slot_set scratch; /* Empty between uses. */
 } gv_planner;
 
@@ -173,7 +174,8 @@ typedef struct gv_column_walk {
     gv_slot slot;
     const char *name;
     uint32_t next;
-    const gv_column *column; /* NULL if this table lacks it. */
+    const gv_column *column;    /* NULL if this table lacks it. */
+    const gv_node_table *nodes; /* NULL for a table of relationships. */
     double rows;
 } gv_column_walk;
 

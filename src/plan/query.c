@@ -313,9 +313,9 @@ static gv_status plan_output(gv_planner *planner, gv_plan *plan, const gv_slots 
     return GV_OK;
 }
 
-gv_status gv_plan_statement(gv_context *context, gv_arena *arena, const gv_graph *graph,
-                            gv_statement *statement, const gv_value *parameters, bool optimize,
-                            uint32_t distortion, gv_names *warnings, const gv_plan **planned) {
+gv_status gv_plan_statement(gv_context *context, gv_arena *arena, gv_graph *graph, gv_statement *statement,
+                            const gv_value *parameters, bool optimize, uint32_t distortion,
+                            gv_names *warnings, const gv_plan **planned) {
     const gv_catalog *catalog = gv_graph_catalog(graph);
     gv_blueprint *blueprint = gv_arena_new(arena, gv_blueprint);
     GV_NEED(blueprint);
@@ -326,8 +326,9 @@ gv_status gv_plan_statement(gv_context *context, gv_arena *arena, const gv_graph
         GV_TRY(
             gv_push(arena, &blueprint->slots, (gv_slot_facts){variable->name, gv_type_plain(GV_TYPE_ANY)}));
     }
-    gv_planner planner = {context,   arena,    catalog,  parameters,
-                          blueprint, warnings, optimize, .distortion = distortion};
+    gv_planner planner = {context,       arena,    catalog,  parameters,
+                          blueprint,     warnings, optimize, .distortion = distortion,
+                          .graph = graph};
     planner.index_rules = gv_graph_index_rules(graph, &planner.index_rule_count);
     gv_plan *plan = gv_plan_create(&planner, 1);
     GV_NEED(plan);
