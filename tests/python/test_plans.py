@@ -183,3 +183,31 @@ def test_collect_keeps_the_order_of_a_scan_on_many_threads(conn):
     conn.execute("COPY N FROM (UNWIND range(0, 299999) AS id RETURN id)")
     [[ids]] = conn.execute("MATCH (n:N) WHERE n.id % 3 = 0 RETURN collect(n.id)")
     assert ids == list(range(0, 300000, 3))
+
+
+def test_a_skewed_range_is_sampled(conn):
+    conn.execute(
+        "COPY N FROM (UNWIND range(0, 99999) AS id "
+        "RETURN id, CASE id % 16 WHEN 0 THEN id ELSE 1 END AS size, id % 2 AS odd)"
+    )
+    conn.execute(
+        "COPY E FROM (UNWIND range(1, 99999) AS a RETURN a, a - 1 AS b) (from='N', to='N')"
+    )
+    conn.execute("MATCH (n:N) WHERE n.id < 20 DETACH DELETE n")
+    conn.execute("CHECKPOINT")
+    query = "MATCH (a:N)-[:E*1..2]->(b:N) WHERE a.size > 10 AND b.odd = 1 RETURN count(*)"
+    assert "a.size > 10" in plan(conn, query).splitlines()[1]
+    assert list(conn.execute(query)) == [[len(range(32, 100_000, 16))]]
+
+
+def test_relationships_are_read_before_a_filter_that_keeps_many(conn):
+    conn.execute("COPY N FROM (UNWIND range(0, 999) AS id RETURN id)")
+    conn.execute(
+        "COPY E FROM (UNWIND range(0, 9999) AS i "
+        "RETURN i % 1000 AS a, i % 7 AS b, i AS x, 2 * i AS y) "
+        "(from='N', to='N')"
+    )
+    query = "MATCH ()-[e:E]->() WHERE e.x >= 5000 RETURN sum(e.y)"
+    steps = plan(conn, query)
+    assert steps.index("e.y") < steps.index("Filter")
+    assert list(conn.execute(query)) == [[2 * sum(range(5000, 10_000))]]

@@ -15,6 +15,7 @@
 /* Marks take a byte for each node of the far table, and lose their point once they no longer fit the cache.
  */
 #define MOST_MARKED_NODES 4e6
+#define CACHED_MARKS 1e6
 #define MERGE_STEP_WORK 2.0
 
 /* Real graphs cluster: an edge closes a cycle far more often than it joins two nodes picked at random. */
@@ -144,7 +145,7 @@ static double probe_work(const gv_shape *shape, const gv_position *position, con
     double degree = degree_of(shape, position->bound, edge, side, HUB_CORRELATION);
     if (degree > 8 &&
         is_marked(shape, position, edge->ends[side], edge->ends[!side], degree, 10 * LONGEST_MARKED)) {
-        return candidates / 2;
+        return candidates * (shape->vertices.items[edge->ends[!side]].size < CACHED_MARKS ? 0.5 : 2);
     }
     return fmin(candidates * search_work(edge, degree), MERGE_STEP_WORK * (candidates + degree));
 }
