@@ -42,14 +42,15 @@ static bool collects_in_order(const gv_planner *planner, const gv_plan *plan, co
 
 void gv_choose_group_table(const gv_planner *planner, gv_step *step, double rows) {
     gv_slot key = step->group.key_count == 1 ? step->reads.items[0] : GV_NO_SLOT;
-    step->group.rows_taken = rows;
     step->group.dense = key != GV_NO_SLOT && gv_facts(planner, key)->type->id == GV_TYPE_NODE &&
                         rows * DENSE_SHARE > gv_estimate_domain(planner, key);
 }
 
 gv_status gv_plan_collapse(gv_planner *planner, gv_plan *plan, double growth, bool counts) {
     gv_step *step;
+    double rows = plan->rows;
     GV_TRY(gv_plan_add(planner, plan, GV_STEP_AGGREGATE, growth, GROUPING_WORK, &step));
+    step->group.rows_taken = rows;
     step->group.collapses = true;
     step->group.weight = GV_NO_COLUMN;
     if (!counts) {
@@ -111,6 +112,7 @@ static gv_status add_aggregation(gv_planner *planner, gv_plan *plan, const gv_it
                        keys->count * GROUPING_WORK + aggregates->count, &step));
     step->reads = draft.reads;
     step->group = draft.group;
+    step->group.rows_taken = rows;
     gv_choose_group_table(planner, step, rows / plan->input_rows);
     if (plan->is_outermost && are_fixed(planner, keys)) {
         gv_plan_note_single(plan, step);

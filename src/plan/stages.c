@@ -217,9 +217,13 @@ static gv_status add_average(cutter *self, halves *made, gv_aggregate function, 
 
 static gv_status halve(cutter *self, const gv_step *step, halves *made) {
     gv_arena *arena = self->planner.arena;
-    gv_step half = {GV_STEP_AGGREGATE,  .rows = step->rows,
-                    .cost = step->cost, .weight = GV_NO_SLOT,
-                    .to = GV_NO_SLOT,   .group = {step->group.key_count, .weight = GV_NO_COLUMN}};
+    gv_step half = {
+        GV_STEP_AGGREGATE,
+        .rows = step->rows,
+        .cost = step->cost,
+        .weight = GV_NO_SLOT,
+        .to = GV_NO_SLOT,
+        .group = {step->group.key_count, .weight = GV_NO_COLUMN, .rows_taken = step->group.rows_taken}};
     /* The window of a DISTINCT only lets it stop early. */
     if (step->group.functions.count == 0) {
         half.skip = step->skip;

@@ -11,7 +11,7 @@
 enum {
     LEAST_LOCAL_GROUPS = 1 << 12,
     MOST_LOCAL_GROUPS = 1 << 16,
-    ROWS_PER_LOCAL_GROUP = 32,
+    ROWS_PER_LOCAL_GROUP = 16,
     FEW_GROUPS = 1 << 15, /* One thread merges so few. */
     FIRST_TRIAL_BYTES = 1 << 26,
     SPARE_SHARE = 16,

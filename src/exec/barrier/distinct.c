@@ -39,8 +39,9 @@ static gv_status derive_step(distinct *self, uint32_t more, gv_step **step, cons
     *step = gv_arena_new(&self->arena, gv_step);
     *types = gv_arena_array(&self->arena, const gv_type *, key_count + more);
     GV_NEED(*step && *types);
-    **step = (gv_step){GV_STEP_AGGREGATE, .reads.count = key_count + more,
-                       .group = {key_count, .weight = GV_NO_COLUMN}};
+    **step = (gv_step){
+        GV_STEP_AGGREGATE, .reads.count = key_count + more,
+        .group = {key_count, .weight = GV_NO_COLUMN, .rows_taken = self->base.step->group.rows_taken}};
     memcpy(*types, self->base.types, key_count * sizeof(gv_type *));
     return GV_OK;
 }
