@@ -116,6 +116,7 @@ static gv_status start_producer(gravel_stream *stream, gv_context *context, cons
         GV_TRY(keep_parameter(context, &stream->arena, &parameters[stream->options.parameter_count]));
     }
     stream->connection->settings = stream->parent->settings;
+    stream->connection->settings.state = &stream->connection->run_state;
     stream->started = gv_thread_start(&stream->producer, produce, stream);
     return stream->started ? GV_OK : GV_NO_MEMORY;
 }

@@ -43,7 +43,6 @@ void gv_run_close(gv_run *run) {
     if (run->spill_file) {
         gv_scratch_close(run->spill_file);
     }
-
     for (uint32_t i = 1; i < run->worker_count; i++) {
         if (run->workers[i]) {
             gv_arena_free(&run->workers[i]->state);

@@ -235,3 +235,12 @@ def test_importing_loads_nothing_else():
     code = "import sys; old = set(sys.modules); import gravel; print(sorted({*sys.modules} - old))"
     output = subprocess.check_output([sys.executable, "-c", code], text=True)
     assert output == "['gravel', 'gravel._gravel']\n"
+
+
+def test_a_connection_works_while_its_stream_waits(conn):
+    stream = iter(conn.stream("UNWIND range(1, 3000000) AS i RETURN i"))
+    rows = 0
+    for batch in stream:
+        rows += batch.num_rows
+        assert list(conn.execute("UNWIND range(1, 100) AS i RETURN count(DISTINCT i)")) == [[100]]
+    assert rows == 3_000_000

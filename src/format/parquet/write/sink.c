@@ -307,11 +307,12 @@ static gv_status work_and_unlock(parquet_sink *sink, gv_context *context, gv_sta
 }
 
 /* After the last open part, the other workers may be gone. So what is ready then waits for the next batch or
- * for the finish, which has the pool. */
+ * for the finish, which has the pool. Not so for a caller that sizes the groups, and may watch the file grow.
+ */
 static gv_status hand_in(parquet_sink *sink, gv_context *context, size_t part, lane arrivals) {
     pthread_mutex_lock(&sink->lock);
     gv_status status = sink->has_failed ? GV_OK : admit(sink, part, &arrivals);
-    if (status == GV_OK && sink->head == sink->later.count) {
+    if (status == GV_OK && sink->groups_grow && sink->head == sink->later.count) {
         pthread_mutex_unlock(&sink->lock);
     } else {
         status = work_and_unlock(sink, context, status);
