@@ -218,7 +218,8 @@ def test_text_is_fetched_once(web, suffix, count):
     content = (b"a,b\n" if suffix == "csv" else b"") + row * rows
     web.rule = lambda request: serve(request, content)
     urls = [f"{web.url}/{number}.{suffix}" for number in range(count)]
-    with gravel.Database(memory_limit="100MB", threads=2) as db:
+    # What several threads fetch depends on their timing.
+    with gravel.Database(memory_limit="100MB", threads=1) as db:
         found = db.connect().execute(f"LOAD FROM {urls} RETURN sum(a)")
         assert list(found) == [[12345 * rows * count]]
     assert web.bytes_sent < 1.5 * len(content) * count

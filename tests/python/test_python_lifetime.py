@@ -238,9 +238,10 @@ def test_importing_loads_nothing_else():
 
 
 def test_a_connection_works_while_its_stream_waits(conn):
-    stream = iter(conn.stream("UNWIND range(1, 3000000) AS i RETURN i"))
+    query = "UNWIND range(1, 100) AS i RETURN count(DISTINCT i)"
+    assert list(conn.execute(query)) == [[100]]
     rows = 0
-    for batch in stream:
+    for batch in conn.stream("UNWIND range(1, 3000000) AS i RETURN i"):
         rows += batch.num_rows
-        assert list(conn.execute("UNWIND range(1, 100) AS i RETURN count(DISTINCT i)")) == [[100]]
+        assert list(conn.execute(query)) == [[100]]
     assert rows == 3_000_000
